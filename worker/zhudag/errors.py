@@ -1,0 +1,5 @@
+"""The one exception that is meant for users."""
+
+
+class ZhudagError(Exception):
+    """Something the user can mend. The message names the cause and the remedy, and needs no traceback."""
