@@ -1,0 +1,86 @@
+"""The edit event: what the corrector proposes for one page."""
+
+import re
+from itertools import pairwise
+from typing import Literal, Self
+
+from pydantic import BaseModel, model_validator
+
+from zhudag_events.page import Long, Offset, Share, Source
+
+Tier = Literal["confident", "suggested", "flagged"]
+Status = Literal["clean", "edited", "skipped"]
+ProfileName = Literal["ocr", "typed"]
+
+LINE_BREAKS = "\n\v\f\r\x1c\x1d\x1e\x85\u2028\u2029"  # those of str.splitlines
+_line_breaks = re.compile(f"[{LINE_BREAKS}]").findall
+
+
+class Edit(BaseModel, frozen=True):
+    """Replace `text[start:end]`, counted in code points. `start == end` is an insertion."""
+
+    start: Offset
+    end: Offset
+    original: str
+    replacement: str | None
+    kind: str
+    stage: str
+    confidence: Share
+    tier: Tier
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.end - self.start != len(self.original):
+            raise ValueError(f"{self.start}-{self.end} does not span the original's {len(self.original)} code points")
+        if (self.replacement is None) != (self.tier == "flagged"):
+            raise ValueError("a flagged edit has no replacement, and every other edit has one")
+        if self.replacement is not None and _line_breaks(self.original) != _line_breaks(self.replacement):
+            raise ValueError("an edit may not add or remove a line break")
+        return self
+
+
+class Figures(BaseModel, frozen=True):
+    """A release's evaluation on one test set."""
+
+    test_set: str
+    pages: Long
+    syllables: Long
+    metrics: dict[str, float]
+
+
+class Profile(BaseModel, frozen=True):
+    """The thresholds a page was corrected with, and how well they did in evaluation."""
+
+    name: ProfileName
+    figures: Figures | None = None
+
+
+def profile_of(source: Source) -> ProfileName:
+    """OCR has a profile of its own; the other sources were typed by someone."""
+    return "ocr" if source == "ocr" else "typed"
+
+
+class EditEvent(BaseModel, frozen=True):
+    """The result for one page. `edit_event.avsc` documents each field."""
+
+    id: str
+    revision: Long
+    text_sha256: str
+    event_id: str
+    model: str
+    profile: Profile
+    error_rate: Share | None = None
+    status: Status
+    reason: str | None = None
+    edits: tuple[Edit, ...] = ()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.status == "skipped") != (self.reason is not None):
+            raise ValueError("a skipped page has a reason, and no other page has one")
+        for first, second in pairwise(self.edits):
+            if second.start < first.end:
+                raise ValueError(
+                    f"the edits at {first.start}-{first.end} and {second.start}-{second.end} overlap or are unsorted"
+                )
+        return self

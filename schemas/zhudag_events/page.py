@@ -1,0 +1,84 @@
+"""The page event: one page's text as it arrived, and what is known about it."""
+
+import hashlib
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, Field, field_validator, model_validator
+
+MAX_PAGE_CHARACTERS = 200_000
+
+Source = Literal["ocr", "pdf", "epub", "typed"]
+
+
+def _refuse_surrogates(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise ValueError(
+            f"character {error.start} is a lone surrogate (U+{ord(text[error.start]):04X}), which is not Unicode text;"
+            " remove it, or export the text again as UTF-8"
+        ) from None
+    return text
+
+
+Text = Annotated[str, AfterValidator(_refuse_surrogates)]
+Long = Annotated[int, Field(ge=-(2**63), lt=2**63)]
+Offset = Annotated[int, Field(ge=0, lt=2**31)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class ConfidenceSpan(BaseModel, frozen=True):
+    """How sure the OCR engine was of `text[start:end]`."""
+
+    start: Offset
+    end: Offset
+    confidence: Share
+
+
+class Page(BaseModel, frozen=True):
+    """A page to correct. `page.avsc` documents each field."""
+
+    id: Text
+    source: Source
+    text: Text
+    revision: Long = 0
+    volume: Text | None = None
+    position: Long | None = None
+    label: Text | None = None
+    engine: Text | None = None
+    script: Text | None = None
+    confidences: tuple[ConfidenceSpan, ...] = ()
+    warnings: tuple[Text, ...] = ()
+    before: Text = ""
+    after: Text = ""
+
+    @field_validator("id")
+    @classmethod
+    def _refuse_empty(cls, value: str) -> str:
+        if not value:
+            raise ValueError("the id is empty; give each page an id of its own")
+        return value
+
+    @field_validator("text", "before", "after")
+    @classmethod
+    def _refuse_too_long(cls, text: str) -> str:
+        if len(text) > MAX_PAGE_CHARACTERS:
+            raise ValueError(
+                f"{len(text):,} characters is too large: the limit is {MAX_PAGE_CHARACTERS:,} a page;"
+                " split the text into several pages"
+            )
+        return text
+
+    @model_validator(mode="after")
+    def _check_spans(self) -> Self:
+        for span in self.confidences:
+            if not span.start <= span.end <= len(self.text):
+                raise ValueError(
+                    f"the confidence span {span.start}-{span.end} is not within the text's {len(self.text)} code points"
+                )
+        return self
+
+
+def text_sha256(text: str) -> str:
+    """The hash that ties edits to their text: SHA-256 of its UTF-8 bytes, in hexadecimal."""
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
