@@ -1,0 +1,53 @@
+"""The `zhudag` command. Commands import what is slow (torch, Kafka) when they run, so that --help is quick."""
+
+import sys
+from importlib.metadata import entry_points, version
+from typing import Annotated
+
+import typer
+
+from zhudag.errors import ZhudagError
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"zhudag {version('zhudag')}")
+        raise typer.Exit
+
+
+def _zhudag(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Correct Tibetan OCR and etexts: pages in, reversible edits out. Start with: zhudag demo"""
+
+
+def build_app() -> typer.Typer:
+    """The built-in commands, then those of every Typer app in the `zhudag.commands` entry-point group."""
+    from zhudag.cli import correct, demo, stream
+
+    app = typer.Typer(
+        callback=_zhudag,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.command()(demo.demo)
+    app.command()(correct.correct)
+    app.add_typer(stream.app)
+    for entry_point in entry_points(group="zhudag.commands"):
+        app.add_typer(entry_point.load())
+    return app
+
+
+def main() -> None:
+    """Run the command line. Typer itself ends quietly on Ctrl-C and on a closed pipe."""
+    try:
+        build_app()(prog_name="zhudag")
+    except (ZhudagError, OSError) as error:
+        from zhudag.cli.terminal import say
+
+        say(f"zhudag: {error}", "bold red")
+        sys.exit(1)

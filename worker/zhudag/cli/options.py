@@ -1,0 +1,37 @@
+"""Arguments and options that several commands take. Like every command's module, this must be quick to import."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+Inputs = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="INPUT...",
+        help="Text (.txt) or JSON Lines (.jsonl) files, folders of them, or - for standard input.",
+        readable=False,  # the readers report a bad file and go on to the next
+        show_default=False,
+    ),
+]
+
+# The choices are spelled out because importing zhudag_events would slow --help. The type checker holds them equal.
+SourceOption = Annotated[
+    Literal["ocr", "pdf", "epub", "typed"] | None,
+    typer.Option(
+        "--source",
+        case_sensitive=False,
+        help="Where the text came from. Overrides a page's own source; plain text counts as typed without it.",
+        show_default=False,
+    ),
+]
+
+ApplyOption = Annotated[
+    Literal["none", "confident", "suggested"],
+    typer.Option("--apply", case_sensitive=False, help="Which edits to apply; suggested includes confident."),
+]
+
+ModelOption = Annotated[
+    str | None,
+    typer.Option("--model", envvar="ZHUDAG_MODEL", help="A release to use instead of the shipped one."),
+]

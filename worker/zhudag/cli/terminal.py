@@ -1,0 +1,68 @@
+"""Messages and progress, on standard error. Standard output is for results."""
+
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+from rich.text import Text
+
+LOG_SECONDS = 15  # between lines of progress where there is no terminal to draw a bar on
+
+stderr = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that nothing in a user's text or file name can drive the terminal."""
+    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
+
+
+def say(message: str, style: str = "") -> None:
+    """Print a message on standard error, above any progress bar, with no markup interpreted."""
+    stderr.print(Text("\n".join(map(printable, message.split("\n"))), style))
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def progress(
+    action: str, total: int | None = None, *, clock: Callable[[], float] = time.monotonic
+) -> Iterator[Callable[[int], None]]:
+    """Yield `advance(size)`, to be called once for each page with its share of `total` (1, if that counts pages).
+
+    Whoever writes to a terminal meanwhile does so through `say` or `stderr`, or the bar will draw over it.
+    """
+    ending = [TaskProgressColumn(), TimeRemainingColumn()] if total else [TimeElapsedColumn()]
+    bar = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        *ending,
+        console=stderr,
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=4,
+        disable=not stderr.is_interactive,
+    )
+    task = bar.add_task(action, total=total or None)
+    pages, logged = 0, clock()
+
+    def advance(size: int) -> None:
+        nonlocal pages, logged
+        pages += 1
+        description = f"{action}: {plural(pages, 'page')}"
+        bar.update(task, advance=size, description=description)
+        if bar.disable and clock() - logged >= LOG_SECONDS:
+            logged = clock()
+            say(f"{description}, {bar.tasks[0].percentage:.0f}%" if total else description)
+
+    if bar.disable:
+        yield advance
+    else:
+        with bar:
+            yield advance

@@ -1,0 +1,7 @@
+"""Read the users' files as pages, one at a time, in memory that does not grow with the input."""
+
+from zhudag.ingest.document import STANDARD_INPUT, Entry, InputError
+from zhudag.ingest.files import find_files
+from zhudag.ingest.reading import read_entries, read_pages
+
+__all__ = ["STANDARD_INPUT", "Entry", "InputError", "find_files", "read_entries", "read_pages"]
