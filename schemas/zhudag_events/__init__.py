@@ -1,6 +1,7 @@
 """zhudag's events: pages in, edits out, and dead letters. Importing this loads neither torch nor Kafka."""
 
 from zhudag_events.applying import ApplyTier, TextMismatchError, apply, revert
+from zhudag_events.codec import DecodeError, TooLargeError, UnknownSchemaError, decode, describe_invalid, encode, schema
 from zhudag_events.dead_letter import MAX_DEAD_LETTER_BYTES, Cause, DeadLetter
 from zhudag_events.edit import LINE_BREAKS, Edit, EditEvent, Figures, Profile, ProfileName, Status, Tier, profile_of
 from zhudag_events.page import MAX_PAGE_CHARACTERS, ConfidenceSpan, Page, Source, text_sha256
@@ -13,6 +14,7 @@ __all__ = [
     "Cause",
     "ConfidenceSpan",
     "DeadLetter",
+    "DecodeError",
     "Edit",
     "EditEvent",
     "Figures",
@@ -23,8 +25,14 @@ __all__ = [
     "Status",
     "TextMismatchError",
     "Tier",
+    "TooLargeError",
+    "UnknownSchemaError",
     "apply",
+    "decode",
+    "describe_invalid",
+    "encode",
     "profile_of",
     "revert",
+    "schema",
     "text_sha256",
 ]

@@ -12,7 +12,7 @@ Cause = Literal["malformed", "too_large", "engine_error", "event_too_large"]
 
 
 class DeadLetter(BaseModel, frozen=True, ser_json_bytes="base64", val_json_bytes="base64"):
-    """`dead_letter.avsc` documents each field."""
+    """`avro/dead_letter.*.avsc` documents each field."""
 
     topic: str
     partition: Offset

@@ -61,7 +61,7 @@ def profile_of(source: Source) -> ProfileName:
 
 
 class EditEvent(BaseModel, frozen=True):
-    """The result for one page. `edit_event.avsc` documents each field."""
+    """The result for one page. `avro/edit_event.*.avsc` documents each field."""
 
     id: str
     revision: Long

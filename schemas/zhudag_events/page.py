@@ -10,6 +10,10 @@ MAX_PAGE_CHARACTERS = 200_000
 Source = Literal["ocr", "pdf", "epub", "typed"]
 
 
+class PageTooLargeError(ValueError):
+    """A text is longer than `MAX_PAGE_CHARACTERS`."""
+
+
 def _refuse_surrogates(text: str) -> str:
     try:
         text.encode()
@@ -36,7 +40,7 @@ class ConfidenceSpan(BaseModel, frozen=True):
 
 
 class Page(BaseModel, frozen=True):
-    """A page to correct. `page.avsc` documents each field."""
+    """A page to correct. `avro/page.*.avsc` documents each field."""
 
     id: Text
     source: Source
@@ -63,7 +67,7 @@ class Page(BaseModel, frozen=True):
     @classmethod
     def _refuse_too_long(cls, text: str) -> str:
         if len(text) > MAX_PAGE_CHARACTERS:
-            raise ValueError(
+            raise PageTooLargeError(
                 f"{len(text):,} characters is too large: the limit is {MAX_PAGE_CHARACTERS:,} a page;"
                 " split the text into several pages"
             )

@@ -1,0 +1,73 @@
+"""Settings: flags win over `ZHUDAG_*` variables, which win over a TOML file."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, ValidationError
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+
+from zhudag.errors import ZhudagError
+from zhudag_events import ProfileName, describe_invalid
+
+DEAD_LETTER_WINDOW = 1000  # `max_dead_letters` counts among this many of the latest records
+
+
+class Settings(BaseSettings):
+    """docs/stream.md describes each setting."""
+
+    model_config = SettingsConfigDict(env_prefix="ZHUDAG_", env_ignore_empty=True, extra="forbid", frozen=True)
+
+    model: str | None = None  # None is the release that ships in the package
+    ocr_model: str | None = None
+    typed_model: str | None = None
+    device: str | None = None  # None is CUDA when present, else the CPU
+
+    brokers: str = Field("127.0.0.1:9092", min_length=1)
+    topic_prefix: str = Field("", pattern=r"^[A-Za-z0-9._-]*$", max_length=200)
+    group: str | None = Field(None, min_length=1)
+    partitions: int = Field(6, ge=1, le=10_000)
+    replication_factor: int | None = Field(None, ge=1, le=100)  # None is the broker's default
+    max_dead_letters: int = Field(200, ge=0, le=DEAD_LETTER_WINDOW)
+
+    def model_for(self, profile: ProfileName) -> str | None:
+        """The release that corrects a profile's pages."""
+        return (self.ocr_model if profile == "ocr" else self.typed_model) or self.model
+
+    @property
+    def worker_group(self) -> str:
+        """The workers' consumer group. Deployments with different prefixes get different groups."""
+        return self.group or f"{self.topic_prefix}zhudag-worker"
+
+
+def load_settings(config: Path | None = None, **flags: object) -> Settings:
+    """Merge the flags that are not None, the environment, and the file `config` or else `ZHUDAG_CONFIG`."""
+    path = config or os.environ.get("ZHUDAG_CONFIG")
+    layers = [
+        _read_toml(Path(path)) if path else {},
+        EnvSettingsSource(Settings)(),
+        {name: str(value) if isinstance(value, Path) else value for name, value in flags.items() if value is not None},
+    ]
+    values: dict[str, Any] = {}
+    for layer in layers:
+        if "model" in layer:  # `--model M` means M, whatever a lower layer chose for one profile
+            values |= {"ocr_model": None, "typed_model": None}
+        values |= layer
+    if unknown := sorted(values.keys() - Settings.model_fields.keys()):
+        raise ZhudagError(f"Unknown setting {unknown[0]!r}. The settings are: {', '.join(Settings.model_fields)}.")
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        raise ZhudagError(
+            f"Invalid setting: {describe_invalid(error)}. Mend the flag, the ZHUDAG_* variable or the settings file."
+        ) from None
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise ZhudagError(f"Cannot read the settings file {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise ZhudagError(f"The settings file {path} is not TOML in UTF-8: {error}.") from None
