@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pydantic import ValidationError
 
 from zhudag.ingest.document import NOT_UTF8, Document, Entry, InputError
-from zhudag_events import Page
+from zhudag_events import Page, describe_invalid
 
 MAX_LINE_BYTES = 32 * 1024 * 1024  # the largest page, fully escaped, with a confidence for each character
 
@@ -17,7 +17,9 @@ _ONE_A_LINE = "Write one JSON object on each line"
 def read_json_lines(document: Document) -> Iterator[Entry | InputError]:
     """Yield a page or an error for each line that is not blank."""
     lines = iter(lambda: document.content.readline(MAX_LINE_BYTES + 1), b"")
+    blank = True
     for number, line in enumerate(lines, 1):
+        blank = blank and not line.strip()
         try:
             if len(line) > MAX_LINE_BYTES:
                 while not line.endswith(b"\n") and (line := next(lines, b"")):
@@ -32,6 +34,8 @@ def read_json_lines(document: Document) -> Iterator[Entry | InputError]:
             if number == 1 and isinstance(error, UnicodeDecodeError):  # in UTF-16, the lines that follow are no lines
                 raise InputError(document.name, NOT_UTF8) from None
             yield InputError(document.name, _cause(error), number)
+    if blank:
+        raise InputError(document.name, "there are no pages in it. Check the export that wrote it")
 
 
 def _page(record: object, document: Document) -> Page:
@@ -52,18 +56,13 @@ def _cause(error: Exception) -> str:
     match error:
         case UnicodeDecodeError():
             return NOT_UTF8
+        case json.JSONDecodeError() if "}\r{" in error.doc:
+            return "its lines end in a bare carriage return. Save it with Unix or Windows line ends"
         case json.JSONDecodeError():
             return f"this is not valid JSON ({error.msg.removesuffix(' at')}, at column {error.colno}). {_ONE_A_LINE}"
         case RecursionError():
             return "the JSON is nested too deeply. Leave out the nested values"
         case ValidationError():
-            faults = [_fault(fault["loc"], fault["type"], fault["msg"]) for fault in error.errors()]
-            return "; ".join(faults[:3])
+            about_source = any(fault["loc"] == ("source",) for fault in error.errors())
+            return describe_invalid(error) + (". --source sets the source of every page" if about_source else "")
     return str(error)
-
-
-def _fault(location: tuple[int | str, ...], kind: str, message: str) -> str:
-    field = ".".join(map(str, location))
-    message = message.removeprefix("Value error, ")
-    fault = f'"{field}" is missing' if kind == "missing" else f'"{field}": {message}' if field else message
-    return f"{fault} (or pass --source)" if field == "source" else fault

@@ -1,0 +1,95 @@
+import io
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from zhudag.ingest import InputError, read_entries, read_pages
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write(name, text):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_text(text, encoding="utf-8")
+
+
+def record(page_id, text):
+    return json.dumps({"id": page_id, "source": "ocr", "text": text}) + "\n"
+
+
+def ids(*paths):
+    return [page.id for page in read_pages(paths)]
+
+
+def test_a_folder_is_read_in_natural_order_without_scans_or_hidden_files():
+    for name in ["v/p10.txt", "v/P2.TXT", "v/p1.txt", "v/sub/p1.txt", "v/p1.tif", "v/.git/config", "v/._p1.txt"]:
+        write(name, name)
+    Path("v/sub/up").symlink_to("..")
+    assert [page.text for page in read_pages(["v"])] == ["v/p1.txt", "v/P2.TXT", "v/p10.txt", "v/sub/p1.txt"]
+
+
+def test_folders_of_the_same_name_never_collide_even_in_separate_runs():
+    write("a/volume/1.txt", "ཀ")
+    write("b/volume/1.txt", "ཀ")
+    assert ids("a/volume") != ids("b/volume")
+
+
+def test_an_id_survives_editing_and_does_not_depend_on_how_the_file_is_named(tmp_path, monkeypatch):
+    write("a/volume/1.txt", "ཀ")
+    (first,) = ids("a")
+    write("a/volume/1.txt", "ཁ")
+    monkeypatch.chdir("a/volume")
+    assert ids("1.txt") == ids(".") == ids("../volume/1.txt") == ids(tmp_path) == [first]
+    assert first.startswith("volume-")
+    assert first.endswith("/1.txt#1")
+
+
+def test_a_second_text_under_one_id_is_refused_and_a_mere_repeat_is_not():
+    write("1.jsonl", record("a", "ཀ"))
+    write("2.jsonl", record("a", "ཀ") + record("a", "ཁ") + record("b", "ག"))
+    errors = []
+    assert [page.text for page in read_pages(["."], report=errors.append)] == ["ཀ", "ཀ", "ག"]
+    assert list(map(str, errors)) == [
+        "2.jsonl, line 2: the id 'a' already has another text in 1.jsonl. Give each page an id of its own."
+    ]
+    assert len(list(read_entries(["."], unique=False))) == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("book.PDF", ".pdf files are not supported"),
+        ("pages.jsonl.gz", "Unpack it"),
+        ("pages.json", "name it .jsonl"),
+        ("notes.bo", "name it .txt"),
+        ("missing.txt", "No such file"),
+        ("empty", "no .txt or .jsonl files"),
+    ],
+)
+def test_a_bad_file_is_named_and_the_others_are_read(name, cause):
+    for file in ["1.txt", "2.txt", "book.PDF", "pages.jsonl.gz", "pages.json", "notes.bo"]:
+        write(file, file)
+    Path("empty").mkdir()
+    errors = []
+    assert [page.text for page in read_pages(["1.txt", name, "2.txt"], report=errors.append)] == ["1.txt", "2.txt"]
+    (error,) = errors
+    assert str(error).startswith(f"{name}: ")
+    assert cause in str(error)
+    with pytest.raises(InputError):
+        ids("1.txt", name)
+
+
+def test_standard_input_is_told_apart_by_its_opening_and_named_by_its_content(monkeypatch):
+    def piped(text):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+        return [(page.id, page.text) for page in read_pages(["-"])]
+
+    assert piped(record("a", "ཀ")) == [("a", "ཀ")]
+    ((first, text),) = piped("{D1}ཀ\r\n")
+    assert text == "{D1}ཀ\r\n"
+    assert piped("{D1}ཀ\r\n")[0][0] == first != piped("ཁ")[0][0]
