@@ -1,5 +1,6 @@
 """The `zhudag` command. Commands import what is slow (torch, Kafka) when they run, so that --help is quick."""
 
+import io
 import sys
 from importlib.metadata import entry_points, version
 from typing import Annotated
@@ -38,12 +39,17 @@ def build_app() -> typer.Typer:
     app.command()(correct.correct)
     app.add_typer(stream.app)
     for entry_point in entry_points(group="zhudag.commands"):
-        app.add_typer(entry_point.load())
+        try:
+            app.add_typer(entry_point.load())
+        except ImportError as error:
+            print(f"zhudag: the commands of {entry_point.value} are unavailable: {error}", file=sys.stderr)
     return app
 
 
 def main() -> None:
     """Run the command line. Typer itself ends quietly on Ctrl-C and on a closed pipe."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # results are Tibetan, whatever the locale
     try:
         build_app()(prog_name="zhudag")
     except (ZhudagError, OSError) as error:

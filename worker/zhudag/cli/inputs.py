@@ -1,4 +1,4 @@
-"""A command's INPUT arguments: read with progress, each fault reported as it is met, and counted for the exit status."""
+"""The INPUT arguments: read with progress, each fault reported as it is met and counted for the exit status."""
 
 import os
 import stat

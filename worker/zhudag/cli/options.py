@@ -15,7 +15,7 @@ Inputs = Annotated[
     ),
 ]
 
-# The choices are spelled out because importing zhudag_events would slow --help. The type checker holds them equal.
+# The choices are spelled out because importing zhudag_events would slow --help. A test holds them equal.
 SourceOption = Annotated[
     Literal["ocr", "pdf", "epub", "typed"] | None,
     typer.Option(
@@ -33,5 +33,5 @@ ApplyOption = Annotated[
 
 ModelOption = Annotated[
     str | None,
-    typer.Option("--model", envvar="ZHUDAG_MODEL", help="A release to use instead of the shipped one."),
+    typer.Option("--model", help="A release to use instead of the shipped one."),
 ]

@@ -1,0 +1,65 @@
+import re
+import sys
+from itertools import islice
+from types import SimpleNamespace
+
+import pytest
+
+from zhudag import cli
+from zhudag.cli import loading
+from zhudag_events import Edit, EditEvent, Profile, profile_of, text_sha256
+
+SLIPS = {"བྱད": ("བྱང", "confident"), "ཆུཔ": ("ཆུབ", "suggested"), "ཀཀཀ": (None, "flagged")}
+
+
+class FakeCorrector:
+    """Knows three slips, skips English, fails on demand, and reads a batch ahead as the real one does."""
+
+    version = "fake"
+
+    def correct_pages(self, pages):
+        pages = iter(pages)
+        while batch := list(islice(pages, 3)):
+            yield from map(self.event, batch)
+
+    def event(self, page):
+        if page.text == "fail":
+            raise KeyboardInterrupt
+        edits = [self.edit(slip) for slip in re.finditer("|".join(SLIPS), page.text)]
+        reason = "not Tibetan" if page.text.startswith("English") else None
+        return EditEvent(
+            id=page.id,
+            revision=page.revision,
+            text_sha256=text_sha256(page.text),
+            event_id=text_sha256(page.id + page.text),
+            model=self.version,
+            profile=Profile(name=profile_of(page.source)),
+            status="skipped" if reason else "edited" if edits else "clean",
+            reason=reason,
+            edits=edits,
+        )
+
+    def edit(self, slip):
+        replacement, tier = SLIPS[slip[0]]
+        span = {"start": slip.start(), "end": slip.end(), "original": slip[0]}
+        return Edit(**span, replacement=replacement, kind="spelling", stage="model", confidence=0.9, tier=tier)
+
+
+@pytest.fixture
+def zhudag(monkeypatch, tmp_path, capfdbinary):
+    """Run the command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["zhudag", *map(str, arguments)])
+        with pytest.raises(SystemExit) as end:
+            cli.main()
+        out, err = capfdbinary.readouterr()
+        return SimpleNamespace(status=end.value.code, out=out.decode(), err=err.decode())
+
+    return run
+
+
+@pytest.fixture
+def fake_corrector(monkeypatch):
+    monkeypatch.setattr(loading, "load_corrector", lambda model: FakeCorrector())

@@ -1,0 +1,53 @@
+"""`zhudag demo`: the whole flow on the embedded broker."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from zhudag.cli.options import ModelOption, SourceOption
+
+Files = Annotated[
+    list[Path] | None,
+    typer.Argument(metavar="[FILE...]", readable=False, help="Your own files or folders, instead of the sample."),
+]
+
+
+def demo(files: Files = None, source: SourceOption = None, model: ModelOption = None) -> None:
+    """Send pages through an embedded Kafka broker and a worker, and show their edits. Needs no set-up."""
+    from itertools import chain
+
+    from zhudag import samples
+    from zhudag.cli.display import describe_edits, results_console
+    from zhudag.cli.inputs import Reading
+    from zhudag.cli.loading import load_corrector
+    from zhudag.cli.tally import Tally
+    from zhudag.cli.terminal import progress, say
+    from zhudag.errors import ZhudagError
+    from zhudag.stream.demo import run_demo
+
+    reading, tally, console = Reading(files or [samples.PAGES], source), Tally(), results_console()
+    pages = (entry.page for entry in reading.entries())
+    if not (first := next(pages, None)):
+        raise ZhudagError("The input has no page to correct.")
+    if not files:
+        console.print("The sample: traditional prayers, typeset and then read by Tesseract.")
+    console.print("pages → embedded Kafka broker → worker (rules, model) → edit events\n", style="dim")
+    corrector = load_corrector(model)
+    results = []
+    with progress("Correcting") as advance:
+        for page, event in run_demo(chain([first], pages), corrector):
+            console.print(describe_edits(page.id, page.text, event))
+            tally.add(event)
+            advance(1)
+            if not files:
+                results.append((page, event))
+    console.print(f"\n{tally}")
+    if not files:
+        errors = samples.count_errors(results)
+        console.print(
+            f"Wrong characters, against the typeset text: {errors['none']} as read,"
+            f" {errors['confident']} after the confident edits, {errors['suggested']} with the suggested ones too."
+        )
+        say("Next: zhudag correct FILE --source ocr -o corrected.txt", "dim")
+    reading.check()

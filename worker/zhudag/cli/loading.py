@@ -1,0 +1,10 @@
+"""Load the corrector that the worker would use. That takes seconds, so say so meanwhile."""
+
+from zhudag.cli.terminal import progress
+from zhudag.settings import load_settings
+from zhudag.stream.routing import Corrects, open_corrector
+
+
+def load_corrector(model: str | None) -> Corrects:
+    with progress("Loading the model"):
+        return open_corrector(load_settings(model=model))

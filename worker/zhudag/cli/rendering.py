@@ -1,0 +1,29 @@
+"""The forms of `correct`'s output, a page at a time."""
+
+import json
+
+from zhudag.ingest import Entry
+from zhudag.ingest.paging import FORM_FEED
+from zhudag_events import EditEvent
+
+# JSON allows these line breaks unescaped, but many readers of JSON Lines would end the line there.
+_ESCAPES = {character: f"\\u{ord(character):04x}" for character in "\x85\u2028\u2029"}
+
+
+def as_json_line(event: EditEvent, corrected: str) -> str:
+    line = json.dumps({**event.model_dump(mode="json"), "text": corrected}, ensure_ascii=False)
+    for character, escape in _ESCAPES.items():
+        line = line.replace(character, escape)
+    return line + "\n"
+
+
+def as_text(entry: Entry, corrected: str, previous: Entry | None) -> str:
+    """One text file comes back byte for byte, edits aside. A form feed parts files, and pages that came as records."""
+    if previous is None:
+        return entry.prefix + corrected + entry.suffix
+    starts_anew = entry.is_record or entry.page.position == 1
+    return (FORM_FEED if starts_anew and not previous.suffix else "") + corrected + entry.suffix
+
+
+def title_of(entry: Entry) -> str:
+    return entry.page.id if entry.is_record else f"{entry.name}, page {entry.page.position}"
