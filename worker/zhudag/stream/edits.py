@@ -1,0 +1,53 @@
+"""Read committed edit events."""
+
+from collections.abc import Generator
+from contextlib import closing
+from threading import Event
+
+from confluent_kafka import KafkaError, KafkaException
+
+from zhudag.errors import ZhudagError
+from zhudag.stream.cluster import Cluster
+from zhudag.stream.intake import REBALANCED, Intake, Record, offsets_after
+from zhudag.stream.log import log
+from zhudag_events import DecodeError, EditEvent, UnknownSchemaError, decode
+
+
+def read_edits(
+    cluster: Cluster, group: str | None = None, *, until_idle: bool = False, stop: Event | None = None
+) -> Generator[EditEvent, None, None]:
+    """Yield every edit event from the start or, given a `group`, those that it has not yet read.
+
+    An event counts as read only after the caller has come back for more, so a crash repeats events and loses none.
+    A record that is no edit event is logged and passed over, and `ZhudagError` is raised at the end.
+    """
+    topic, unreadable = cluster.topics.edits, 0
+    with cluster.explaining(f"read {topic}"), closing(Intake(cluster, [topic], group)) as intake:
+        for batch in intake.batches(until_idle=until_idle, stop=stop):
+            for record in batch:
+                if record.value is None:
+                    continue
+                try:
+                    event = decode(record.value, EditEvent)
+                except UnknownSchemaError as error:  # a later version can read it, so the group must not pass it
+                    raise ZhudagError(f"Offset {record.offset} of {topic}[{record.partition}]: {error}") from error
+                except DecodeError as error:
+                    unreadable += 1
+                    log.warning("Not an edit event", partition=record.partition, offset=record.offset, why=str(error))
+                else:
+                    yield event
+            if group:
+                _commit(intake, batch)
+    if unreadable:
+        raise ZhudagError(f"Records of {topic} that are no edit event: {unreadable:,}. All others were read.")
+
+
+def _commit(intake: Intake, batch: list[Record]) -> None:
+    try:
+        intake.consumer.commit(offsets=offsets_after(batch), asynchronous=False)
+    except KafkaException as failure:
+        error: KafkaError = failure.args[0]
+        if error.code() not in REBALANCED:
+            raise
+        log.warning("The group changed; some events will be read again", error=error.str())
+        intake.rewind(batch)

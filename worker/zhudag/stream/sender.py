@@ -1,0 +1,83 @@
+"""Send records and check every delivery: `flush` alone reports success even when the broker rejected one."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from confluent_kafka import KafkaError, KafkaException, Message
+
+from zhudag.stream.cluster import RECORD_OVERHEAD, Cluster
+
+T = TypeVar("T")
+
+
+class Outgoing(NamedTuple):
+    topic: str
+    key: bytes | None
+    value: bytes
+
+    @property
+    def size(self) -> int:
+        return len(self.key or b"") + len(self.value)
+
+
+class Sender:
+    """A producer for `topics`. After a failed delivery `send` and `flush` raise `KafkaException`, until `discard`."""
+
+    def __init__(self, cluster: Cluster, topics: Sequence[str], config: dict[str, Any] | None = None) -> None:
+        self.limits = {topic: cluster.record_limit(topic) for topic in topics}
+        sizes = {
+            # The client must take whatever one topic allows, yet build no batch too large for another.
+            "message.max.bytes": min(max(*self.limits.values(), 1000) + RECORD_OVERHEAD, 1_000_000_000),
+            "batch.size": max(min(*self.limits.values(), 1_000_000), 1),
+        }
+        self.producer = cluster.producer(sizes | (config or {}))
+        self.delivered = 0
+        self._failure: KafkaError | None = None
+
+    def send(self, record: Outgoing) -> None:
+        """Queue a record. Blocks while the queue is full; returning does not mean that it has arrived."""
+        while True:
+            self._check()
+            try:
+                self.producer.produce(record.topic, record.value, record.key, on_delivery=self._report)
+            except BufferError:
+                self.producer.poll(0.1)
+            else:
+                self.producer.poll(0)
+                return
+
+    def flush(self) -> None:
+        """Return once the broker has every record. Each has a time limit, so this ends even if the broker is gone."""
+        while self.producer.flush(0.2):  # short waits let Ctrl-C through
+            pass
+        self._check()
+
+    def discard(self) -> None:
+        """Forget the failures of an aborted transaction."""
+        self.producer.poll(0)
+        self._failure = None
+
+    def _report(self, error: KafkaError | None, _: Message) -> None:
+        if error is None:
+            self.delivered += 1
+        elif self._failure is None:
+            self._failure = error
+
+    def _check(self) -> None:
+        if self._failure is not None:
+            raise KafkaException(self._failure)
+
+
+def runs_within(limit: int, items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
+    """Group items, in order, into runs whose sizes add up to at most `limit`. A larger item is a run of its own."""
+    run: list[T] = []
+    total = 0
+    for item in items:
+        needed = size(item)
+        if run and total + needed > limit:
+            yield run
+            run, total = [], 0
+        run.append(item)
+        total += needed
+    if run:
+        yield run

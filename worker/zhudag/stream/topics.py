@@ -1,0 +1,62 @@
+"""Create the four topics, configured so that nothing a replay or a rebuilt store needs is ever removed."""
+
+from typing import NamedTuple
+
+from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka.cimpl import NewTopic
+from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
+
+from zhudag.errors import ZhudagError
+from zhudag.stream.cluster import REQUEST_SECONDS, Cluster
+
+MAX_RECORD_BYTES = 8 * 2**20  # a page at the character limit is under 1 MiB, but its edit event can be several
+
+_KEPT = {
+    "cleanup.policy": "delete",
+    "retention.ms": "-1",
+    "retention.bytes": "-1",
+    "max.message.bytes": str(MAX_RECORD_BYTES),
+}
+# A superseded text stays a week, so that a consumer that is behind still sees every revision.
+_COMPACTED = _KEPT | {"cleanup.policy": "compact", "min.compaction.lag.ms": str(7 * 24 * 3600 * 1000)}
+
+
+class TopicReport(NamedTuple):
+    name: str
+    created: bool
+    differences: list[str]  # of a topic that was already there
+
+
+def create_topics(cluster: Cluster) -> list[TopicReport]:
+    """Create the topics that are missing, and return once they can be used. An existing topic is never altered."""
+    topics, settings = cluster.topics, cluster.settings
+    wanted = {topics.ocr: _COMPACTED, topics.documents: _COMPACTED, topics.edits: _KEPT, topics.dead: _KEPT}
+    requests = cluster.admin.create_topics(
+        [
+            NewTopic(name, settings.partitions, settings.replication_factor or -1, config=config)
+            for name, config in wanted.items()
+        ],
+        request_timeout=REQUEST_SECONDS,
+    )
+    # Brokers learn of a topic a moment after the controller has made it.
+    patiently = Retrying(
+        retry=retry_if_exception_type(ZhudagError),
+        stop=stop_after_delay(REQUEST_SECONDS),
+        wait=wait_fixed(0.1),
+        reraise=True,
+    )
+    reports = []
+    for name, config in wanted.items():
+        created = True
+        with cluster.explaining(f"create the topic {name}"):
+            try:
+                requests[name].result()
+            except KafkaException as error:
+                if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                    raise
+                created = False
+        patiently(cluster.ends, [name])
+        actual = patiently(cluster.topic_config, name)
+        differences = [f"{key} is {actual[key]}, not {value}" for key, value in config.items() if actual[key] != value]
+        reports.append(TopicReport(name, created, differences))
+    return reports
