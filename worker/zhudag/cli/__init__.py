@@ -21,7 +21,10 @@ def _zhudag(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Correct Tibetan OCR and etexts: pages in, reversible edits out. Start with: zhudag demo"""
+    """Correct Tibetan OCR and etexts: pages in, reversible edits out.
+
+    To see it work: zhudag demo
+    """
 
 
 def build_app() -> typer.Typer:
@@ -33,7 +36,8 @@ def build_app() -> typer.Typer:
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        rich_markup_mode=None,  # plain help: laying it out with rich takes longer than the rest of start-up
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     app.command()(demo.demo)
     app.command()(correct.correct)

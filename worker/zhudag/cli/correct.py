@@ -48,7 +48,7 @@ def correct(
     from zhudag.cli.terminal import progress, say
     from zhudag_events import apply
 
-    out = None if out == Path("-") else out
+    out = None if out in (Path("-"), Path("/dev/stdout")) else out
     reading, tally, console = Reading(inputs, source, unique=False), Tally(), results_console()
     with open_output(out, reading) as write:
         entries = reading.entries()

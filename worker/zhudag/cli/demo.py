@@ -9,12 +9,12 @@ from zhudag.cli.options import ModelOption, SourceOption
 
 Files = Annotated[
     list[Path] | None,
-    typer.Argument(metavar="[FILE...]", readable=False, help="Your own files or folders, instead of the sample."),
+    typer.Argument(metavar="FILE", readable=False, help="Your own files or folders, instead of the sample."),
 ]
 
 
 def demo(files: Files = None, source: SourceOption = None, model: ModelOption = None) -> None:
-    """Send pages through an embedded Kafka broker and a worker, and show their edits. Needs no set-up."""
+    """Show the whole flow on an embedded Kafka broker, with no set-up."""
     from itertools import chain
 
     from zhudag import samples

@@ -8,7 +8,7 @@ import typer
 Inputs = Annotated[
     list[Path],
     typer.Argument(
-        metavar="INPUT...",
+        metavar="INPUT",
         help="Text (.txt) or JSON Lines (.jsonl) files, folders of them, or - for standard input.",
         readable=False,  # the readers report a bad file and go on to the next
         show_default=False,
@@ -33,5 +33,5 @@ ApplyOption = Annotated[
 
 ModelOption = Annotated[
     str | None,
-    typer.Option("--model", help="A release to use instead of the shipped one."),
+    typer.Option("--model", metavar="M", help="A release to use instead of the shipped one."),
 ]

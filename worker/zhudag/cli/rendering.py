@@ -10,8 +10,9 @@ from zhudag_events import EditEvent
 _ESCAPES = {character: f"\\u{ord(character):04x}" for character in "\x85\u2028\u2029"}
 
 
-def as_json_line(event: EditEvent, corrected: str) -> str:
-    line = json.dumps({**event.model_dump(mode="json"), "text": corrected}, ensure_ascii=False)
+def as_json_line(event: EditEvent, corrected: str | None = None) -> str:
+    text = {} if corrected is None else {"text": corrected}
+    line = json.dumps(event.model_dump(mode="json") | text, ensure_ascii=False)
     for character, escape in _ESCAPES.items():
         line = line.replace(character, escape)
     return line + "\n"
