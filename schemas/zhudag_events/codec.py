@@ -20,7 +20,7 @@ from zhudag_events.edit import EditEvent
 from zhudag_events.page import Page, PageTooLargeError
 
 Event = Page | EditEvent | DeadLetter
-E = TypeVar("E", bound=Event)
+E = TypeVar("E", Page, EditEvent, DeadLetter)
 
 _STEMS: dict[type[Event], str] = {Page: "page", EditEvent: "edit_event", DeadLetter: "dead_letter"}
 _FOLDER = files("zhudag_events") / "avro"
@@ -66,7 +66,7 @@ def decode(data: bytes, kind: type[E]) -> E:
     if body.read(1):
         raise DecodeError(f"The {kind.__name__} record has bytes after its end. Send one event a record.")
     try:
-        return kind.model_validate(fields)  # type: ignore[return-value]
+        return kind.model_validate(fields)
     except ValidationError as error:
         too_large = any(isinstance(fault.get("ctx", {}).get("error"), PageTooLargeError) for fault in error.errors())
         failure = TooLargeError if too_large else DecodeError

@@ -13,7 +13,7 @@ from confluent_kafka import (
     Producer,
     TopicPartition,
 )
-from confluent_kafka.admin import AdminClient, ConfigResource, OffsetSpec
+from confluent_kafka.admin import AdminClient, ConfigResource, OffsetSpec  # type: ignore[attr-defined]
 from tenacity import Retrying, retry_if_exception, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from zhudag.errors import ZhudagError
@@ -44,7 +44,7 @@ class Cluster:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.topics = Topics(*(f"{settings.topic_prefix}pages.{name}" for name in Topics._fields))
-        self._common = {"bootstrap.servers": settings.brokers, "client.id": "zhudag", "log_level": 2}
+        self._common: dict[str, Any] = {"bootstrap.servers": settings.brokers, "client.id": "zhudag", "log_level": 2}
         self._connect()
 
     @contextmanager
@@ -109,9 +109,14 @@ class Cluster:
         self.partitions([topic])
         return int(self.topic_config(topic)["max.message.bytes"]) - RECORD_OVERHEAD
 
+    def drops(self, data: bytes) -> str | None:
+        """Why the broker would acknowledge a record within its limit and then lose it. A real one never does."""
+        return None
+
     def ends(self, topics: Sequence[str]) -> dict[Partition, int]:
         """Where each partition ends, open transactions included: committed records may lie behind one."""
-        wanted = {TopicPartition(*partition): OffsetSpec.latest() for partition in self.partitions(topics)}
+        latest = OffsetSpec.latest()  # type: ignore[no-untyped-call]
+        wanted = {TopicPartition(*partition): latest for partition in self.partitions(topics)}
         with self.explaining("read the end offsets"):
             answers = self.admin.list_offsets(
                 wanted, isolation_level=IsolationLevel.READ_UNCOMMITTED, request_timeout=REQUEST_SECONDS

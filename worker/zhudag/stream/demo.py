@@ -1,9 +1,10 @@
 """The whole flow in one process, on librdkafka's built-in broker.
 
 That broker keeps 5 MiB a partition and silently drops what is older. So publishing, correcting and reading take turns,
-and none writes more than it keeps before the next has read it. A larger record goes alone: the newest is always kept.
+and none writes more than it keeps before the next has read it.
 """
 
+import zlib
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -22,6 +23,7 @@ from zhudag.stream.worker import run_worker
 from zhudag_events import EditEvent, Page, encode, profile_of, text_sha256
 
 ROUND_BYTES = 2**19
+_SAFE_BYTES = 4 * 2**20  # of the 5 MiB: the rest allows for zlib, which measures, and zstd, which sends, to differ
 _NAMED_FAILURES = 5
 
 
@@ -38,6 +40,11 @@ class EmbeddedCluster(Cluster):
 
     def record_limit(self, topic: str) -> int:
         return 64 * 2**20  # the broker has no limit; this is within what a client will receive
+
+    def drops(self, data: bytes) -> str | None:
+        if len(data) > _SAFE_BYTES and len(zlib.compress(data)) > _SAFE_BYTES:
+            return f"even compressed it exceeds the embedded broker's {_SAFE_BYTES:,} bytes; use `zhudag correct`"
+        return None
 
 
 def run_demo(pages: Iterable[Page], corrector: Corrects) -> Iterator[tuple[Page, EditEvent]]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Message, TopicPartition
 
-from zhudag.stream.cluster import Cluster, Partition
+from zhudag.stream.cluster import REQUEST_SECONDS, Cluster, Partition
 from zhudag.stream.log import log
 
 # A batch is a few seconds' work on a CPU, far within the five minutes that a consumer may go without polling.
@@ -76,12 +76,16 @@ class Intake:
                 return
 
     def rewind(self, records: Iterable[Record]) -> None:
-        """Go back to the committed offsets of these records' partitions, after an aborted transaction."""
-        committed = self.cluster.committed(self.group) if self.group else {}
-        for partition in {(record.topic, record.partition) for record in records}:
-            self._positions.pop(partition, None)
+        """Go back to the group's committed offsets of these records' partitions, after an aborted transaction."""
+        places = [TopicPartition(place.topic, place.partition) for place in offsets_after(records)]
+        # Unlike the admin client, the consumer waits for the offsets of a transaction that is still being committed.
+        for place in self.consumer.committed(places, REQUEST_SECONDS):
+            if place.error:
+                raise KafkaException(place.error)
+            self._positions.pop((place.topic, place.partition), None)
+            offset = place.offset if place.offset >= 0 else OFFSET_BEGINNING
             try:
-                self.consumer.seek(TopicPartition(*partition, committed.get(partition, OFFSET_BEGINNING)))
+                self.consumer.seek(TopicPartition(place.topic, place.partition, offset))
             except KafkaException as error:
                 if error.args[0].code() not in (KafkaError._STATE, KafkaError._UNKNOWN_PARTITION):
                     raise  # those two mean that it is no longer ours, and its next owner starts from the commit

@@ -1,7 +1,7 @@
 """Decide what each record of a batch becomes: an edit event, a dead letter, or nothing."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from zhudag.errors import ZhudagError
@@ -39,7 +39,9 @@ class Outcome(NamedTuple):
     letter: DeadLetter | None = None
 
 
-def decide(records: Sequence[Record], corrector: Corrects, topics: Topics, event_limit: int) -> list[Outcome]:
+def decide(
+    records: Sequence[Record], corrector: Corrects, topics: Topics, refusal: Callable[[Outgoing], str | None]
+) -> list[Outcome]:
     """One outcome for each record, in order. Runs the model, so call it before opening a transaction."""
 
     def dead(record: Record, cause: Cause, detail: str) -> Outcome:
@@ -60,9 +62,8 @@ def decide(records: Sequence[Record], corrector: Corrects, topics: Topics, event
         record = records[index]
         if isinstance(result, str):
             outcomes[index] = dead(record, "engine_error", result)
-        elif (output := Outgoing(topics.edits, page.id.encode(), result)).size > event_limit:
-            detail = f"The edit event is {output.size:,} bytes, and {topics.edits} takes {event_limit:,}."
-            outcomes[index] = dead(record, "event_too_large", f"{detail} Raise its max.message.bytes.")
+        elif why := refusal(output := Outgoing(topics.edits, page.id.encode(), result)):
+            outcomes[index] = dead(record, "event_too_large", f"The edit event is too large: {why}.")
         else:
             outcomes[index] = Outcome(record, output)
     return outcomes

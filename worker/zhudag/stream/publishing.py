@@ -39,9 +39,6 @@ class Publisher:
 
     def _record(self, page: Page) -> Outgoing:
         record = Outgoing(self._cluster.topics.for_source(page.source), page.id.encode(), encode(page))
-        if record.size > (limit := self._sender.limits[record.topic]):
-            raise ZhudagError(
-                f"Page {page.id[:200]!r} is {record.size:,} bytes, and {record.topic} takes {limit:,}. It and the pages"
-                " after it were not sent. Raise the topic's max.message.bytes, or split the page."
-            )
+        if refusal := self._sender.refusal(record):
+            raise ZhudagError(f"Page {page.id[:200]!r} is too large: {refusal}. Only the pages before it were sent.")
         return record

@@ -24,15 +24,22 @@ class Sender:
     """A producer for `topics`. After a failed delivery `send` and `flush` raise `KafkaException`, until `discard`."""
 
     def __init__(self, cluster: Cluster, topics: Sequence[str], config: dict[str, Any] | None = None) -> None:
-        self.limits = {topic: cluster.record_limit(topic) for topic in topics}
+        self._cluster = cluster
+        self._limits = {topic: cluster.record_limit(topic) for topic in topics}
         sizes = {
             # The client must take whatever one topic allows, yet build no batch too large for another.
-            "message.max.bytes": min(max(*self.limits.values(), 1000) + RECORD_OVERHEAD, 1_000_000_000),
-            "batch.size": max(min(*self.limits.values(), 1_000_000), 1),
+            "message.max.bytes": min(max(*self._limits.values(), 1000) + RECORD_OVERHEAD, 1_000_000_000),
+            "batch.size": max(min(*self._limits.values(), 1_000_000), 1),
         }
         self.producer = cluster.producer(sizes | (config or {}))
         self.delivered = 0
         self._failure: KafkaError | None = None
+
+    def refusal(self, record: Outgoing) -> str | None:
+        """Why the record is too large for its topic, or None if it fits."""
+        if record.size > (limit := self._limits[record.topic]):
+            return f"it is {record.size:,} bytes, and {record.topic} takes {limit:,}; raise its max.message.bytes"
+        return self._cluster.drops((record.key or b"") + record.value)
 
     def send(self, record: Outgoing) -> None:
         """Queue a record. Blocks while the queue is full; returning does not mean that it has arrived."""

@@ -32,8 +32,7 @@ _patiently = Retrying(
 class Transactions:
     """One for each process. Its id is its own, so zombies are fenced by their group membership instead.
 
-    Without a group there are no offsets to tie the records to, so they are sent plainly. The embedded broker needs
-    that: a commit marker would push out a record larger than all that it keeps.
+    Without a group there are no offsets to tie the records to, so they are sent plainly.
     """
 
     def __init__(self, cluster: Cluster, group: str | None) -> None:
@@ -42,7 +41,7 @@ class Transactions:
         self._sender = Sender(cluster, [topics.edits, topics.dead], identity if group else None)
         self._producer = self._sender.producer
         self._failures = 0
-        self.event_limit = self._sender.limits[topics.edits]
+        self.refusal = self._sender.refusal
         if group:
             _patiently(self._producer.init_transactions, REQUEST_SECONDS)
 

@@ -42,7 +42,7 @@ def run_worker(
         transactions = Transactions(cluster, group)
         with closing(Intake(cluster, [topics.ocr, topics.documents], group)) as intake:
             for batch in intake.batches(until_idle=until_idle, stop=stop):
-                outcomes = decide(batch, corrector, topics, transactions.event_limit)
+                outcomes = decide(batch, corrector, topics, transactions.refusal)
                 for part in runs_within(TRANSACTION_BYTES, outcomes, _output_size):
                     updated = _count_dead_letters(recent, part, cluster.settings.max_dead_letters)
                     if not transactions.commit(part, intake):

@@ -1,0 +1,57 @@
+import pytest
+
+from zhudag.errors import ZhudagError
+from zhudag.settings import load_settings
+from zhudag.stream.routing import ByProfile
+
+
+@pytest.fixture
+def config(tmp_path):
+    return tmp_path / "zhudag.toml"
+
+
+def test_flags_win_over_variables_which_win_over_the_file(config, monkeypatch):
+    config.write_text('topic_prefix = "file."\ngroup = "file"\npartitions = 3')
+    monkeypatch.setenv("ZHUDAG_TOPIC_PREFIX", "variable.")
+    monkeypatch.setenv("ZHUDAG_GROUP", "variable")
+    monkeypatch.setenv("ZHUDAG_PARTITIONS", "")
+    settings = load_settings(config, topic_prefix="flag.", group=None)
+    assert (settings.topic_prefix, settings.group, settings.partitions) == ("flag.", "variable", 3)
+
+
+def test_a_variable_names_the_file_which_may_have_a_bom_and_crlf(config, monkeypatch):
+    config.write_bytes(b'\xef\xbb\xbftopic_prefix = "a."\r\ndevice = "cpu"\r\n')
+    monkeypatch.setenv("ZHUDAG_CONFIG", str(config))
+    assert (load_settings().device, load_settings().worker_group) == ("cpu", "a.zhudag-worker")
+
+
+def test_a_profile_has_its_own_release_unless_a_higher_layer_names_the_model(monkeypatch):
+    monkeypatch.setenv("ZHUDAG_MODEL", "general")
+    monkeypatch.setenv("ZHUDAG_OCR_MODEL", "special")
+    assert [load_settings().model_for(profile) for profile in ("ocr", "typed")] == ["special", "general"]
+    assert load_settings(model="flag").model_for("ocr") == "flag"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (None, "Cannot read the settings file"),
+        (b"group = ", "not TOML"),
+        ("group = 'a'".encode("utf-16"), "not TOML in UTF-8"),
+        (b"broker = 'a'", "Unknown setting 'broker'.*brokers"),
+        (b"partitions = 0", "partitions: Input should be greater"),
+        (b"topic_prefix = 'a b'", "topic_prefix"),
+    ],
+)
+def test_a_bad_file_names_its_fault(config, content, message):
+    if content:
+        config.write_bytes(content)
+    with pytest.raises(ZhudagError, match=message):
+        load_settings(config)
+
+
+def test_pages_go_to_the_release_of_their_profile_and_keep_their_order(fake, pages):
+    sent = pages(600)
+    events = ByProfile({"ocr": fake("first"), "typed": fake("second")}).correct_pages(iter(sent))
+    expected = [(page.id, "first" if page.source == "ocr" else "second") for page in sent]
+    assert [(event.id, event.model) for event in events] == expected
