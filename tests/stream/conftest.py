@@ -5,6 +5,7 @@ import socket
 import subprocess
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 from uuid import uuid4
 
 import pytest
@@ -34,19 +35,23 @@ def local_kafka():
 
 
 @pytest.fixture(scope="session")
-def brokers(local_kafka, tmp_path_factory):
-    """Apache Kafka, on ports and in a folder of its own."""
+def kafka(local_kafka, tmp_path_factory):
+    """Apache Kafka, on ports and in a folder of its own. `kafka.run("stop")` and `kafka.run("start")` restart it."""
     if missing := [program for program in ("java", "mvn") if not shutil.which(program)]:
         refuse = pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip
         refuse(f"The broker tests need Java 17 and Maven to run Apache Kafka; not found: {', '.join(missing)}")
     with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as second:
         port, controller_port = (str(server.getsockname()[1]) for server in (first, second))
     where = ["--port", port, "--controller-port", controller_port, "--data", tmp_path_factory.mktemp("kafka")]
+
+    def run(action):
+        subprocess.run([local_kafka, action, *where], check=True)
+
     try:
-        subprocess.run([local_kafka, "start", *where], check=True)
-        yield f"127.0.0.1:{port}"
+        run("start")
+        yield SimpleNamespace(address=f"127.0.0.1:{port}", run=run)
     finally:
-        subprocess.run([local_kafka, "stop", *where], check=True)
+        run("stop")
 
 
 @pytest.fixture
@@ -104,8 +109,8 @@ class Stream:
 
 
 @pytest.fixture
-def bare_cluster(brokers):
-    return Cluster(Settings(brokers=brokers, topic_prefix=f"{uuid4().hex[:8]}.", partitions=2))
+def bare_cluster(kafka):
+    return Cluster(Settings(brokers=kafka.address, topic_prefix=f"{uuid4().hex[:8]}.", partitions=2))
 
 
 @pytest.fixture

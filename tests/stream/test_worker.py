@@ -132,3 +132,18 @@ def test_idle_is_reached_when_the_input_ends_in_an_aborted_transaction(stream, p
         finish(30)
     stream.work()
     assert stream.ids() == ["p0"]
+
+
+def test_the_worker_survives_a_broker_restart_between_two_transactions(stream, kafka, fake, pages):
+    batches = []
+
+    def restart_at_the_second(batch):
+        batches.append(batch)
+        if len(batches) == 2:
+            kafka.run("stop")
+            kafka.run("start")
+
+    stream.publish(pages(600))
+    stream.work(fake(on_batch=restart_at_the_second))
+    assert len(batches) > 2
+    assert stream.ids() == ids(pages(600))

@@ -80,6 +80,7 @@ def worker(
 ) -> None:
     """Correct the pages on Kafka, and publish an edit event for each. Ctrl-C or SIGTERM finishes the batch first."""
     from zhudag.cli.terminal import plural, progress, say
+    from zhudag.stream.intake import backlog
     from zhudag.stream.log import log
     from zhudag.stream.routing import open_corrector
     from zhudag.stream.worker import run_worker
@@ -92,7 +93,7 @@ def worker(
     with progress("Loading the model"):
         corrector = open_corrector(cluster.settings)
     group, events, letters = cluster.settings.worker_group, 0, 0
-    total = cluster.backlog([cluster.topics.ocr, cluster.topics.documents], group) if until_idle else None
+    total = backlog(cluster, [cluster.topics.ocr, cluster.topics.documents], group) if until_idle else None
     with _stop_on_signal() as stop, progress("Correcting", total) as advance:
         log.info("Worker ready", brokers=cluster.settings.brokers, group=group)
         for commit in run_worker(cluster, corrector, group, until_idle=until_idle, stop=stop):

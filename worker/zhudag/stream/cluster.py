@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from confluent_kafka import (
     Consumer,
-    ConsumerGroupTopicPartitions,
     IsolationLevel,
     KafkaError,
     KafkaException,
@@ -44,7 +43,13 @@ class Cluster:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.topics = Topics(*(f"{settings.topic_prefix}pages.{name}" for name in Topics._fields))
-        self._common: dict[str, Any] = {"bootstrap.servers": settings.brokers, "client.id": "zhudag", "log_level": 2}
+        self._common: dict[str, Any] = {
+            "bootstrap.servers": settings.brokers,
+            "client.id": "zhudag",
+            "log_level": 2,  # errors reach our log through `error_cb`
+            # With the default, "rebootstrap", librdkafka 2.16 never finishes sending offsets after a full outage.
+            "metadata.recovery.strategy": "none",
+        }
         self._connect()
 
     @contextmanager
@@ -123,18 +128,6 @@ class Cluster:
             )
             return {(place.topic, place.partition): answer.result().offset for place, answer in answers.items()}
 
-    def backlog(self, topics: Sequence[str], group: str) -> int:
-        """At most how many records the group has left: compacted ones and transaction markers count too."""
-        done = self.committed(group)
-        return sum(end - done.get(partition, 0) for partition, end in self.ends(topics).items())
-
-    def committed(self, group: str) -> dict[Partition, int]:
-        """The offsets that a group has committed. Partitions without one are left out."""
-        with self.explaining(f"read the offsets of the group {group}"):
-            request = [ConsumerGroupTopicPartitions(group)]
-            answer = self.admin.list_consumer_group_offsets(request, request_timeout=REQUEST_SECONDS)[group].result()
-        return {(place.topic, place.partition): place.offset for place in answer.topic_partitions if place.offset >= 0}
-
     def _connect(self) -> None:
         refused = False
 
@@ -146,8 +139,9 @@ class Cluster:
             self.admin.poll(0)  # serves `notice`
             return not refused
 
+        config: dict[str, Any] = {**self._common, "error_cb": notice}
         try:
-            self.admin = AdminClient(self._common | {"error_cb": notice})
+            self.admin = AdminClient(config)
             Retrying(
                 retry=retry_if_exception_type(KafkaException) & retry_if_exception(still_trying),
                 stop=stop_after_delay(CONNECT_SECONDS),

@@ -1,6 +1,7 @@
 """Take records from topics in bounded batches, alone or as a member of a consumer group."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from threading import Event
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from zhudag.stream.log import log
 BATCH_RECORDS = 256
 BATCH_BYTES = 2**19
 POLL_SECONDS = 0.1
+SETTLE_SECONDS = 2
 
 # Why offsets are refused when the group has changed since their records were taken.
 REBALANCED = {
@@ -20,6 +22,15 @@ REBALANCED = {
     KafkaError.UNKNOWN_MEMBER_ID,
     KafkaError.REBALANCE_IN_PROGRESS,
     KafkaError._ASSIGNMENT_LOST,
+}
+_UNSETTLED = {
+    KafkaError._TIMED_OUT,
+    KafkaError._TRANSPORT,
+    KafkaError._WAIT_COORD,
+    KafkaError.COORDINATOR_LOAD_IN_PROGRESS,
+    KafkaError.COORDINATOR_NOT_AVAILABLE,
+    KafkaError.NOT_COORDINATOR,
+    KafkaError.UNSTABLE_OFFSET_COMMIT,
 }
 _INCURABLE = {
     KafkaError.UNKNOWN_TOPIC_OR_PART,
@@ -77,15 +88,11 @@ class Intake:
 
     def rewind(self, records: Iterable[Record]) -> None:
         """Go back to the group's committed offsets of these records' partitions, after an aborted transaction."""
-        places = [TopicPartition(place.topic, place.partition) for place in offsets_after(records)]
-        # Unlike the admin client, the consumer waits for the offsets of a transaction that is still being committed.
-        for place in self.consumer.committed(places, REQUEST_SECONDS):
-            if place.error:
-                raise KafkaException(place.error)
-            self._positions.pop((place.topic, place.partition), None)
-            offset = place.offset if place.offset >= 0 else OFFSET_BEGINNING
+        partitions = {(record.topic, record.partition) for record in records}
+        for partition, offset in _committed(self.consumer, partitions, REQUEST_SECONDS).items():
+            self._positions.pop(partition, None)
             try:
-                self.consumer.seek(TopicPartition(place.topic, place.partition, offset))
+                self.consumer.seek(TopicPartition(*partition, offset or OFFSET_BEGINNING))
             except KafkaException as error:
                 if error.args[0].code() not in (KafkaError._STATE, KafkaError._UNKNOWN_PARTITION):
                     raise  # those two mean that it is no longer ours, and its next owner starts from the commit
@@ -123,8 +130,10 @@ class Intake:
 
     def _idle(self) -> bool:
         """Judged on the whole group's offsets, since silence may only mean that partitions are changing hands."""
-        done = self.cluster.committed(self.group) if self.group else self._positions
-        return all(done.get(partition, 0) >= end for partition, end in self.cluster.ends(self.topics).items())
+        ends = self.cluster.ends(self.topics)
+        if self.group:
+            return _backlog(self.consumer, ends) == 0
+        return all(self._positions.get(partition, 0) >= end for partition, end in ends.items())
 
     def _revoked(self, _: Consumer, partitions: list[TopicPartition]) -> None:
         gone = {(place.topic, place.partition) for place in partitions}
@@ -134,3 +143,31 @@ class Intake:
     def _lost(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
         log.warning("The group gave this consumer's partitions away", partitions=len(partitions))
         self._revoked(consumer, partitions)
+
+
+def backlog(cluster: Cluster, topics: Sequence[str], group: str) -> int | None:
+    """At most how many records a group has left (compacted ones and markers count too), or None if unknown."""
+    with cluster.explaining("read the group's offsets"), closing(cluster.consumer(group)) as consumer:
+        return _backlog(consumer, cluster.ends(topics))
+
+
+def _backlog(consumer: Consumer, ends: dict[Partition, int]) -> int | None:
+    try:
+        done = _committed(consumer, ends, SETTLE_SECONDS)
+    except KafkaException as error:
+        if error.args[0].code() not in _UNSETTLED:
+            raise
+        return None
+    return sum(max(end - done[partition], 0) for partition, end in ends.items())
+
+
+def _committed(consumer: Consumer, partitions: Iterable[Partition], seconds: float) -> dict[Partition, int]:
+    """The group's offsets, 0 where it has none. Waits for those of a transaction that is still open.
+
+    The admin client could ask too, but does not wait, and in librdkafka 2.16 it can crash when the connection changes.
+    """
+    places = consumer.committed([TopicPartition(*partition) for partition in partitions], seconds)
+    for place in places:
+        if place.error:
+            raise KafkaException(place.error)
+    return {(place.topic, place.partition): max(place.offset, 0) for place in places}
