@@ -1,0 +1,1 @@
+"""Makes model releases from clean text and pairs of noisy and proofread pages."""

@@ -1,0 +1,137 @@
+"""Pages in, edit events out. The corrector knows nothing of Kafka, files or databases."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import TypeVar
+
+import torch
+
+from zhudag.editing.findings import Findings
+from zhudag.editing.merging import merge
+from zhudag.errors import ZhudagError
+from zhudag.model.tokens import Tokens
+from zhudag.release import SHIPPED, Release, Tuning, load_release
+from zhudag.rules.mechanical import mechanical_edits
+from zhudag.rules.protection import protected
+from zhudag.rules.triage import reason_to_skip
+from zhudag.text.sections import Section, sections
+from zhudag.text.view import segment
+from zhudag_events import Edit, EditEvent, Page, Profile, profile_of, text_sha256
+from zhudag_events.page import Source
+
+_BATCH_CHARACTERS = {"cpu": 40_000, "cuda": 1_000_000}
+_LEAST_COST = 50  # of a page, in characters, so that a run of empty pages fills a batch too
+
+Item = TypeVar("Item")
+
+
+@dataclass
+class _Work:
+    """What is known of one page so far."""
+
+    page: Page
+    reason: str | None
+    edits: list[Edit] = field(default_factory=list)
+    syllables: float = 0
+    errors: float = 0
+
+
+class Corrector:
+    """Proposes edits; `zhudag_events.apply` applies them.
+
+    `model` is a release or its folder, by default the shipped one. `device` is by default CUDA if present, else the CPU.
+    """
+
+    def __init__(self, model: str | Path | Release | None = None, *, device: str | None = None) -> None:
+        release = model if isinstance(model, Release) else load_release(Path(model or SHIPPED))
+        self._device = choose_device(device)
+        self._model = release.model.to(self._device).eval()  # type: ignore[arg-type]
+        self._syllables = self._model.lexicon.syllables()
+        self._tunings = {name: release.manifest.profiles.get(name, Tuning()) for name in ("ocr", "typed")}
+        self._identity = f"{version('zhudag')} {text_sha256(release.manifest.model_dump_json())}"
+        self.version = release.manifest.version
+        self.correct("སངསརྒྱས་ཆོས་དད་ཚོགས།")  # so that the first real page is not the slow one
+
+    def correct(self, text: str, source: Source = "ocr") -> EditEvent:
+        return next(self.correct_pages([Page(id="text", source=source, text=text)]))
+
+    def correct_pages(self, pages: Iterable[Page]) -> Iterator[EditEvent]:
+        """One event for each page, in order. It reads one batch ahead, and a page's edits do not depend on its batch."""
+        limit = _BATCH_CHARACTERS.get(self._device.type, _BATCH_CHARACTERS["cpu"])
+        for batch in _batches(((page, len(page.text)) for page in pages), limit):
+            works = [_Work(page, reason_to_skip(page)) for page in batch]
+            parts = []
+            for work in works:
+                if work.reason is None:
+                    work.edits = mechanical_edits(work.page)
+                    parts += [((work, part, _fixed(work, part)), len(part.text)) for part in sections(work.page)]
+            for some in _batches(parts, 2 * limit):
+                self._run_model(some)
+            yield from map(self._event, works)
+
+    def _run_model(self, parts: Sequence[tuple[_Work, Section, list[int]]]) -> None:
+        texts = [section.text for _, section, _ in parts]
+        view = segment(texts, [(number, at) for number, (_, _, fixed) in enumerate(parts) for at in fixed])
+        if not len(view):
+            return
+        profiles = [profile_of(work.page.source) for work, _, _ in parts]
+        is_ocr = torch.tensor([profile == "ocr" for profile in profiles], device=self._device)
+        with torch.inference_mode():
+            prediction = self._model(Tokens.of(view, protected(view, texts), self._device), is_ocr)
+        tunings = [self._tunings[profile] for profile in profiles]
+        findings = Findings(prediction, [section for _, section, _ in parts], tunings, self._syllables)
+        for number, (work, _, _) in enumerate(parts):
+            work.edits += findings.edits[number]
+            work.syllables += findings.syllables[number]
+            work.errors += findings.errors[number]
+
+    def _event(self, work: _Work) -> EditEvent:
+        page, profile = work.page, profile_of(work.page.source)
+        edits = merge(work.edits, len(page.text))
+        return EditEvent(
+            id=page.id,
+            revision=page.revision,
+            text_sha256=text_sha256(page.text),
+            event_id=hashlib.sha256(f"{self._identity} {page.model_dump_json()}".encode()).hexdigest(),
+            model=self.version,
+            profile=Profile(name=profile, figures=self._tunings[profile].figures),
+            error_rate=round(min(work.errors / work.syllables, 1), 3) if work.syllables else None,
+            status="skipped" if work.reason else "edited" if edits else "clean",
+            reason=work.reason,
+            edits=edits,
+        )
+
+
+def choose_device(name: str | None) -> torch.device:
+    if name not in (None, "cpu") and not str(name).startswith("cuda"):
+        raise ZhudagError(f"There is no device '{name}'. Use cpu, cuda, or cuda:N for one of several GPUs.")
+    try:
+        device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+    except RuntimeError as error:
+        raise ZhudagError(f"There is no device '{name}': {error}") from None
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        raise ZhudagError(f"PyTorch finds no GPU for the device '{name}'. Check the driver, or use cpu.")
+    return device
+
+
+def _fixed(work: _Work, section: Section) -> list[int]:
+    """The offsets in a section of the characters that the rules delete."""
+    offsets = (
+        at - section.shift for edit in work.edits if edit.tier == "confident" for at in range(edit.start, edit.end)
+    )
+    return [at for at in offsets if 0 <= at < len(section.text)]
+
+
+def _batches(items: Iterable[tuple[Item, int]], limit: int) -> Iterator[list[Item]]:
+    batch, size = [], 0
+    for item, characters in items:
+        batch.append(item)
+        size += characters + _LEAST_COST
+        if size >= limit:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

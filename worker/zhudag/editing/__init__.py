@@ -1,0 +1,1 @@
+"""From the model's predictions to edits of the text as it arrived."""

@@ -1,0 +1,81 @@
+"""The span and replacement for each op, touching nothing between the syllables that the op does not need."""
+
+import re
+from dataclasses import dataclass
+
+from zhudag.text.alphabet import CONSONANTS, IGNORED, SHAD, TSHEG, TSHEGS
+from zhudag.text.view import Gap
+
+Change = tuple[int, int, str]  # start, end, replacement
+
+_MARKS = re.compile(f"[{IGNORED}]+")
+_STACKS = re.compile(f".[^{CONSONANTS}{TSHEGS}]*")
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """A view as lists, which are quicker than arrays to index one by one. Each method returns None if it cannot."""
+
+    texts: list[str]
+    page: list[int]
+    start: list[int]
+    end: list[int]
+    gap: list[int]
+    tokens: list[str]
+
+    def _text(self, t: int) -> str:
+        return self.texts[self.page[t]]
+
+    def respell(self, t: int, syllable: str) -> Change:
+        start, end = self.start[t], self.end[t]
+        return start, end, _with_marks_of(self._text(t)[start:end], syllable)
+
+    def join(self, t: int) -> Change:
+        start, end = self.start[t], self.end[t + 1]
+        return start, end, "".join(character for character in self._text(t)[start:end] if character not in TSHEGS)
+
+    def swap(self, t: int) -> Change:
+        text, start, end = self._text(t), self.start[t], self._after_marks(t + 1)
+        middle = self._after_marks(t)
+        between = text[middle : self.start[t + 1]]
+        return start, end, text[self.start[t + 1] : end] + between + text[start:middle]
+
+    def delete(self, t: int) -> Change | None:
+        """The syllable goes with one of its tshegs. If the cutter supplied one, the caller leaves that out."""
+        text, start, end = self._text(t), self.start[t], self.end[t]
+        if self.tokens[t] == SHAD or _MARKS.search(text, start, end + 1):
+            return None
+        if Gap.CUT in (self.gap[t], self.gap[t - 1]):
+            return start, end, ""
+        before_shad = self.gap[t] != Gap.END and self.tokens[t + 1] == SHAD
+        if text[end] in TSHEGS and not before_shad:
+            return start, end + 1, ""
+        if self.gap[t - 1] == Gap.TSHEG and self.tokens[t - 1] != SHAD:
+            # A tsheg stands between ང and a shad, and after no other letter.
+            start = start if self.tokens[t - 1].endswith("ང") and before_shad else self._after_marks(t - 1)
+            return start, end + (text[end] in TSHEGS), ""
+        return None
+
+    def insert(self, t: int, syllable: str) -> Change | None:
+        if self.tokens[t + 1] != SHAD:
+            return self.start[t + 1], self.start[t + 1], syllable + TSHEG
+        if self.tokens[t] == SHAD or self._text(t)[self.start[t + 1]].isspace():
+            return None  # the space stands for a shad only after this very syllable
+        syllable += TSHEG * syllable.endswith("ང")
+        if self.gap[t] == Gap.NONE:
+            return self.start[t + 1], self.start[t + 1], TSHEG + syllable
+        return (self.start[t + 1], self.start[t + 1], syllable) if self.gap[t] == Gap.TSHEG else None
+
+    def _after_marks(self, t: int) -> int:
+        marks = _MARKS.match(self._text(t), self.end[t])
+        return marks.end() if marks else self.end[t]
+
+
+def _with_marks_of(original: str, syllable: str) -> str:
+    """Emphasis marks stay on the stack that they were on, or else on the last."""
+    if not _MARKS.search(original):
+        return syllable
+    stacks = _STACKS.findall(syllable)
+    for place, stack in enumerate(_STACKS.findall(original)):
+        stacks[min(place, len(stacks) - 1)] += "".join(_MARKS.findall(stack))
+    return "".join(stacks)

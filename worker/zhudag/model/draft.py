@@ -1,0 +1,92 @@
+"""The pages as they would read with the candidates chosen so far: the context in which each slot is judged."""
+
+import torch
+from torch import Tensor
+
+from zhudag.model.candidates import Candidates
+from zhudag.model.encoder import Op
+from zhudag.model.keys import EDGE, chain, find
+from zhudag.model.tokens import REACH, Tokens, spread
+
+
+def takes_next(op: Tensor) -> Tensor:
+    """Whether these ops also use up the next token, and the gap before it."""
+    return (op == Op.JOIN) | (op == Op.SWAP)
+
+
+class Draft:
+    """Holds a cell for each slot, and for the edges between pages."""
+
+    def __init__(self, tokens: Tokens) -> None:
+        keys, place = spread(tokens.key, tokens.page)
+        self.cell = torch.stack([2 * place, 2 * place + 1], 1).flatten()  # [2T] of each slot
+        self._given = torch.zeros(2 * len(keys), 2, dtype=keys.dtype, device=keys.device)
+        self._given[::2, 0] = keys
+        self._is_edge = torch.zeros_like(self._given, dtype=torch.bool)
+        self._is_edge[::2, 0] = keys == EDGE
+        self._keys = self._given.clone()
+        self._takes_next = torch.zeros_like(self._is_edge[:, 0])
+        self.page = torch.zeros_like(self._given[:, 0]).index_put_((self.cell,), tokens.page.repeat_interleave(2))
+        self.doubt = torch.zeros(len(self._given), device=keys.device)  # that the cell's choice is right
+
+    def choose(self, chosen: Candidates) -> None:
+        cell = self.cell[chosen.slot]
+        self._keys[cell], self._takes_next[cell] = chosen.keys, takes_next(chosen.op)
+
+    def release(self, cell: Tensor) -> None:
+        """Give back the tokens that these cells use up, to judge them afresh."""
+        cell = cell[self._takes_next[cell]]
+        self._keys[cell], self._takes_next[cell] = self._given[cell], False
+
+    def used_up(self) -> Tensor:
+        """[cells] by a join or swap just before. In a run of them, all but the first give way."""
+        return self._takes_next.roll(1) | self._takes_next.roll(2)
+
+    def read(self) -> tuple[Tensor, Tensor, Tensor]:
+        """[N] keys in reading order, [N] the cell of each, and [cells] how many keys there are up to each cell's end."""
+        written = ((self._keys != EDGE) | self._is_edge) & ~self.used_up()[:, None]
+        at = written.flatten().nonzero()[:, 0]
+        return self._keys.take(at), at // 2, written.sum(1).cumsum(0)
+
+    def lines(self, candidates: Candidates) -> tuple[Tensor, Tensor, Tensor]:
+        """[2 REACH + 2, C] each candidate between its neighbours, [C] its length, and [C, 4] the doubt on them."""
+        keys, cell_of, end = self.read()
+        cell, size = self.cell[candidates.slot], (candidates.keys != EDGE).sum(1)
+        before, after = end[cell - 1], end[cell + 2 * takes_next(candidates.op)]
+        steps = torch.arange(REACH + 2, device=keys.device)[:, None]
+        left = before - REACH + steps[:REACH]
+        right = steps - size
+        tail = keys.take((after + right).clamp(max=len(keys) - 1)) * (right < REACH)
+        tail[:2] = torch.where(right[:2] < 0, candidates.keys.T, tail[:2])
+        doubt = self.doubt.take(cell_of.take(torch.stack([before - 2, before - 1, after, after + 1], 1)))
+        return torch.cat([keys.take(left), tail]), size, doubt
+
+
+class Echoes:
+    """The n-grams that a page has elsewhere. Its names and turns of phrase recur, though no corpus may hold them."""
+
+    def __init__(self, draft: Draft) -> None:
+        keys, cell, _ = draft.read()
+        ones = chain(draft.page[cell] + 1, keys)
+        twos = chain(ones[:-1], keys[1:])
+        ngrams, cell = torch.cat([ones, twos, chain(twos[:-1], keys[2:])]), torch.cat([cell, cell[:-1], cell[:-2]])
+        real = keys != EDGE
+        real = torch.cat([real, real[:-1], real[:-2]])
+        self._keys, index, counts = ngrams[real].unique(return_inverse=True, return_counts=True)
+        self._strength = counts.float().log1p()
+        self._first, self._last = (
+            counts.scatter_reduce(0, index, cell[real], end, include_self=False) for end in ("amin", "amax")
+        )
+
+    def __call__(self, lines: Tensor, size: Tensor, page: Tensor, cell: Tensor) -> Tensor:
+        """[C, 6] for the candidate's first token, and the pairs and triples that start or end with the candidate."""
+        ones = chain(page + 1, lines[: REACH + 2])
+        twos = chain(ones, lines[1 : REACH + 3])
+        threes = chain(twos, lines[2 : REACH + 4])
+        last = (size + REACH - 1)[None]
+        ends = [twos.gather(0, last)[0], threes.gather(0, last)[0]]
+        ngrams = torch.stack([ones[REACH], twos[REACH - 1], threes[REACH - 2], threes[REACH - 1], *ends], 1)
+        index, found = find(self._keys, ngrams)
+        near = 2 * REACH
+        found &= (self._first.take(index) < cell[:, None] - near) | (self._last.take(index) > cell[:, None] + 2)
+        return self._strength.take(index) * found

@@ -1,0 +1,63 @@
+"""What the model may not touch. An error left in can be found later; a term silently modernised cannot."""
+
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from zhudag.rules.spelling import Verdict, verdict, verdicts
+from zhudag.text.view import Gap, Mask, View
+
+_KEPT_AFTER = {
+    # After a hidden da-drag, and in imperatives, the particle goes against the simple rule.
+    **dict.fromkeys(["ཏུ", "ཏོ", "ཏམ", "ཅིག", "ཅིང", "ཅེས"], ("ན", "ར", "ལ")),
+    "ཤིག": ("ས",),
+    # The old spellings of ཡི་དྭགས and རི་དྭགས.
+    "དགས": ("ཡི", "རི"),
+}
+_MANTRA_REACH = 3  # syllables on each side
+
+
+def protected(view: View, texts: Sequence[str]) -> Mask:
+    """[T] the tokens that no edit may change."""
+    judged = verdicts(view)
+    kept: Mask = (judged >= Verdict.SANSKRIT) | _in_mantra(view, judged == Verdict.SANSKRIT)
+    tokens = view.tokens
+    kept[[t for t, token in enumerate(tokens) if token in _KEPT_AFTER and _follows_its_host(view, t)]] = True
+    kept[_fragments(view, texts)] = True
+    for t in np.flatnonzero(view.gap == Gap.BARE_LINE).tolist():
+        kept[t : t + 2] |= verdict(tokens[t] + tokens[t + 1]) == Verdict.LEGAL  # one syllable, broken over two lines
+    return kept
+
+
+def _follows_its_host(view: View, token: int) -> bool:
+    return view.gap[token - 1] != Gap.END and view.tokens[token - 1].endswith(_KEPT_AFTER[view.tokens[token]])
+
+
+def _in_mantra(view: View, sanskrit: Mask) -> Mask:
+    """Much of a mantra looks like Tibetan, so what stands between two Sanskrit syllables is taken for Sanskrit."""
+    index = np.arange(len(view))
+    before = np.maximum.accumulate(np.where(sanskrit, index, -1))
+    after = np.minimum.accumulate(np.where(sanskrit, index, len(view))[::-1])[::-1]
+    page = np.append(view.page, -1)  # what has no Sanskrit on one side points here
+    near = (index - before <= _MANTRA_REACH) & (after - index <= _MANTRA_REACH)
+    inside: Mask = near & (page[before] == view.page) & (page[after] == view.page)
+    return inside
+
+
+def _fragments(view: View, texts: Sequence[str]) -> list[int]:
+    """Tokens that touch a digit or another script's letter. They may be only part of a syllable."""
+    near = (view.gap == Gap.FOREIGN) | (view.gap == Gap.END)
+    tokens = np.flatnonzero((near | np.roll(near, 1)) & ~view.is_shad)
+    places = zip(view.page[tokens].tolist(), view.start[tokens].tolist(), view.end[tokens].tolist(), strict=True)
+    return [
+        token
+        for token, (page, start, end) in zip(tokens.tolist(), places, strict=True)
+        if any(map(_is_foreign_letter, texts[page][max(start - 1, 0) : start] + texts[page][end : end + 1]))
+    ]
+
+
+def _is_foreign_letter(character: str) -> bool:
+    if "\u0f40" <= character <= "\u0fbc":
+        return False
+    return character.isalnum() or character == "\ufffd" or unicodedata.category(character) == "Co"

@@ -1,0 +1,79 @@
+"""The verdict on one syllable, out of context."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+import numpy as np
+from botok import SylComponents
+from botok.utils.standard_tibetan import is_standard_tibetan
+from numpy.typing import NDArray
+
+from zhudag.text.alphabet import CONSONANTS, SHAD
+from zhudag.text.view import View
+
+LONGEST = 64  # letters; a longer run is not worth parsing
+
+
+class Verdict(IntEnum):
+    LEGAL = 0
+    SHAD = 1
+    ILLEGAL = 2
+    FOREIGN_STACK = 3  # a stack that Tibetan words lack: Sanskrit, or just as often a misreading
+    SANSKRIT = 4
+    ABBREVIATION = 5
+    ARCHAIC = 6
+
+
+# botok's is_skrt takes every odd stack for Sanskrit, and OCR makes many, so the certain signs are told apart here:
+# long vowels, diphthongs, anusvara, visarga, retroflexes, voiced aspirates, tsa-phru and ཧྥ, and unmarked loans.
+_SANSKRIT = re.compile(
+    "[\u0f39\u0f71\u0f7b\u0f7d-\u0f7f\u0f82-\u0f8f\u0f4a-\u0f4e\u0f65\u0f6a-\u0f6c\u0f9a-\u0f9e\u0fb5\u0fba-\u0fbc]"
+    "|[གདབཛྒྡྦྫ]ྷ|ཧྥ|བཛྲ|པདྨ|སརྦ|སརྻ|སཏྭ|སཏྟྭ|རཏྣ|ཀརྨ|ཙཀྲ|མནྟྲ|ཏནྟྲ|ཙནྡ|ཨུཏྤ|སེངྒེ|མཉྫུ|ཤྲི"
+)
+_NATIVE_STACK = "[རལས][ྐྒྔྕྗྙྟྡྣྤྦྨྩྫྷ]|[ཀཁགཏཐདནཔཕབམཙཚཞཟརལཤསཧཉ](?=[ྱྲླྭ])"
+_FOREIGN_STACK = re.compile(f"(?!{_NATIVE_STACK})[{CONSONANTS}][\u0f90-\u0fbc]")
+_ABBREVIATION = re.compile(
+    "[ིེོུ]{2}"  # two syllables' vowels on one stack, as in རྡོེ, or ེེ and ོོ for ཻ and ཽ
+    "|^(ནམཁའ|ཐམད|སངྱས|སེམན|བཀྲིས|མཁའགྲོ|བཅོམདས)"
+)
+_ARCHAIC = re.compile("^[དརས]?(མྱ|ྨྱ)[ིེ]|\u0f80")
+_COMPONENTS = SylComponents()
+
+
+def _is_legal(syllable: str) -> bool:
+    return bool(is_standard_tibetan(syllable) or _COMPONENTS.get_parts(syllable))
+
+
+def _has_old_ending(syllable: str) -> bool:
+    """A da-drag, as in གྱུརད, or a final འ after a vowel, as in མདོའ."""
+    return re.search("[ནརལ]ད$|[ིེོུྱྲླ]འ$", syllable) is not None and _is_legal(syllable[:-1])
+
+
+def _shares_a_letter(syllable: str) -> bool:
+    """A particle written with its host's last letter, as ལགསོ is for ལགས་སོ. (བུམོ has more likely lost a tsheg.)"""
+    return re.search("..([གངདནརལས]ོ|སུ)$", syllable) is not None and _is_legal(syllable[:-1])
+
+
+@lru_cache(maxsize=1 << 17)  # the whole canon has some 74,000 distinct syllables
+def verdict(syllable: str) -> Verdict:
+    """`syllable` is a token of a view, so it is already normalised."""
+    if syllable == SHAD:
+        return Verdict.SHAD
+    if _SANSKRIT.search(syllable):
+        return Verdict.SANSKRIT
+    if len(syllable) > LONGEST:
+        return Verdict.ILLEGAL
+    if _ARCHAIC.search(syllable):
+        return Verdict.ARCHAIC
+    if _is_legal(syllable):
+        return Verdict.LEGAL
+    if _has_old_ending(syllable):
+        return Verdict.ARCHAIC
+    if _ABBREVIATION.search(syllable) or _shares_a_letter(syllable):
+        return Verdict.ABBREVIATION
+    return Verdict.FOREIGN_STACK if _FOREIGN_STACK.search(syllable) else Verdict.ILLEGAL
+
+
+def verdicts(view: View) -> NDArray[np.uint8]:
+    return np.frombuffer(bytearray(map(verdict, view.tokens)), np.uint8)

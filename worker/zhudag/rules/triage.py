@@ -1,0 +1,59 @@
+"""Pages that correcting would only disguise. A page that is merely noisy is never skipped."""
+
+import re
+
+from zhudag.text.alphabet import CONSONANTS, SIGNS, TSHEGS
+from zhudag_events import Page
+
+_TIBETAN = f"{CONSONANTS}{SIGNS}"
+_PRIVATE = "\ue000-\uf8ff\U000f0000-\U0010ffff\ufffd"
+_ACCENTED = "\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u07ff"
+_ASCII = r"A-Za-z!#$%&+;=>?@\\^_`~"
+
+# What a font's stack turns into when its map is lost: a private or Latin character inside a Tibetan syllable.
+MISMAPPED = re.compile(
+    f"[{_PRIVATE}]+"
+    f"|(?<=[{_TIBETAN}{TSHEGS}])(?:[{_ACCENTED}{_ASCII}]{{1,2}}(?=[{_TIBETAN}])|[{_ACCENTED}]{{1,4}}(?=[{TSHEGS}]))"
+)
+# A map that is merely wrong gives stacks that neither Tibetan nor Sanskrit has, such as འདྐྱེན for འདྲེན.
+_IMPOSSIBLE = re.compile("[ཁགཅཆཇཉཏཐདཔཕཙཚཛཞཟའཡཧཨ][ྐྑ]|[ིེོུ][ྐ-ྼ]")
+_STARTS_SYLLABLE = re.compile(f"(?<![{_TIBETAN}])[{_TIBETAN}ༀ]")
+_WYLIE = re.compile(
+    r"(?:^|(?<=[\s/]))(?:pa|ba|la|dang|kyi|gyi|pa'i|ba'i|nas|par|ni|du|ma|po)(?=[\s/]|$)", re.IGNORECASE
+)
+_WORD = re.compile(r"\S+")
+_LEGACY_TSHEG = re.compile(r"\S-")  # most legacy fonts put the tsheg on the hyphen
+
+_AGAIN = "Extract the text again with a repaired font map, or run OCR on the page's image."
+
+
+def reason_to_skip(page: Page) -> str | None:
+    text = page.text
+    if not text.strip():
+        return "The page is empty."
+    if any(warning.lower() in ("loop", "likely_loop") for warning in page.warnings):
+        return "The OCR engine marked this page as a loop. Run OCR on it again."
+    syllables = max(sum(map(text.count, TSHEGS)), 1)
+    if syllables * 50 < len(text) or syllables == 1:
+        syllables = len(_STARTS_SYLLABLE.findall(text))
+        if reason := _not_unicode(text, syllables):
+            return reason
+    if page.source in ("pdf", "epub"):
+        mismapped = MISMAPPED.findall(text)
+        private = sum(found[0] >= "\ue000" for found in mismapped)  # a few of these are rare stacks, and are flagged
+        if len(mismapped) - private / 2 >= max(2, syllables / 25):
+            return f"A broken font map has put other characters in place of Tibetan stacks. {_AGAIN}"
+        if len(_IMPOSSIBLE.findall(text)) >= max(3, syllables / 50):
+            return f"A broken font map has put wrong letters into the stacks. {_AGAIN}"
+    return None
+
+
+def _not_unicode(text: str, syllables: int) -> str | None:
+    """Why a page with few Tibetan syllables is skipped. A translation that quotes some Tibetan is not."""
+    if len(_WYLIE.findall(text)) > max(len(_WORD.findall(text)) / 10, syllables):
+        return "The page is not Tibetan Unicode: it looks like Wylie. Convert it to Unicode first."
+    if len(_LEGACY_TSHEG.findall(text)) > max(len(text) / 25, syllables):
+        return "The page is not Tibetan Unicode: it looks like a legacy font's ASCII. Convert it to Unicode first."
+    if not syllables:
+        return "The page has no Tibetan Unicode text. If it is in Wylie or a legacy font, convert it first."
+    return None

@@ -1,0 +1,1 @@
+"""Segmentation and normalisation, shared by training and serving."""
