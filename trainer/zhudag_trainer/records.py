@@ -1,7 +1,8 @@
-"""Reads the JSON Lines files that hold clean text and pairs."""
+"""Reads the text files that hold clean text and pairs, compressed or not."""
 
 import gzip
 import lzma
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, TypeVar
@@ -9,28 +10,50 @@ from typing import IO, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from zhudag.errors import ZhudagError
+from zhudag.ingest.document import NOT_UTF8
 
 Record = TypeVar("Record", bound=BaseModel)
+
+MAX_LINE_CHARACTERS = 32_000_000
 
 _OPENERS: dict[str, Callable[..., IO[str]]] = {".xz": lzma.open, ".gz": gzip.open}
 
 
-def open_text(path: Path) -> IO[str]:
-    return _OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8-sig", newline="")
+def plain_suffix(path: Path) -> str:
+    """`.csv` for `pairs.CSV` and for `pairs.csv.gz`."""
+    return (path.with_suffix("") if path.suffix.lower() in _OPENERS else path).suffix.lower()
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """Each line ends in a bare line feed, however it was saved."""
+    try:
+        with _OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8-sig") as file:
+            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
+                if len(line) > MAX_LINE_CHARACTERS:
+                    raise ZhudagError(
+                        f"{path}, line {number}: over the limit of {MAX_LINE_CHARACTERS:,} characters."
+                        " Write one page on each line."
+                    )
+                yield line.removeprefix("\ufeff")  # files joined with cat each bring their own mark
+    except UnicodeError:
+        raise ZhudagError(f"{path}: {NOT_UTF8}.") from None
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        raise ZhudagError(f"{path} cannot be read ({error}). Check the path, and that the file is whole.") from None
+
+
+def numbered_records(path: Path, shape: type[Record], holding: str) -> Iterator[tuple[int, Record]]:
+    """The records of a JSON Lines file, with their line numbers. `holding` tells the user what a line should hold."""
+    for number, line in enumerate(read_lines(path), 1):
+        try:
+            if line.strip():
+                yield number, shape.model_validate_json(line)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise ZhudagError(
+                f"{path}, line {number}: {' '.join([*map(str, fault['loc']), fault['msg']])}."
+                f" Each line is a JSON object with {holding}."
+            ) from None
 
 
 def read_records(path: Path, shape: type[Record]) -> Iterator[Record]:
-    number = 0
-    try:
-        with open_text(path) as lines:
-            for number, line in enumerate(lines, 1):  # noqa: B007 (the handlers name the line)
-                if line.strip():
-                    yield shape.model_validate_json(line)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise ZhudagError(
-            f"{path}, line {number}: {' '.join([*map(str, fault['loc']), fault['msg']])}."
-            f" Each line is a JSON object with {', '.join(shape.model_fields)}."
-        ) from None
-    except (OSError, EOFError, UnicodeError, lzma.LZMAError) as error:
-        raise ZhudagError(f"{path} cannot be read as UTF-8 JSON Lines: {error}") from None
+    return (record for _, record in numbered_records(path, shape, ", ".join(shape.model_fields)))

@@ -1,23 +1,26 @@
-"""A release: a folder with the model's weights and configuration, and `release.json`."""
+"""A release: a folder with the model's weights and configuration, and `release.json`. Only loading needs torch."""
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from pydantic import BaseModel
-from transformers.utils import logging
+from pydantic import BaseModel, Field, ValidationError
 
 from zhudag.errors import ZhudagError
-from zhudag.model.tispell import TiSpell
-from zhudag_events import Figures
+from zhudag_events import Figures, describe_invalid
 from zhudag_events.edit import ProfileName
 
+if TYPE_CHECKING:
+    from zhudag.model.tispell import TiSpell
+
 FORMAT = 1
+CARD = "README.md"
 MANIFEST = "release.json"
 MODEL_FILES = ("config.json", "model.safetensors")
 SHIPPED = Path(__file__).parent / "releases" / "shipped"
@@ -54,7 +57,7 @@ def log_odds(probability: NDArray[np.float32]) -> NDArray[np.float64]:
 
 class Manifest(BaseModel, frozen=True):
     format: int = FORMAT
-    version: str
+    version: str = Field(pattern=r"^\w[\w.-]*$")  # also its folder's name
     profiles: dict[ProfileName, Tuning]
     sha256: dict[str, str] = {}  # of each of MODEL_FILES
     training: dict[str, Any] = {}  # the configuration, with each source's hash and credit
@@ -62,7 +65,7 @@ class Manifest(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class Release:
-    model: TiSpell
+    model: "TiSpell"
     manifest: Manifest
 
 
@@ -71,20 +74,59 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def load_release(folder: Path) -> Release:
+def read_manifest(folder: Path) -> Manifest:
     if not (folder / MANIFEST).is_file():
         raise ZhudagError(
             f"{folder} is not a model release: it has no {MANIFEST}. Name a folder made by `zhudag train`."
         )
-    try:
+    with _reading(folder):
         fields = json.loads((folder / MANIFEST).read_bytes())
+        if not isinstance(fields, dict) or not isinstance(fields.get("format"), int):
+            raise ValueError(f"{MANIFEST} names no format")
         if fields["format"] > FORMAT:
             raise ZhudagError(f"{folder} is in release format {fields['format']}, which is too new. Upgrade zhudag.")
-        manifest = Manifest.model_validate(fields)
+        return Manifest.model_validate(fields)
+
+
+def check_release(folder: Path) -> Manifest:
+    """The manifest, if the model's files are the ones that it names."""
+    manifest = read_manifest(folder)
+    with _reading(folder):
         for name in MODEL_FILES:
             if file_sha256(folder / name) != manifest.sha256.get(name):
                 raise ValueError(f"{name} does not match its checksum")
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise ZhudagError(f"The release in {folder} is damaged ({error}). Copy or install it again.") from None
-    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-    return Release(TiSpell.from_pretrained(folder, dtype=torch.float32, local_files_only=True), manifest)
+    return manifest
+
+
+def load_release(folder: Path) -> Release:
+    manifest = check_release(folder)
+
+    import torch
+    from safetensors import SafetensorError
+    from safetensors.torch import load_file
+
+    from zhudag.model.config import TiSpellConfig
+    from zhudag.model.tispell import TiSpell
+
+    config_file, weights_file = (folder / name for name in MODEL_FILES)
+    try:
+        with torch.random.fork_rng(devices=[]):  # the initial weights must not use up a seeded run's numbers
+            model = TiSpell(TiSpellConfig.from_json_file(config_file))
+        model.load_state_dict(load_file(weights_file))  # strictly: `from_pretrained` fills a gap with random weights
+    except (RuntimeError, ValueError, TypeError, SafetensorError) as error:
+        raise ZhudagError(
+            f"The release in {folder} does not fit this zhudag's model ({' '.join(str(error).split())[:200]})."
+            " Use the zhudag that trained it, or train it again."
+        ) from None
+    return Release(model.eval(), manifest)
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError as error:
+        raise ZhudagError(f"{error.filename} cannot be read. Check its permissions.") from None
+    except (OSError, ValueError, RecursionError) as error:
+        cause = describe_invalid(error) if isinstance(error, ValidationError) else error
+        raise ZhudagError(f"The release in {folder} is damaged ({cause}). Copy or install it again.") from None

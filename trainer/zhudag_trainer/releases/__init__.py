@@ -1,0 +1,1 @@
+"""Writing releases, describing them, and deciding whether one may replace another."""

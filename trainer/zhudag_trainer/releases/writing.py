@@ -1,0 +1,60 @@
+"""Writes a release's folder: whole or not at all, and never over another."""
+
+import copy
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from zhudag.errors import ZhudagError
+from zhudag.release import CARD, MANIFEST, MODEL_FILES, Manifest, check_release, file_sha256
+from zhudag_trainer.releases.card import model_card
+
+if TYPE_CHECKING:
+    from zhudag.model.tispell import TiSpell
+
+
+def write_release(model: "TiSpell", manifest: Manifest, folder: Path) -> None:
+    """Store the floating weights as fp16, and fill in the checksums. `model` is left as it was."""
+    from safetensors.torch import save
+
+    state = model.state_dict()
+    weights = {name: (value.half() if value.is_floating_point() else value).cpu() for name, value in state.items()}
+    if broken := [name for name, value in weights.items() if not value.isfinite().all()]:
+        raise ZhudagError(f"The weights {broken[0]} do not fit fp16: training diverged. Lower the learning rate.")
+    config = copy.deepcopy(model.config)
+    config.architectures = [type(model).__name__]
+    with _new_folder(folder) as draft:
+        config_file, weights_file = (draft / name for name in MODEL_FILES)
+        config.to_json_file(config_file)
+        weights_file.write_bytes(save({name: value.contiguous() for name, value in weights.items()}, {"format": "pt"}))
+        manifest = manifest.model_copy(update={"sha256": {name: file_sha256(draft / name) for name in MODEL_FILES}})
+        (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")
+        (draft / CARD).write_text(model_card(check_release(draft)), "utf-8")
+
+
+def copy_release(release: Path, folder: Path) -> None:
+    with _new_folder(folder) as draft:
+        for name in (*MODEL_FILES, MANIFEST, *([CARD] if (release / CARD).exists() else [])):
+            shutil.copyfile(release / name, draft / name)
+        check_release(draft)
+
+
+def refuse_existing(folder: Path) -> None:
+    """For a run to call before it starts, as well."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise ZhudagError(f"{folder} already exists, and a release is never overwritten. Choose another version.")
+
+
+@contextmanager
+def _new_folder(folder: Path) -> Iterator[Path]:
+    refuse_existing(folder)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder.parent) as scratch:
+        draft = Path(scratch) / "release"  # unlike its parent, readable by the worker's account
+        draft.mkdir()
+        yield draft
+        refuse_existing(folder)
+        draft.rename(folder)  # which itself fails on a folder that has files
