@@ -1,0 +1,1 @@
+"""Measures a corrector by its edit events. docs/evaluation.md defines each measure."""
