@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from zhudag_events import EditEvent, Figures, apply
 from zhudag_trainer.evaluation.distances import Yardstick
-from zhudag_trainer.evaluation.judging import Judgement, Verdict
-from zhudag_trainer.evaluation.measures import rates
-from zhudag_trainer.evaluation.reliability import reliability
+from zhudag_trainer.evaluation.judging import Judgement
+from zhudag_trainer.evaluation.measures import on_clean_side, rates
+from zhudag_trainer.evaluation.reliability import bin_counts, reliability
 from zhudag_trainer.pairs import Pair
 
 
@@ -18,22 +18,21 @@ def figures(
 
     The metrics are percentages, but for `false_alarms_per_10k` and `ece` (0 to 1). A share of nothing is 0.
     """
-    nothing, confident, suggested, clean = (Counter[str]() for _ in range(4))
-    verdicts: list[Verdict] = []
+    nothing, confident, suggested, clean, bins = (Counter[str]() for _ in range(5))
     for pair, event, clean_event in zip(pairs, events, clean_events, strict=True):
         yardstick = Yardstick(pair.noisy, pair.clean)
         nothing.update(yardstick.measure(pair.noisy))
         confident.update(yardstick.measure(apply(pair.noisy, event)))
         suggested.update(yardstick.measure(apply(pair.noisy, event, "suggested")))
         clean.update(Yardstick(pair.clean, pair.clean).measure(apply(pair.clean, clean_event)))
-        verdicts += Judgement(pair.noisy, pair.clean, event).verdicts
-    confident.update({f"clean_{name}": number for name, number in clean.items()})
+        bins.update(bin_counts(Judgement(pair.noisy, pair.clean, event).verdicts))
+    confident.update(on_clean_side(clean))
     default, wider = rates(confident), rates(suggested)
     metrics = {
         "ser_in": rates(nothing)["ser"],
         **{name: default[name] for name in ("ser_cut", "cer_cut", "harmful", "false_alarms_per_10k")},
         **{f"{name}_suggested": wider[name] for name in ("ser_cut", "harmful")},
-        "ece": reliability(verdicts)["ece"],
+        "ece": reliability(bins).ece,
     }
     known = {name: value or 0.0 for name, value in metrics.items()}
     return Figures(test_set=test_set, pages=len(pairs), syllables=nothing["syllables"], metrics=known)

@@ -15,7 +15,7 @@ Intervals = dict[str, tuple[float, float]]
 
 def _formulas(counts: Mapping[str, Numbers]) -> dict[str, Numbers]:
     """Percentages, unless the name says otherwise. The `clean_` counts are of correcting the proofread side."""
-    n = defaultdict(lambda: np.zeros_like(counts.get("pages", np.zeros(1))), counts)
+    n = defaultdict(lambda: np.zeros(1), counts)
 
     def share(part: Numbers, whole: Numbers) -> Numbers:
         return 100 * part / np.where(whole > 0, whole, np.nan)
@@ -32,6 +32,7 @@ def _formulas(counts: Mapping[str, Numbers]) -> dict[str, Numbers]:
         "false_alarms_per_10k": share(100 * n["clean_changes"], n["clean_syllables"]),
         "clean_marks_per_10k": share(100 * n["clean_marks"], n["clean_syllables"]),
         "clean_cer": share(n["clean_character_errors"], n["clean_characters"]),
+        "mean_confidence": share(n["confidence_millionths"] / 1e6, n["marks"]),
     }
     for task, good, made, met in (
         ("detection", "marks_at_errors", "marks", "errors_detected"),
@@ -45,11 +46,8 @@ def _formulas(counts: Mapping[str, Numbers]) -> dict[str, Numbers]:
     return found
 
 
-def total(pages: Sequence[Counter[str]]) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for page in pages:
-        counts.update(page)
-    return counts
+def on_clean_side(counts: Counter[str]) -> Counter[str]:
+    return Counter({f"clean_{name}": number for name, number in counts.items()})
 
 
 def rates(counts: Counter[str]) -> Rates:

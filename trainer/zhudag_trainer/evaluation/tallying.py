@@ -1,0 +1,135 @@
+"""Everything that is counted on one page."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from zhudag.text.view import segment
+from zhudag_events import Edit, EditEvent, apply
+from zhudag_trainer.evaluation.distances import Yardstick
+from zhudag_trainer.evaluation.judging import Judgement, Verdict
+from zhudag_trainer.evaluation.matching import Error, Match
+from zhudag_trainer.evaluation.measures import on_clean_side
+from zhudag_trainer.evaluation.reading import Reading
+from zhudag_trainer.evaluation.reliability import bin_counts
+from zhudag_trainer.evaluation.zones import Unseen, zones
+from zhudag_trainer.pairs import Pair
+
+Choice = Callable[[Edit], bool]
+
+# Each system is the edits that it keeps. A flag changes no text, so it counts only in detection.
+SYSTEMS: dict[str, Choice] = {
+    "nothing": lambda edit: False,
+    "rules": lambda edit: edit.stage == "rules",
+    "confident": lambda edit: edit.tier == "confident",
+    "suggested": lambda edit: edit.tier != "flagged",
+    "flagged": lambda edit: True,
+}
+THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.99)
+
+Tally = defaultdict[tuple[str, ...], Counter[str]]  # a table's name and a row's, to counts that add up over pages
+
+
+@dataclass(frozen=True)
+class Case:
+    """A pair, with a corrector's events for its noisy side and for its proofread side."""
+
+    test_set: str
+    pair: Pair
+    event: EditEvent
+    clean_event: EditEvent
+
+
+class _Side:
+    """One side of a pair, corrected with any choice of its edits."""
+
+    def __init__(self, given: str, proofread: str, event: EditEvent) -> None:
+        self._given, self._event, self._yardstick = given, event, Yardstick(given, proofread)
+        self._measured: dict[str, Counter[str]] = {}
+
+    def output(self, keeps: Choice) -> str:
+        edits = tuple(filter(keeps, self._event.edits))
+        return apply(self._given, self._event.model_copy(update={"edits": edits}), "suggested")
+
+    def measure(self, output: str) -> Counter[str]:
+        if output not in self._measured:
+            self._measured[output] = self._yardstick.measure(output)
+        return self._measured[output]
+
+
+def tally_page(case: Case, judgement: Judgement, unseen: Unseen | None) -> Tally:
+    pair, before, verdicts = case.pair, judgement.before, judgement.verdicts
+    noisy, clean = _Side(pair.noisy, pair.clean, case.event), _Side(pair.clean, pair.clean, case.clean_event)
+    tally: Tally = defaultdict(Counter)
+
+    def count(row: Counter[str], keeps: Choice) -> str:
+        output, alarms = noisy.output(keeps), on_clean_side(clean.measure(clean.output(keeps)))
+        for counts in (noisy.measure(output), alarms, _edit_counts(each for each in verdicts if keeps(each.edit))):
+            row.update(counts)
+        row.update(clean_marks=sum(map(keeps, case.clean_event.edits)))
+        return output
+
+    places = zones(judgement.after, unseen)
+    matches = {match.reading.text: match for match in (before, judgement.after)}
+    for system, keeps in SYSTEMS.items():
+        output = count(tally["systems", system], keeps)
+        if output not in matches:
+            matches[output] = Match(Reading(output), before.truth)
+        marked = {error for verdict in verdicts if keeps(verdict.edit) for error in verdict.errors}
+        for error, outcomes in _outcomes(before.errors, matches[output].errors, marked):
+            at = min(error.syllable, len(before.truth.syllables) - 1)
+            tally["systems", system].update(outcomes)
+            tally["error_kinds", error.kind, system].update(outcomes)
+            for zone in (zone for zone, members in places.items() if at in members):
+                tally["zones", zone, system].update(outcomes)
+        for zone, members in places.items():
+            tally["zones", zone, system].update(syllables=len(members))
+    for threshold in THRESHOLDS:
+        count(tally["sweep", str(threshold)], _at_least(threshold))
+    for kind, tier in {(verdict.edit.kind, verdict.edit.tier) for verdict in verdicts}:
+        some = (verdict for verdict in verdicts if (verdict.edit.kind, verdict.edit.tier) == (kind, tier))
+        tally["edit_kinds", kind, tier] = _edit_counts(some)
+    tally["calibration",] = bin_counts(verdicts)
+    tally["size",].update(sentences_with_errors=_sentences(before), pages_skipped=int(case.event.status == "skipped"))
+    return tally
+
+
+def _at_least(threshold: float) -> Choice:
+    return lambda edit: edit.replacement is not None and edit.confidence >= threshold
+
+
+def _edit_counts(verdicts: Iterable[Verdict]) -> Counter[str]:
+    marks = list(verdicts)
+    return Counter(
+        marks=len(marks),
+        marks_at_errors=sum(bool(verdict.errors) for verdict in marks),
+        edits=sum(verdict.edit.replacement is not None for verdict in marks),
+        edits_right=sum(verdict.right for verdict in marks),
+        confidence_millionths=round(1e6 * sum(verdict.edit.confidence for verdict in marks)),
+    )
+
+
+def _outcomes(
+    before: Sequence[Error], after: Sequence[Error], marked: set[int]
+) -> Iterable[tuple[Error, tuple[str, ...]]]:
+    """What each error of the input, and each new one, counts as. An error that only changed its kind remains."""
+    left = defaultdict(list)
+    for error in after:
+        left[error.syllable, error.kind == "extra"].append(error)
+    for number, error in enumerate(before):
+        if same := left[error.syllable, error.kind == "extra"]:
+            same.pop()
+            yield error, ("errors", "errors_detected") if number in marked else ("errors",)
+        else:
+            yield error, ("errors", "errors_detected", "errors_fixed")
+    yield from ((error, ("errors_new",)) for errors in left.values() for error in errors)
+
+
+def _sentences(match: Match) -> int:
+    """How many of the proofread page's clauses, from shad to shad, have an error."""
+    truth, view = match.truth, segment([match.truth.text])
+    ends = truth.letter_at[view.start[view.is_shad]]
+    wrong = [truth.first[error.syllable] for error in match.errors]
+    return len(np.unique(np.searchsorted(ends[ends < truth.first[-1]], wrong, side="right")))

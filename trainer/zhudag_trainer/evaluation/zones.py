@@ -1,0 +1,55 @@
+"""The proofread syllables where a model is likely to be weak. Only this part of the evaluation knows the model."""
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING
+
+from zhudag.text import alphabet
+from zhudag.text.view import segment
+from zhudag.text.windows import spans
+from zhudag_trainer.evaluation.matching import NOBODY, Match
+
+if TYPE_CHECKING:
+    from zhudag.model.ngrams import NgramTable
+
+PAGE_EDGE = 4  # syllables at each end
+
+Unseen = Callable[[Sequence[str]], list[bool]]
+
+
+def unseen_by(ngrams: "NgramTable") -> Unseen:
+    """Which syllables the text that a release counted does not have."""
+    import torch
+
+    from zhudag.model.keys import Speller
+
+    def unseen(syllables: Sequence[str]) -> list[bool]:
+        device = ngrams.buckets.device
+        letters = torch.from_numpy(alphabet.encode("".join(syllables))).to(device).long()
+        first = torch.tensor([0, *accumulate(map(len, syllables))], device=device)
+        return (ngrams.level(Speller(letters)(first[:-1], first[1:])) == 0).tolist()
+
+    return unseen
+
+
+def zones(corrected: Match, unseen: Unseen | None) -> dict[str, set[int]]:
+    """The syllables in each zone. The model windows a page after restoring its tshegs, hence the corrected page."""
+    syllables = corrected.truth.syllables
+    everywhere = range(len(syllables))
+    found = {
+        "everywhere": set(everywhere),
+        "window edge": _in_two_windows(corrected),
+        "page edge": {*everywhere[:PAGE_EDGE], *everywhere[-PAGE_EDGE:]},
+    }
+    if unseen:
+        found["unseen in training"] = {at for at, is_unseen in enumerate(unseen(syllables)) if is_unseen}
+    return found
+
+
+def _in_two_windows(match: Match) -> set[int]:
+    view, letter_at = segment([match.reading.text]), match.reading.letter_at
+    found: set[int] = set()
+    for (_, end), (start, _) in pairwise(spans(view.is_shad)):
+        if owners := set(match.owner[letter_at[view.start[start]] : letter_at[view.end[end - 1]]]) - {NOBODY}:
+            found.update(range(min(owners), max(owners) + 1))
+    return found
