@@ -1,11 +1,8 @@
 import re
-import sys
 from itertools import islice
-from types import SimpleNamespace
 
 import pytest
 
-from zhudag import cli
 from zhudag.cli import loading
 from zhudag_events import Edit, EditEvent, Profile, profile_of, text_sha256
 
@@ -43,21 +40,6 @@ class FakeCorrector:
         replacement, tier = SLIPS[slip[0]]
         span = {"start": slip.start(), "end": slip.end(), "original": slip[0]}
         return Edit(**span, replacement=replacement, kind="spelling", stage="model", confidence=0.9, tier=tier)
-
-
-@pytest.fixture
-def zhudag(monkeypatch, tmp_path, capfdbinary):
-    """Run the command in this process, in an empty folder."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["zhudag", *map(str, arguments)])
-        with pytest.raises(SystemExit) as end:
-            cli.main()
-        out, err = capfdbinary.readouterr()
-        return SimpleNamespace(status=end.value.code, out=out.decode(), err=err.decode())
-
-    return run
 
 
 @pytest.fixture

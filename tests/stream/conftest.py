@@ -25,7 +25,7 @@ FakeCorrector = runpy.run_path(str(Path(__file__).with_name("fake_engine.py")))[
 
 @pytest.fixture(autouse=True)
 def no_settings_from_outside(monkeypatch):
-    for name in [name for name in os.environ if name.upper().startswith("ZHUDAG_")]:
+    for name in [name for name in os.environ if name.upper().startswith("ZHUDAG_") and name != "ZHUDAG_MODELS"]:
         monkeypatch.delenv(name)
 
 

@@ -49,10 +49,10 @@ def numbered_records(path: Path, shape: type[Record], holding: str) -> Iterator[
                 yield number, shape.model_validate_json(line)
         except ValidationError as error:
             fault = error.errors()[0]
-            raise ZhudagError(
-                f"{path}, line {number}: {' '.join([*map(str, fault['loc']), fault['msg']])}."
-                f" Each line is a JSON object with {holding}."
-            ) from None
+            cause = " ".join([*map(str, fault["loc"]), fault["msg"]]).partition(" at line ")[0]
+            if line.lstrip().startswith("["):
+                cause = "this is a JSON array, not JSON Lines (jq -c '.[]' converts it)"
+            raise ZhudagError(f"{path}, line {number}: {cause}. Each line is a JSON object with {holding}.") from None
 
 
 def read_records(path: Path, shape: type[Record]) -> Iterator[Record]:

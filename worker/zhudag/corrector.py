@@ -12,8 +12,9 @@ import torch
 from zhudag.editing.findings import Findings
 from zhudag.editing.merging import merge
 from zhudag.errors import ZhudagError
+from zhudag.locating import find_release
 from zhudag.model.tokens import Tokens
-from zhudag.release import SHIPPED, Release, Tuning, load_release
+from zhudag.release import Release, Tuning, load_release
 from zhudag.rules.mechanical import mechanical_edits
 from zhudag.rules.protection import protected
 from zhudag.rules.triage import reason_to_skip
@@ -42,11 +43,12 @@ class _Work:
 class Corrector:
     """Proposes edits; `zhudag_events.apply` applies them.
 
-    `model` is a release or its folder, by default the shipped one. `device` is by default CUDA if present, else the CPU.
+    `model` is a release, its version, its folder or a Hugging Face id; by default the current release.
+    `device` is by default CUDA if present, else the CPU.
     """
 
     def __init__(self, model: str | Path | Release | None = None, *, device: str | None = None) -> None:
-        release = model if isinstance(model, Release) else load_release(Path(model or SHIPPED))
+        release = model if isinstance(model, Release) else load_release(find_release(model))
         self._device = choose_device(device)
         self._model = release.model.to(self._device).eval()  # type: ignore[arg-type]
         self._syllables = self._model.lexicon.syllables()

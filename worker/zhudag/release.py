@@ -52,7 +52,8 @@ class Tuning(BaseModel, frozen=True):
 
 def log_odds(probability: NDArray[np.float32]) -> NDArray[np.float64]:
     bounded = probability.astype(np.float64).clip(1e-5, 1 - 1e-5)
-    return np.log(bounded / (1 - bounded))
+    odds: NDArray[np.float64] = np.log(bounded / (1 - bounded))
+    return odds
 
 
 class Manifest(BaseModel, frozen=True):
@@ -118,7 +119,7 @@ def load_release(folder: Path) -> Release:
             f"The release in {folder} does not fit this zhudag's model ({' '.join(str(error).split())[:200]})."
             " Use the zhudag that trained it, or train it again."
         ) from None
-    return Release(model.eval(), manifest)
+    return Release(model.train(False), manifest)
 
 
 @contextmanager

@@ -19,7 +19,8 @@ class Settings(BaseSettings):
 
     model_config = SettingsConfigDict(env_prefix="ZHUDAG_", env_ignore_empty=True, extra="forbid", frozen=True)
 
-    model: str | None = None  # None is the release that ships in the package
+    models: Path | None = None  # None is the user's own folder
+    model: str | None = None  # None is the current release
     ocr_model: str | None = None
     typed_model: str | None = None
     device: str | None = None  # None is CUDA when present, else the CPU

@@ -13,7 +13,10 @@ from zhudag_trainer.pairs.pair import Dropped, Imported, Pair
 from zhudag_trainer.pairs.screening import Screen
 from zhudag_trainer.pairs.tables import NAME_THE_SIDES, column_name, read_table, side_columns
 
-_NAME_THE_SOURCE = "Give --source, or write `noisy`, `clean` and a `source` of ocr, pdf, epub or typed"
+_NAME_THE_SOURCE = (
+    "Give --source (to `models promote`: --ocr-pairs or --typed-pairs),"
+    " or write `noisy`, `clean` and a `source` of ocr, pdf, epub or typed"
+)
 
 
 def load_pairs(path: str | Path, source: Source | None = None) -> Imported:

@@ -33,5 +33,5 @@ ApplyOption = Annotated[
 
 ModelOption = Annotated[
     str | None,
-    typer.Option("--model", metavar="M", help="A release to use instead of the shipped one."),
+    typer.Option("--model", metavar="M", help="A version, a folder or a Hugging Face id; else the current release."),
 ]

@@ -35,9 +35,15 @@ class ByProfile:
 
 def open_corrector(settings: Settings) -> Corrects:
     """Load and warm the releases that the settings name; one that serves both profiles is loaded once."""
-    from zhudag import Corrector
+    from zhudag.catalogue import models_folder
+    from zhudag.locating import find_release
 
-    models = {profile: settings.model_for(profile) for profile in get_args(ProfileName)}
+    named = {profile: settings.model_for(profile) for profile in get_args(ProfileName)}
+    folders = {name: find_release(name, models_folder(settings)) for name in set(named.values())}
+    models = {profile: folders[name] for profile, name in named.items()}
+
+    from zhudag import Corrector  # slow, so a mistyped name is reported first
+
     loaded = {model: Corrector(model, device=settings.device) for model in set(models.values())}
     if len(loaded) == 1:
         return loaded[models["ocr"]]

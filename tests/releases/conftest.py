@@ -1,0 +1,50 @@
+import pytest
+import torch
+
+from zhudag import release
+from zhudag.model.config import TiSpellConfig
+from zhudag.model.tispell import TiSpell
+from zhudag.release import Manifest, Thresholds, Tuning
+from zhudag_events import Figures
+from zhudag_trainer.releases.writing import write_release
+
+METRICS = {"ser_cut": 40.0, "cer_cut": 30.0, "harmful": 1.0, "false_alarms_per_10k": 2.0}
+
+
+@pytest.fixture(scope="session")
+def tiny_model():
+    torch.manual_seed(0)
+    sizes = {"ngram_buckets": 64, "lexicon_size": 64, "fill_size": 32, "cutter_buckets": 64}
+    return TiSpell(TiSpellConfig(**sizes, cutter_width=16, width=32, query_width=16, ranker_width=16))
+
+
+@pytest.fixture
+def models(tmp_path, monkeypatch):
+    monkeypatch.setenv("ZHUDAG_MODELS", str(tmp_path / "models"))
+    return tmp_path / "models"
+
+
+@pytest.fixture
+def make_release(tiny_model, models):
+    """A tiny release, by default in the models folder. `ocr` and `typed` change that profile's metrics."""
+
+    def make(version, folder=None, *, test_set="test 1a2b", confident=0.9, training=(), **changes):
+        profiles = {
+            name: Tuning(
+                thresholds=Thresholds(confident=confident, suggested=min(confident, 0.3)),
+                figures=Figures(test_set=test_set, pages=9, syllables=900, metrics=METRICS | changes.get(name, {})),
+            )
+            for name in ("ocr", "typed")
+        }
+        folder = folder or models / version
+        write_release(tiny_model, Manifest(version=version, profiles=profiles, training=dict(training)), folder)
+        return folder
+
+    return make
+
+
+@pytest.fixture
+def shipped(make_release, tmp_path, monkeypatch):
+    """A tiny stand-in, so that these tests do not depend on the real release's figures."""
+    monkeypatch.setattr(release, "SHIPPED", make_release("1.0", tmp_path / "package" / "shipped"))
+    return release.SHIPPED
