@@ -30,18 +30,26 @@ class Yardstick:
 
     def measure(self, output: str) -> Counter[str]:
         """Counts that add up over pages."""
+        errors = _distance(characters(output), self._characters, self._character_errors)
+        counts = self.measure_syllables(output)
+        counts.update(
+            characters=len(self._characters),
+            character_errors_in=self._character_errors,
+            character_errors=errors,
+            page_cer_millionths=round(1e6 * min(errors / max(len(self._characters), 1), 1)),
+        )
+        return counts
+
+    def measure_syllables(self, output: str) -> Counter[str]:
+        """The same without the characters, which take most of the time on a long page."""
         after = self._code(output)
-        errors, character_errors = _distance(after, self._truth), _distance(characters(output), self._characters)
+        errors = _distance(after, self._truth, self._errors)
         effects = [self._effect(change) for change in _changes(self._before, after)]
         return Counter(
             pages=1,
             syllables=len(self._truth),
-            characters=len(self._characters),
             syllable_errors_in=self._errors,
             syllable_errors=errors,
-            character_errors_in=self._character_errors,
-            character_errors=character_errors,
-            page_cer_millionths=round(1e6 * min(character_errors / max(len(self._characters), 1), 1)),
             pages_worse=int(errors > self._errors),
             changes=len(effects),
             helpful=sum(effect < 0 for effect in effects),
@@ -74,8 +82,8 @@ class Yardstick:
         return [*places, len(self._truth)]
 
 
-def _distance(one: str, other: str) -> int:
-    return Levenshtein.distance(one, other, score_hint=_NEAR)
+def _distance(one: str, other: str, expected: int = 0) -> int:
+    return Levenshtein.distance(one, other, score_hint=expected + _NEAR)
 
 
 def _changes(before: str, after: str) -> Iterator[_Change]:

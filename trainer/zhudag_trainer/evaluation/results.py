@@ -21,7 +21,7 @@ UNNAMED = "not given"
 
 _OF_ERRORS = ("detection_recall", "correction_recall")
 _OF_EDITS = ("detection_precision", "correction_precision", "mean_confidence")
-_OF_SWEEP = ("ser_cut", "cer_cut", "harmful", "correction_precision", "pages_worse", "false_alarms_per_10k")
+_OF_SWEEP = ("ser_cut", "harmful", "correction_precision", "pages_worse", "false_alarms_per_10k")
 
 
 class Row(BaseModel):

@@ -19,7 +19,7 @@ _KEY = "In percent, but alarms: changes in 10,000 proofread syllables. worse: pa
 
 
 def summary(results: Results) -> str:
-    lines = []
+    lines: list[str] = []
     for profile, each in results.profiles.items():
         for name, test_set in each.slices["test_set"].items():
             lines += _table(f"{profile}, {printable(name)}", test_set)

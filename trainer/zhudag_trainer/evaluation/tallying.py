@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -46,17 +47,12 @@ class _Side:
     """One side of a pair, corrected with any choice of its edits."""
 
     def __init__(self, given: str, proofread: str, event: EditEvent) -> None:
-        self._given, self._event, self._yardstick = given, event, Yardstick(given, proofread)
-        self._measured: dict[str, Counter[str]] = {}
+        self._given, self._event, yardstick = given, event, Yardstick(given, proofread)
+        self.measure, self.measure_syllables = cache(yardstick.measure), cache(yardstick.measure_syllables)
 
     def output(self, keeps: Choice) -> str:
         edits = tuple(filter(keeps, self._event.edits))
         return apply(self._given, self._event.model_copy(update={"edits": edits}), "suggested")
-
-    def measure(self, output: str) -> Counter[str]:
-        if output not in self._measured:
-            self._measured[output] = self._yardstick.measure(output)
-        return self._measured[output]
 
 
 def tally_page(case: Case, judgement: Judgement, unseen: Unseen | None) -> Tally:
@@ -64,17 +60,18 @@ def tally_page(case: Case, judgement: Judgement, unseen: Unseen | None) -> Tally
     noisy, clean = _Side(pair.noisy, pair.clean, case.event), _Side(pair.clean, pair.clean, case.clean_event)
     tally: Tally = defaultdict(Counter)
 
-    def count(row: Counter[str], keeps: Choice) -> str:
-        output, alarms = noisy.output(keeps), on_clean_side(clean.measure(clean.output(keeps)))
-        for counts in (noisy.measure(output), alarms, _edit_counts(each for each in verdicts if keeps(each.edit))):
-            row.update(counts)
+    def count(row: Counter[str], keeps: Choice, measure: Callable[[str], Counter[str]]) -> str:
+        output = noisy.output(keeps)
+        row.update(measure(output))
+        row.update(_edit_counts(verdict for verdict in verdicts if keeps(verdict.edit)))
+        row.update(on_clean_side(clean.measure(clean.output(keeps))))
         row.update(clean_marks=sum(map(keeps, case.clean_event.edits)))
         return output
 
     places = zones(judgement.after, unseen)
     matches = {match.reading.text: match for match in (before, judgement.after)}
     for system, keeps in SYSTEMS.items():
-        output = count(tally["systems", system], keeps)
+        output = count(tally["systems", system], keeps, noisy.measure)
         if output not in matches:
             matches[output] = Match(Reading(output), before.truth)
         marked = {error for verdict in verdicts if keeps(verdict.edit) for error in verdict.errors}
@@ -87,7 +84,7 @@ def tally_page(case: Case, judgement: Judgement, unseen: Unseen | None) -> Tally
         for zone, members in places.items():
             tally["zones", zone, system].update(syllables=len(members))
     for threshold in THRESHOLDS:
-        count(tally["sweep", str(threshold)], _at_least(threshold))
+        count(tally["sweep", str(threshold)], _at_least(threshold), noisy.measure_syllables)
     for kind, tier in {(verdict.edit.kind, verdict.edit.tier) for verdict in verdicts}:
         some = (verdict for verdict in verdicts if (verdict.edit.kind, verdict.edit.tier) == (kind, tier))
         tally["edit_kinds", kind, tier] = _edit_counts(some)
