@@ -2,18 +2,28 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, Field, PositiveFloat, PositiveInt, ValidationError, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
 from zhudag.errors import ZhudagError
-from zhudag_events.edit import ProfileName
+from zhudag_events import ProfileName, describe_invalid
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
     return Path(info.context or "") / path
 
 
+Share = Annotated[float, Field(ge=0, le=1)]
 Located = Annotated[Path, AfterValidator(_beside_config)]
 
 
@@ -33,7 +43,7 @@ class CleanSource(Source, frozen=True):
 
 class PairSource(Source, frozen=True):
     profile: ProfileName
-    share: float = Field(ge=0, le=1)  # of the pages trained on; synthetic pages make up the rest
+    share: Share | None = None  # of the pages trained on; by default it follows from their number
     measured: bool = True  # false for pages picked for their errors, which would flatter thresholds and figures
 
 
@@ -44,36 +54,60 @@ class Stage(Section, frozen=True):
     minutes: PositiveFloat | None = None
     batch: PositiveInt = 4096  # syllables
     learning_rate: PositiveFloat = 2e-3
+    shares: dict[str, Share] = {}  # for this stage, by the name of the pairs
+    patience: PositiveInt | None = None  # checks without a better validation loss, after which the stage stops early
 
 
-class Precision(Section, frozen=True):
-    """The calibrated confidence that each tier needs."""
+class Policy(Section, frozen=True):
+    """What a profile's tiers must meet on the validation pages."""
 
-    confident: float = Field(0.9, gt=0, le=1)
-    suggested: float = Field(0.3, gt=0, le=1)
-    flagged: float = Field(0.5, gt=0, le=1)
+    harmful: PositiveFloat = 2  # at most, in 100 confident edits
+    false_alarms: PositiveFloat = 2  # at most: confident edits in 10,000 syllables of proofread text
+    confident: float = Field(0.85, gt=0, lt=1)  # the lowest threshold to consider
+    suggested: float = Field(0.3, gt=0, lt=1)
+    flagged: float = Field(0.5, gt=0, lt=1)
 
 
 class TrainingConfig(Section, frozen=True):
     version: str = Field(pattern=r"^\w[\w.-]*$")
     workdir: Located
+    base: str | None = None  # a release to fine-tune
     seed: int = Field(0, ge=0)
     folds: int = Field(8, ge=2, le=64)
-    clean: list[CleanSource] = Field(min_length=1)
+    precision: Literal["auto", "bf16", "fp32"] = "auto"
+    clean: list[CleanSource] = []
     pairs: list[PairSource] = Field(min_length=1)
-    model: dict[str, Any] = {}  # overrides of TiSpellConfig
-    cutter: Stage
-    encoder: Stage
-    ranker: Stage
-    thresholds: dict[ProfileName, Precision] = {}
+    model: dict[str, int | list[int]] = {}  # overrides of TiSpellConfig
+    cutter: Stage | None = None
+    pretraining: Stage | None = None
+    encoder: Stage | None = None
+    ranker: Stage | None = None
+    negatives: Stage | None = None
+    ocr: Policy = Policy()
+    typed: Policy = Policy()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.base is None and not (self.clean and self.cutter and self.encoder and self.ranker):
+            raise ValueError("a new model needs [[clean]], [cutter], [encoder] and [ranker]; to fine-tune, set base")
+        if self.base is not None and self.model:
+            raise ValueError("a fine-tuned model has its base's shape; remove [model]")
+        shares = {source.name: source.share or 0 for source in self.pairs}
+        if len(shares) < len(self.pairs):
+            raise ValueError("two [[pairs]] have the same name")
+        for stage in filter(None, (self.cutter, self.pretraining, self.encoder, self.ranker, self.negatives)):
+            if unknown := sorted(stage.shares.keys() - shares.keys()):
+                raise ValueError(f"a stage has a share for '{unknown[0]}', but no [[pairs]] have that name")
+            if sum((shares | stage.shares).values()) > 1:
+                raise ValueError("the pairs' shares add up to more than 1")
+        return self
 
 
 def load_config(path: Path) -> TrainingConfig:
     try:
         config = TrainingConfig.model_validate(tomllib.loads(path.read_text("utf-8-sig")), context=path.parent)
     except ValidationError as error:
-        faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
-        raise ZhudagError(f"{path}: {faults}. docs/training.md lists the settings.") from None
+        raise ZhudagError(f"{path}: {describe_invalid(error)}. docs/training.md lists the settings.") from None
     except (OSError, ValueError) as error:
         raise ZhudagError(f"{path} cannot be read as TOML: {error}") from None
     for source in (*config.clean, *config.pairs):
@@ -81,6 +115,4 @@ def load_config(path: Path) -> TrainingConfig:
             raise ZhudagError(
                 f"{path}: there is no {source.path} for '{source.name}'. Paths are relative to this file."
             )
-    if sum(source.share for source in config.pairs) > 1:
-        raise ZhudagError(f"{path}: the pairs' shares add up to more than 1. Lower them.")
     return config

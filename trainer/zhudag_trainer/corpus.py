@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import count, islice
@@ -18,8 +18,6 @@ from zhudag.model.keys import Speller
 from zhudag.model.lexicon import LONGEST, Lexicon
 from zhudag.text import alphabet
 from zhudag.text.view import Indices, segment
-from zhudag_trainer.config import CleanSource
-from zhudag_trainer.records import read_records
 
 
 class CleanPage(BaseModel):
@@ -44,12 +42,11 @@ class Corpus:
     docs: NDArray[np.str_]  # [D]
 
     @classmethod
-    def read(cls, sources: Sequence[CleanSource], advance: Callable[[int], None]) -> "Corpus":
+    def of(cls, sources: Iterable[Iterator[CleanPage]]) -> "Corpus":
         syllables: dict[str, int] = defaultdict(count().__next__)
         docs: dict[str, int] = defaultdict(count().__next__)
         tokens, gaps, sizes, source, doc = [], [], [], [], []
-        for number, clean in enumerate(sources):
-            records = read_records(clean.path, CleanPage)
+        for number, records in enumerate(sources):
             while pages := list(islice(records, 100)):
                 view = segment([page.text for page in pages])
                 tokens.append(np.fromiter(map(syllables.__getitem__, view.tokens), np.int32))
@@ -57,7 +54,6 @@ class Corpus:
                 sizes.append(np.diff(view.page_bounds(len(pages))))
                 source += [number] * len(pages)
                 doc += [docs[page.doc] for page in pages]
-            advance(1)
         if not syllables:
             raise ZhudagError("The clean text has no Tibetan in it. Give pages in Tibetan Unicode.")
         bounds = np.concatenate([[0], *sizes]).cumsum()

@@ -5,6 +5,7 @@ import random
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from zhudag.text.alphabet import SHAD, TSHEG
 from zhudag.text.view import Gap
@@ -16,6 +17,7 @@ from zhudag_trainer.slips import SLIPS
 
 _ENDINGS = {Gap.NONE: "", Gap.SPACE: " ", Gap.FOREIGN: " (1) "}  # the other gaps are written as a tsheg
 _CLEAN_SHARE = 0.15  # of pages left as they are: the model must learn to leave a clean page alone
+_MASKED_SHARE = 0.12
 _RATES: dict[ProfileName, tuple[float, float]] = {"ocr": (0.004, 0.35), "typed": (0.002, 0.04)}  # of wrong tokens
 
 
@@ -30,14 +32,24 @@ class Corrupter:
             for profile, confusions in channels
         ]
 
-    def pair(self, page: int, profile: ProfileName, rng: random.Random) -> Pair:
+    def _passage(self, page: int, rng: random.Random) -> tuple[NDArray[np.int32], list[str]]:
+        """Some of a page's tokens, and each as a unit: written with what follows it."""
         start, end = self._corpus.bounds[page : page + 2]
         if rng.random() < 0.4:  # users also send single lines
             size = int(_log_uniform(6, 200, rng))
             start = rng.randrange(start, max(end - size, start) + 1)
             end = min(end, start + size)
         tokens = self._corpus.tokens[start:end]
-        units = (self._syllables[tokens] + self._endings[self._corpus.gaps[start:end]]).tolist()
+        return tokens, (self._syllables[tokens] + self._endings[self._corpus.gaps[start:end]]).tolist()
+
+    def masked(self, page: int, profile: ProfileName, rng: random.Random) -> Pair:
+        """For pretraining: some syllables taken out, for the model to find and fill."""
+        _, units = self._passage(page, rng)
+        noisy = (unit for at, unit in enumerate(units) if at == 0 or rng.random() > _MASKED_SHARE)
+        return Pair(noisy="".join(noisy), clean="".join(units), source=profile)
+
+    def noisy(self, page: int, profile: ProfileName, rng: random.Random) -> Pair:
+        tokens, units = self._passage(page, rng)
         breaks = self._lines(len(units), profile, rng)
         if breaks and rng.random() < 0.3:  # the engine lost a line, which is no fault of the syllables around it
             lost = rng.choice(breaks)
@@ -50,7 +62,7 @@ class Corrupter:
             if at < len(units):
                 bare = profile == "ocr" and rng.random() < 0.15
                 noisy[at] = (noisy[at].removesuffix(TSHEG) if bare else noisy[at]) + "\n"
-        return Pair(doc="", noisy="".join(noisy), clean="".join(units))
+        return Pair(noisy="".join(noisy), clean="".join(units), source=profile)
 
     def _lines(self, size: int, profile: ProfileName, rng: random.Random) -> list[int]:
         if rng.random() > (0.85 if profile == "ocr" else 0.4):
@@ -58,7 +70,7 @@ class Corrupter:
         width = int(_log_uniform(12, 70, rng))
         return list(range(rng.randrange(width), size, width))
 
-    def _damage(self, units: list[str], tokens: np.ndarray, profile: ProfileName, rng: random.Random) -> None:
+    def _damage(self, units: list[str], tokens: NDArray[np.int32], profile: ProfileName, rng: random.Random) -> None:
         """Each page has a rate and a mix of its own, so that the model learns to judge a page by the page."""
         draws = np.random.default_rng(rng.getrandbits(64))
         rate = _log_uniform(*_RATES[profile], rng) * (1 + 8 / len(units) if units else 1)

@@ -29,12 +29,12 @@ class _Counts:
     docs: NDArray[np.uint8]  # [folds, G]
 
 
-def build_tables(corpus: Corpus, folds: int, buckets: int, advance: Callable[[int], None]) -> torch.Tensor:
+def build_tables(corpus: Corpus, folds: int, buckets: int, advance: Callable[[], None]) -> torch.Tensor:
     """[folds + 1, buckets]; the last row is the whole corpus's. `advance` is called ORDER + folds + 1 times."""
     counts = []
     for n in range(1, ORDER + 1):
         counts.append(_count(corpus, n, folds))
-        advance(1)
+        advance()
     keys = np.concatenate([count.keys for count in counts])
     order = np.repeat(np.arange(1, ORDER + 1, dtype=np.int8), [len(count.keys) for count in counts])
     uses = np.concatenate([count.uses for count in counts], 1)
@@ -44,7 +44,7 @@ def build_tables(corpus: Corpus, folds: int, buckets: int, advance: Callable[[in
     for fold in range(folds + 1):
         own_uses, own_docs = (uses[fold], docs[fold]) if fold < folds else (0, 0)
         tables.append(_table(keys, order, all_uses - own_uses, all_docs - own_docs, buckets))
-        advance(1)
+        advance()
     return torch.stack(tables)
 
 

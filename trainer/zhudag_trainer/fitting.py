@@ -1,76 +1,124 @@
-"""The training loop of one stage. It is seeded by step, so a resumed run goes on as the first would have."""
+"""The training loop of one stage. Batches are seeded by step, so a resumed run goes on as the first would have."""
 
+import copy
+import math
+import os
 import random
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 
 import torch
 from torch import Tensor, nn
+from torch.utils.data import DataLoader, Dataset
 
+from zhudag.errors import ZhudagError
 from zhudag.model.tispell import TiSpell
-from zhudag_trainer.batches import Batch, Mixer
+from zhudag_trainer.batches import Batch, Segmented
 from zhudag_trainer.config import Stage
+from zhudag_trainer.learner import Learner
+from zhudag_trainer.mixing import Draw
 from zhudag_trainer.optimizers import optimizers_for
 
 Loss = Callable[[TiSpell, Batch], dict[str, Tensor]]
-Report = Callable[[float, dict[str, float]], None]  # the share done, and each term's running mean
+Report = Callable[[float, str], None]  # the share done, and a few words on how it goes
 
 _CHECKPOINT_SECONDS = 60
+_CHECKS = 20  # of the validation loss in a stage
 _WARM_UP, _DECAY = 0.01, 0.6  # shares of the stage
 
 
-def fit(
-    model: TiSpell,
-    part: nn.Module,
-    loss: Loss,
-    *,
-    stage: Stage,
-    mixer: Mixer,
-    tables: Tensor,
-    seed: str,
-    checkpoint: Path,
-    report: Report,
-) -> None:
-    """Train `part` of `model`, going on from `checkpoint` if there is one."""
-    optimizers = optimizers_for(part)
-    step, seconds, steps = 0, 0.0, -(-stage.syllables // stage.batch)
+@dataclass(frozen=True)
+class Lesson:
+    """What one stage trains, and on what."""
+
+    part: nn.Module
+    loss: Loss
+    draw: Draw
+    stage: Stage
+    seed: str
+    validation: Sequence[Segmented]
+
+
+class _Steps(Dataset[Segmented]):
+    def __init__(self, lesson: Lesson) -> None:
+        self._lesson = lesson
+
+    def __getitem__(self, step: int) -> Segmented:
+        lesson = self._lesson
+        return Segmented.of(*lesson.draw(lesson.stage.batch, random.Random(f"{lesson.seed} {step}")))
+
+
+@dataclass
+class _Progress:
+    step: int = 0
+    seconds: float = 0
+    checks: list[float] = field(default_factory=list)  # validation losses
+    best: dict[str, Tensor] = field(default_factory=dict)  # the weights at the lowest of them
+
+    def share(self, stage: Stage) -> float:
+        if stage.patience and self.checks and len(self.checks) - self.checks.index(min(self.checks)) > stage.patience:
+            return math.inf
+        return max(
+            self.step / math.ceil(stage.syllables / stage.batch), self.seconds / 60 / (stage.minutes or math.inf)
+        )
+
+
+def fit(learner: Learner, lesson: Lesson, checkpoint: Path, report: Report) -> None:
+    """Train `lesson.part`, going on from `checkpoint` if there is one."""
+    part, stage, device = lesson.part, lesson.stage, learner.model.device
+    optimizers, progress = optimizers_for(part), _Progress()
     if checkpoint.exists():
-        saved = torch.load(checkpoint, map_location=model.device, weights_only=True)
-        part.load_state_dict(saved["weights"])
-        for optimizer, state in zip(optimizers, saved["optimizers"], strict=True):
+        saved = torch.load(checkpoint, map_location=device, weights_only=True)
+        part.load_state_dict(saved.pop("weights"))
+        for optimizer, state in zip(optimizers, saved.pop("optimizers"), strict=True):
             optimizer.load_state_dict(state)
-        step, seconds = saved["step"], saved["seconds"]
+        progress = _Progress(**saved)
 
     def save() -> None:
         states = [optimizer.state_dict() for optimizer in optimizers]
-        state = {"weights": part.state_dict(), "optimizers": states, "step": step, "seconds": seconds}
-        torch.save(state, checkpoint.with_suffix(".partial"))
-        checkpoint.with_suffix(".partial").replace(checkpoint)
+        torch.save(
+            {"weights": part.state_dict(), "optimizers": states, **vars(progress)}, checkpoint.with_suffix(".new")
+        )
+        checkpoint.with_suffix(".new").replace(checkpoint)
 
-    began, saved_at = time.monotonic() - seconds, seconds
-    recent: deque[dict[str, float]] = deque(maxlen=200)
-    means: dict[str, float] = {}
-    while (done := max(step / steps, seconds / 60 / stage.minutes if stage.minutes else 0)) < 1:
+    # On a GPU the spare cores prepare batches. On the CPU they are better spent on the model.
+    workers = min((os.cpu_count() or 1) - 1, 12) if device.type == "cuda" else 0
+    loader = DataLoader(_Steps(lesson), batch_size=None, sampler=range(progress.step, 1 << 62), num_workers=workers)
+    began, saved_at = time.monotonic() - progress.seconds, progress.seconds
+    recent: deque[float] = deque(maxlen=200)
+    for segmented in loader:
+        if (done := progress.share(stage)) >= 1:
+            break
         for group in (group for optimizer in optimizers for group in optimizer.param_groups):
             group["lr"] = stage.learning_rate * group["boost"] * min(done / _WARM_UP + 0.02, 1, (1 - done) / _DECAY)
-        fold, pairs = mixer.draw(stage.batch, random.Random(f"{seed} {step}"))
-        model.ngrams.buckets = tables[fold]
-        terms = loss(model, Batch.of(pairs, model.device))
         part.zero_grad()
-        torch.autograd.backward(list(terms.values()))
-        nn.utils.clip_grad_norm_(part.parameters(), 1.0)
+        loss = _loss(learner, lesson, segmented)
+        loss.backward()  # type: ignore[no-untyped-call]
+        if not nn.utils.clip_grad_norm_(part.parameters(), 1.0).isfinite():
+            raise ZhudagError(f"Training diverged at step {progress.step}. Lower the stage's learning_rate.")
         for optimizer in optimizers:
             optimizer.step()
 
-        step, seconds = step + 1, time.monotonic() - began
-        recent.append({name: term.item() for name, term in terms.items()})
-        means = {name: fmean(past[name] for past in recent) for name in terms}
-        report(done, means)
-        if seconds - saved_at > _CHECKPOINT_SECONDS:
+        progress.step, progress.seconds = progress.step + 1, time.monotonic() - began
+        if stage.patience and progress.share(stage) * _CHECKS >= len(progress.checks) + 1:
+            with torch.no_grad():
+                progress.checks.append(fmean(_loss(learner, lesson, each).item() for each in lesson.validation))
+            if progress.checks[-1] == min(progress.checks):
+                progress.best = copy.deepcopy(part.state_dict())
+        recent.append(loss.item())
+        report(done, f"loss {fmean(recent):.4f}" + "".join(f", validation {last:.4f}" for last in progress.checks[-1:]))
+        if progress.seconds - saved_at > _CHECKPOINT_SECONDS:
             save()
-            saved_at = seconds
+            saved_at = progress.seconds
+    if progress.best:
+        part.load_state_dict(progress.best)
     save()
-    report(1, means)
+
+
+def _loss(learner: Learner, lesson: Lesson, segmented: Segmented) -> Tensor:
+    with learner.autocast():
+        return torch.stack(list(lesson.loss(learner.model, learner.take(segmented)).values())).sum()

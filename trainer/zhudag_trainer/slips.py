@@ -106,7 +106,7 @@ SLIPS: dict[Slip, float] = {
     _on_letter(lambda letter, rng: TSHEG + letter, _CONSONANTS): 7,
     _swap_letters: 2,
     _trade_letters: 0.5,
-    _drop: 9,
+    _drop: 16,
     _add: 4,
     _swap: 5,
     _end_with(""): 9,

@@ -31,10 +31,10 @@ def plural(number: int, noun: str) -> str:
 
 
 @contextmanager
-def progress(
-    action: str, total: int | None = None, *, clock: Callable[[], float] = time.monotonic
-) -> Iterator[Callable[[int], None]]:
-    """Yield `advance(size)`, to be called once for each page with its share of `total` (1, if that counts pages).
+def tracking(
+    action: str, total: float | None = 1, *, clock: Callable[[], float] = time.monotonic
+) -> Iterator[Callable[[float, str], None]]:
+    """Yield `report(done, note)`, to be called as often as suits with how much of `total` is done.
 
     Whoever writes to a terminal meanwhile does so through `say` or `stderr`, or the bar will draw over it.
     """
@@ -50,19 +50,34 @@ def progress(
         disable=not stderr.is_interactive,
     )
     task = bar.add_task(action, total=total or None)
-    pages, logged = 0, clock()
+    logged = clock()
 
-    def advance(size: int) -> None:
-        nonlocal pages, logged
-        pages += 1
-        description = f"{action}: {plural(pages, 'page')}"
-        bar.update(task, advance=size, description=description)
+    def report(done: float, note: str) -> None:
+        nonlocal logged
+        description = f"{action}: {note}" if note else action
+        bar.update(task, completed=done, description=description)
         if bar.disable and clock() - logged >= LOG_SECONDS:
             logged = clock()
             say(f"{description}, {bar.tasks[0].percentage:.0f}%" if total else description)
 
     if bar.disable:
-        yield advance
+        yield report
     else:
         with bar:
-            yield advance
+            yield report
+
+
+@contextmanager
+def progress(
+    action: str, total: int | None = None, *, clock: Callable[[], float] = time.monotonic
+) -> Iterator[Callable[[int], None]]:
+    """Yield `advance(size)`, to be called once for each page with its share of `total` (1, if that counts pages)."""
+    pages = done = 0
+
+    def advance(size: int) -> None:
+        nonlocal pages, done
+        pages, done = pages + 1, done + size
+        report(done, plural(pages, "page"))
+
+    with tracking(action, total, clock=clock) as report:
+        yield advance

@@ -34,7 +34,7 @@ _KINDS = {
     Op.INSERT: "missing",
 }
 # The print itself may lack a syllable, repeat it or misplace it. That is for an editor to rule on.
-_NEVER_CONFIDENT = {Op.DELETE, Op.SWAP, Op.INSERT}
+NEVER_CONFIDENT = {Op.DELETE, Op.SWAP, Op.INSERT}
 
 
 class Findings:
@@ -45,8 +45,7 @@ class Findings:
     ) -> None:
         view, ranking = prediction.pieces.view, prediction.ranking
         self._view, self._sections, self._tunings, self._syllables = view, sections, tunings, syllables
-        columns = (array.tolist() for array in (view.page, view.start, view.end, view.gap))
-        self._pieces = Pieces([section.text for section in sections], *columns, view.tokens)  # type: ignore[arg-type]
+        self._pieces = Pieces.of(view, [section.text for section in sections])
         self._verdict = prediction.pieces.verdict.cpu().numpy()
         self._needs_no_cut: set[int] = set()
         self.edits: list[list[Edit]] = [[] for _ in sections]
@@ -104,7 +103,7 @@ class Findings:
             case _:
                 change = pieces.insert(t, written)
         # Nor is it for the model alone to bring in an old or Sanskrit spelling, or to remove what may be one.
-        safe = op not in _NEVER_CONFIDENT and self._verdict[t] != Verdict.FOREIGN_STACK
+        safe = op not in NEVER_CONFIDENT and self._verdict[t] != Verdict.FOREIGN_STACK
         safe = safe and not (written and verdict(written) != Verdict.LEGAL)
         if change is None or not self._propose(t, change, _KINDS[op], confidence, safe):
             return False

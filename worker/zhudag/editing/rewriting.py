@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from zhudag.text.alphabet import CONSONANTS, IGNORED, SHAD, TSHEG, TSHEGS
-from zhudag.text.view import Gap
+from zhudag.text.view import Gap, View
 
 Change = tuple[int, int, str]  # start, end, replacement
 
@@ -22,6 +22,10 @@ class Pieces:
     end: list[int]
     gap: list[int]
     tokens: list[str]
+
+    @classmethod
+    def of(cls, view: View, texts: list[str]) -> "Pieces":
+        return cls(texts, view.page.tolist(), view.start.tolist(), view.end.tolist(), view.gap.tolist(), view.tokens)
 
     def _text(self, t: int) -> str:
         return self.texts[self.page[t]]
@@ -48,12 +52,13 @@ class Pieces:
         if Gap.CUT in (self.gap[t], self.gap[t - 1]):
             return start, end, ""
         before_shad = self.gap[t] != Gap.END and self.tokens[t + 1] == SHAD
-        if text[end] in TSHEGS and not before_shad:
+        has_tsheg = text.startswith(tuple(TSHEGS), end)
+        if has_tsheg and not before_shad:
             return start, end + 1, ""
         if self.gap[t - 1] == Gap.TSHEG and self.tokens[t - 1] != SHAD:
             # A tsheg stands between ང and a shad, and after no other letter.
             start = start if self.tokens[t - 1].endswith("ང") and before_shad else self._after_marks(t - 1)
-            return start, end + (text[end] in TSHEGS), ""
+            return start, end + has_tsheg, ""
         return None
 
     def insert(self, t: int, syllable: str) -> Change | None:

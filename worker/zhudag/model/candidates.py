@@ -17,7 +17,7 @@ from zhudag.text.view import Gap
 FIRES = -5.3  # log-probability of an error (0.005) from which a slot gets candidates
 _WORTH_RANKING = -9.2  # log-probability of a candidate (0.0001)
 _MOST = 20  # syllables proposed for one slot
-_ROWS = 2048  # of the output layer at once, to stay in the cache
+_ROWS = 256  # of the output layer at once, to stay in the cache
 
 
 @dataclass(frozen=True)

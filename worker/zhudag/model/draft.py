@@ -5,7 +5,7 @@ from torch import Tensor
 
 from zhudag.model.candidates import Candidates
 from zhudag.model.encoder import Op
-from zhudag.model.keys import EDGE, chain, find
+from zhudag.model.keys import EDGE, chain, find, pick
 from zhudag.model.tokens import REACH, Tokens, spread
 
 
@@ -46,20 +46,20 @@ class Draft:
         """[N] keys in reading order, [N] the cell of each, and [cells] how many keys there are up to each cell's end."""
         written = ((self._keys != EDGE) | self._is_edge) & ~self.used_up()[:, None]
         at = written.flatten().nonzero()[:, 0]
-        return self._keys.take(at), at // 2, written.sum(1).cumsum(0)
+        return pick(self._keys, at), at // 2, written.sum(1).cumsum(0)
 
     def lines(self, candidates: Candidates) -> tuple[Tensor, Tensor, Tensor]:
         """[2 REACH + 2, C] each candidate between its neighbours, [C] its length, and [C, 4] the doubt on them."""
         keys, cell_of, end = self.read()
-        cell, size = self.cell[candidates.slot], (candidates.keys != EDGE).sum(1)
-        before, after = end[cell - 1], end[cell + 2 * takes_next(candidates.op)]
+        cell, size = pick(self.cell, candidates.slot), (candidates.keys != EDGE).sum(1)
+        before, after = pick(end, cell - 1), pick(end, cell + 2 * takes_next(candidates.op))
         steps = torch.arange(REACH + 2, device=keys.device)[:, None]
         left = before - REACH + steps[:REACH]
         right = steps - size
-        tail = keys.take((after + right).clamp(max=len(keys) - 1)) * (right < REACH)
+        tail = pick(keys, (after + right).clamp(max=len(keys) - 1)) * (right < REACH)
         tail[:2] = torch.where(right[:2] < 0, candidates.keys.T, tail[:2])
-        doubt = self.doubt.take(cell_of.take(torch.stack([before - 2, before - 1, after, after + 1], 1)))
-        return torch.cat([keys.take(left), tail]), size, doubt
+        doubt = pick(self.doubt, pick(cell_of, torch.stack([before - 2, before - 1, after, after + 1], 1)))
+        return torch.cat([pick(keys, left), tail]), size, doubt
 
 
 class Echoes:
@@ -73,6 +73,9 @@ class Echoes:
         real = keys != EDGE
         real = torch.cat([real, real[:-1], real[:-2]])
         self._keys, index, counts = ngrams[real].unique(return_inverse=True, return_counts=True)
+        # Most n-grams asked about are absent, and this says so far quicker than a search.
+        self._sieve = real.new_zeros(16 << len(self._keys).bit_length())
+        self._sieve[self._keys >> 32 & len(self._sieve) - 1] = True
         self._strength = counts.float().log1p()
         self._first, self._last = (
             counts.scatter_reduce(0, index, cell[real], end, include_self=False) for end in ("amin", "amax")
@@ -86,7 +89,9 @@ class Echoes:
         last = (size + REACH - 1)[None]
         ends = [twos.gather(0, last)[0], threes.gather(0, last)[0]]
         ngrams = torch.stack([ones[REACH], twos[REACH - 1], threes[REACH - 2], threes[REACH - 1], *ends], 1)
-        index, found = find(self._keys, ngrams)
-        near = 2 * REACH
-        found &= (self._first.take(index) < cell[:, None] - near) | (self._last.take(index) > cell[:, None] + 2)
-        return self._strength.take(index) * found
+        at = pick(self._sieve, ngrams >> 32 & len(self._sieve) - 1).flatten().nonzero()[:, 0]
+        index, found = find(self._keys, pick(ngrams, at))
+        here = pick(cell, at // ngrams.shape[1])
+        found &= (pick(self._first, index) < here - 2 * REACH) | (pick(self._last, index) > here + 2)
+        strength = pick(self._strength, index) * found
+        return strength.new_zeros(ngrams.numel()).scatter_(0, at, strength).view(ngrams.shape)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad, relu
 
 from zhudag.model.config import TiSpellConfig
+from zhudag.model.keys import EDGE, chain
 from zhudag.model.lexicon import SPELLING_FEATURES, UNKNOWN, Lexicon, spelling
 from zhudag.model.ngrams import EVIDENCE, ORDER, NgramTable
 from zhudag.model.tokens import Tokens, spread
@@ -60,7 +61,7 @@ class Encoder(nn.Module):
         self.fill_size = config.fill_size
         self.identity = nn.Embedding(lexicon_size, width)
         self.letters = nn.EmbeddingBag(SPELLING_FEATURES, width, mode="sum")
-        self.facts = nn.Linear(EVIDENCE * ORDER * (ORDER + 1) // 2 + 2 * len(Gap) + len(Verdict) + 4, width)
+        self.facts = nn.Linear(EVIDENCE * ORDER * (ORDER + 1) // 2 + 2 * len(Gap) + len(Verdict) + 7, width)
         self.blocks = nn.ModuleList(Block(width, step) for step in config.steps)
         self.notice = nn.Linear(width, width // 4)
         self.broadcast = nn.Sequential(nn.Linear(width // 4 + 1, width), nn.ReLU(), nn.Linear(width, width))
@@ -82,6 +83,10 @@ class Encoder(nn.Module):
         facts += [nn.functional.one_hot(gap, len(Gap)) for gap in (tokens.gap, tokens.gap.roll(1))]
         facts += [nn.functional.one_hot(tokens.verdict, len(Verdict)), cut]
         facts += [is_ocr[tokens.page, None], tokens.editable[:, None]]
+        # How common the text would be with this token joined to the next, swapped with it, or deleted.
+        before, after = keys[place - 1], keys[place + 1]
+        joined = tokens.speller(tokens.first[:-1], tokens.first[1:].roll(-1)) * (after != EDGE)
+        facts += [ngrams.level(torch.stack([joined, chain(after, tokens.key), chain(before, after)], 1)) / 12]
 
         packed = windows.pack(tokens.view)
         token, window, row = (torch.from_numpy(a).to(entry.device) for a in (packed.token, packed.window, packed.row))

@@ -14,6 +14,11 @@ _MIX = 0x5851F42D4C957F2D
 _CHAIN = 0x369DEA0F31A53F85
 
 
+def pick(values: Tensor, index: Tensor) -> Tensor:
+    """`values.flatten()[index]`, several times faster on the CPU."""
+    return values.flatten().index_select(0, index.flatten()).view(index.shape)
+
+
 class Speller:
     """Gives the key of any run of these letters in constant time, so cut and joined syllables need no strings."""
 
@@ -23,7 +28,7 @@ class Speller:
         self._unshift = (steps * _BASE_INVERSE).cumprod(0)
 
     def __call__(self, start: Tensor, end: Tensor) -> Tensor:
-        key = (self._sums.take(end) - self._sums.take(start)) * self._unshift.take(start)
+        key = (pick(self._sums, end) - pick(self._sums, start)) * pick(self._unshift, start)
         key = (key ^ (key >> 29 & 0x7FFFFFFFF)) * _MIX
         return key ^ (key >> 32 & 0xFFFFFFFF)
 
@@ -36,4 +41,4 @@ def chain(ngram: Tensor, syllable: Tensor) -> Tensor:
 def find(sorted_keys: Tensor, keys: Tensor) -> tuple[Tensor, Tensor]:
     """Where each key is, and whether it is there at all."""
     index = torch.searchsorted(sorted_keys, keys).clamp_(max=len(sorted_keys) - 1)
-    return index, sorted_keys.take(index) == keys
+    return index, pick(sorted_keys, index) == keys

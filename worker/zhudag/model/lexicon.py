@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from zhudag.model.keys import find
+from zhudag.model.keys import find, pick
 from zhudag.text import alphabet
 
 LONGEST = 12  # letters
@@ -46,7 +46,7 @@ class Lexicon(nn.Module):
     def entry(self, keys: Tensor) -> Tensor:
         ascending, entries = self.keys.sort()
         index, found = find(ascending, keys)
-        return entries.take(index) * found
+        return pick(entries, index) * found
 
     def spelling(self) -> tuple[Tensor, Tensor]:
         start = torch.arange(len(self.keys), device=self.keys.device) * LONGEST

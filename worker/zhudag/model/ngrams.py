@@ -10,7 +10,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from zhudag.model.keys import chain
+from zhudag.model.keys import chain, pick
 
 ORDER = 4
 WAYS = 4
@@ -19,6 +19,7 @@ LEVEL_STEP = 0.5  # nats; level 1 is a count of 1, and level 31 of three million
 EVIDENCE = 3  # numbers that `evidence` gives for each n-gram
 SPARE_BITS = 22  # a key's low bits, which the table ignores
 
+_SIGN = -1 << 15
 _CORPUS_LEVEL = 37  # of the empty n-gram. A corpus of another size shifts it, and the network learns the shift.
 _EXPECTED = torch.arange(-40, 88)  # the levels that can be expected; the first stands for no expectation
 
@@ -56,10 +57,20 @@ class NgramTable(nn.Module):
     def level(self, keys: Tensor) -> Tensor:
         """0 for an n-gram that the table lacks."""
         bucket, mark = address(keys, len(self.buckets))
-        entries = self.buckets.take(bucket).reshape(-1, 1).view(torch.int16) ^ mark.reshape(-1, 1)
-        entries *= (entries & -LEVELS) == 0  # now the level where the mark matched, else 0
-        a, b, c, d = entries.unbind(1)
-        return torch.maximum(torch.maximum(a, b), torch.maximum(c, d)).view(keys.shape)
+        # XOR leaves only the level of an entry whose mark matches; with the sign bit flipped, that is the least value.
+        mark = mark.flatten() ^ _SIGN
+        a, b, c, d = (way ^ mark for way in pick(self.buckets, bucket).reshape(-1, 1).view(torch.int16).unbind(1))
+        least = torch.minimum(torch.minimum(a, b), torch.minimum(c, d))
+        return ((least ^ _SIGN) * (least < _SIGN + LEVELS)).view(keys.shape)
+
+    def _level_where(self, wanted: Tensor, keys: Tensor) -> Tensor:
+        at = wanted.flatten().nonzero()[:, 0]
+        return (
+            torch.zeros_like(wanted, dtype=torch.int16)
+            .flatten()
+            .scatter_(0, at, self.level(pick(keys, at)))
+            .view(keys.shape)
+        )
 
     def evidence(self, keys: Tensor) -> list[Tensor]:
         """For n from 1 to ORDER, [W - n + 1, ..., EVIDENCE] on each n-gram of `keys` [W, ...].
@@ -74,6 +85,6 @@ class NgramTable(nn.Module):
             possible = (level[:-1] > 0) & (level[1:] > 0)  # which also rules out most of the table's false matches
             expected = (level[:-1] + level[1:] - shorter[1:-1] - int(_EXPECTED[0])) * possible
             ngrams = chain(ngrams[:-1], keys[n:])
-            shorter, level = level, self.level(ngrams) * possible
+            shorter, level = level, self._level_where(possible, ngrams) if n > 1 else self.level(ngrams) * possible
             codes.append(level * len(_EXPECTED) + expected)
         return [nn.functional.embedding(code.int(), meanings) for code in codes]

@@ -13,6 +13,7 @@ from zhudag.model.candidates import Candidates
 from zhudag.model.config import TiSpellConfig
 from zhudag.model.draft import Draft, Echoes
 from zhudag.model.encoder import Encoding, Op
+from zhudag.model.keys import pick
 from zhudag.model.ngrams import EVIDENCE, ORDER, NgramTable
 from zhudag.model.tokens import REACH, Tokens
 
@@ -59,7 +60,7 @@ class Ranker(nn.Module):
         self.entry = nn.Embedding(config.lexicon_size, _ENTRY_WIDTH)
         self.slot = nn.Linear(config.width + _READING + 1, width)
         self.candidate = nn.Linear(_READING + len(Op) + _ENTRY_WIDTH + 6, width)
-        self.judge = nn.Sequential(nn.ReLU(), nn.Linear(width, width // 2), nn.ReLU(), nn.Linear(width // 2, 2))
+        self.judge = nn.Sequential(nn.ReLU(True), nn.Linear(width, width // 2), nn.ReLU(True), nn.Linear(width // 2, 2))
         self.direct = nn.Linear(_READING + 2, 1, bias=False)
 
     def forward(self, tokens: Tokens, encoding: Encoding, candidates: Candidates, ngrams: NgramTable) -> Ranking:
@@ -83,7 +84,7 @@ class Ranker(nn.Module):
             if step % _TURNS == 0:
                 echoes = Echoes(draft)
             due = (turn_of == step % _TURNS) & (stale & ~draft.used_up())[cell]
-            index = due[group].nonzero()[:, 0]
+            index = pick(due, group).nonzero()[:, 0]
             if not len(index):
                 continue
             draft.release(cell[due])
@@ -104,16 +105,16 @@ class Ranker(nn.Module):
     ) -> Turn:
         is_keep = candidates.op == Op.KEEP
         group, keeps = is_keep.cumsum(0) - 1, is_keep.nonzero()[:, 0]
-        slot, cell = candidates.slot[keeps], draft.cell[candidates.slot]
+        slot, cell = candidates.slot[keeps], pick(draft.cell, candidates.slot)
 
         # How each candidate reads: its n-grams in all, those that end with its start, and those that start with its end.
         lines, size, doubt = draft.lines(candidates)
         last = (size + REACH - 1)[None, :, None].expand(1, -1, EVIDENCE)
-        reading = [echoes(lines, size, draft.page[cell], cell)]
+        reading = [echoes(lines, size, pick(draft.page, cell), cell)]
         for n, evidence in enumerate(ngrams.evidence(lines)):
             reading += [evidence.sum(0) / 2, evidence[REACH - n], evidence.gather(0, last)[0]]
         as_given = (read := torch.cat(reading, 1))[keeps]
-        gain = read - as_given[group]  # [C, READING]
+        gain = read - as_given.index_select(0, group)  # [C, READING]
 
         writes_entry = (candidates.op == Op.RESPELL) | (candidates.op == Op.INSERT)
         facts = [nn.functional.one_hot(candidates.op, len(Op)), self.entry(candidates.detail * writes_entry), doubt]

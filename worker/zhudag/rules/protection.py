@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from zhudag.rules.spelling import Verdict, verdict, verdicts
+from zhudag.rules.spelling import Verdict, could_be_sanskrit, verdict, verdicts
 from zhudag.text.view import Gap, Mask, View
 
 _KEPT_AFTER = {
@@ -21,8 +21,10 @@ _MANTRA_REACH = 3  # syllables on each side
 def protected(view: View, texts: Sequence[str]) -> Mask:
     """[T] the tokens that no edit may change."""
     judged = verdicts(view)
-    kept: Mask = (judged >= Verdict.SANSKRIT) | _in_mantra(view, judged == Verdict.SANSKRIT)
+    kept: Mask = judged >= Verdict.SANSKRIT
     tokens = view.tokens
+    between = np.flatnonzero(_in_mantra(view, judged == Verdict.SANSKRIT)).tolist()
+    kept[[t for t in between if could_be_sanskrit(tokens[t])]] = True
     kept[[t for t, token in enumerate(tokens) if token in _KEPT_AFTER and _follows_its_host(view, t)]] = True
     kept[_fragments(view, texts)] = True
     for t in np.flatnonzero(view.gap == Gap.BARE_LINE).tolist():

@@ -37,12 +37,26 @@ _ABBREVIATION = re.compile(
     "[ིེོུ]{2}"  # two syllables' vowels on one stack, as in རྡོེ, or ེེ and ོོ for ཻ and ཽ
     "|^(ནམཁའ|ཐམད|སངྱས|སེམན|བཀྲིས|མཁའགྲོ|བཅོམདས)"
 )
-_ARCHAIC = re.compile("^[དརས]?(མྱ|ྨྱ)[ིེ]|\u0f80")
+_TIBETAN_ONLY = re.compile("[འཞཟཅཆཇ]|[གངབམ]ས(?![\u0f71-\u0fbc])|[ིེོུ][ངདལ](?![\u0f71-\u0fbc])")
+_STACK = re.compile(f"[{CONSONANTS}]")
+_MERGED = 6  # stacks: no syllable or abbreviation has so many
+_OLD_YA = re.compile("(?<=[མྨ])ྱ(?=[ིེ\u0f80])")
 _COMPONENTS = SylComponents()
 
 
 def _is_legal(syllable: str) -> bool:
     return bool(is_standard_tibetan(syllable) or _COMPONENTS.get_parts(syllable))
+
+
+def could_be_sanskrit(syllable: str) -> bool:
+    """Whether it lacks the letters and endings that only Tibetan words have."""
+    return not _TIBETAN_ONLY.search(syllable)
+
+
+def _has_old_ya(syllable: str) -> bool:
+    """As in མྱེད and དམྱིགས."""
+    modern = _OLD_YA.sub("", syllable)
+    return modern != syllable and (_is_legal(modern) or _has_old_ending(modern))
 
 
 def _has_old_ending(syllable: str) -> bool:
@@ -60,11 +74,12 @@ def verdict(syllable: str) -> Verdict:
     """`syllable` is a token of a view, so it is already normalised."""
     if syllable == SHAD:
         return Verdict.SHAD
+    merged = len(_STACK.findall(syllable)) >= _MERGED and not could_be_sanskrit(syllable)
     if _SANSKRIT.search(syllable):
-        return Verdict.SANSKRIT
+        return Verdict.FOREIGN_STACK if merged else Verdict.SANSKRIT
     if len(syllable) > LONGEST:
         return Verdict.ILLEGAL
-    if _ARCHAIC.search(syllable):
+    if not merged and ("\u0f80" in syllable or _has_old_ya(syllable)):
         return Verdict.ARCHAIC
     if _is_legal(syllable):
         return Verdict.LEGAL

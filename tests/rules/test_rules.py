@@ -1,0 +1,111 @@
+import json
+import lzma
+from pathlib import Path
+
+import pytest
+
+from zhudag.rules.mechanical import mechanical_edits
+from zhudag.rules.protection import protected
+from zhudag.rules.repetition import first_repeat
+from zhudag.rules.spelling import Verdict, verdict
+from zhudag.rules.triage import reason_to_skip
+from zhudag.text.view import segment
+from zhudag_events import Page
+
+DEV = Path(__file__).parents[3] / "shared" / "data" / "dev"
+
+
+def page(text, source="ocr", **fields):
+    return Page(id="p", source=source, text=text, **fields)
+
+
+@pytest.mark.parametrize(
+    ("expected", "syllables"),
+    [
+        (Verdict.LEGAL, "བསྒྲུབས བེའུའི པོའིའོ དྭགས གྲྭ ནད"),
+        (Verdict.ILLEGAL, "སངསརྒྱས ཡནི ུ བུམོ མྱིདམིགས"),
+        (Verdict.SANSKRIT, "ཨོཾ བཛྲ སཏྭ སརྦ ཧཱུྃ མཿ ཐཾད ཧྥ ཕ༹ བཻཌཱུརྱ མཧཱབོདྷིསཏྭ"),
+        (Verdict.FOREIGN_STACK, "ཙྪ འདྐྱེན སྣཚོགསཾམཐོང"),
+        (Verdict.ABBREVIATION, "ནམཁའ ལགསོ རྡོེ རྣམསུ"),
+        (Verdict.ARCHAIC, "མྱེད དམྱིགས འདྀ གྱུརད མདོའ"),
+    ],
+)
+def test_verdicts(expected, syllables):
+    assert {syllable: verdict(syllable) for syllable in syllables.split()} == dict.fromkeys(syllables.split(), expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("དེ་ནས་ཨོཾ་མ་ཧེ་པདྨེ་ཞེས་ཧཱུྃ་དང", "ཨོཾ མ ཧེ པདྨེ ཧཱུྃ"),
+        ("ཀུན་ཏུ་གྱུར་ཏོ། རབ་ཏུ་གྱིས་ཤིག", "ཏུ ཏོ ཤིག"),
+        ("ཡི་དགས་དང་བ་དགས", "དགས"),
+        ("ལོ་༡༩པ་དང་མņོང་(ཀ)", "པ མ ོང"),
+        ("དེ་ད\nང་ལ\nཕྱག", "ད ང"),
+    ],
+)
+def test_protection(text, kept):
+    view = segment([text])
+    assert [
+        token for token, is_kept in zip(view.tokens, protected(view, [text]), strict=True) if is_kept
+    ] == kept.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "source", "expected"),
+    [
+        ("ཆ ོས", "pdf", [(1, " ", "confident")]),
+        ("ས\u00a0ྐུ", "ocr", [(1, "\u00a0", "confident")]),
+        ("ཆ\nོས ལོ ིལ", "ocr", []),
+        ("ནིིི་བྱུུང", "typed", [(2, "ིི", "confident"), (8, "ུ", "confident")]),
+        ("ཆོོས", "typed", [(2, "ོ", "suggested")]),
+        ("བེེ་རོ", "ocr", [(2, "ེ", "flagged")]),
+        ("བ\uf123ས་ལ། PDF་ལ", "pdf", [(1, "\uf123", "flagged")]),
+    ],
+)
+def test_mechanical_faults(text, source, expected):
+    assert [(edit.start, edit.original, edit.tier) for edit in mechanical_edits(page(text, source))] == expected
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        (page(" \n"), "empty"),
+        (page("bla ma dang dkon mchog la phyag 'tshal lo//"), "Wylie"),
+        (page("2.$-/A-L%-(2-?J3?-.0:-=-K$-:5=-=R,", "pdf"), "legacy font"),
+        (page("Printed in Delhi, 1982"), "no Tibetan"),
+        (page("སངས་Ûས་ཆོས་དང་ཚོགས་Äི་མཆོག", "pdf"), "font map"),
+        (page("ཡབ་Kེ་>་མ་དིལ་མDེན་ནོ", "epub"), "font map"),
+        (page("སྐྱེས་ཏྐྱེ། །མ་རྣམས་འདྐྱེན་པའི་བདྐྱེ་བ", "pdf"), "font map"),
+        (page("ཀ་ཁ་ག", warnings=("loop",)), "loop"),
+    ],
+)
+def test_triage_skips_with_a_reason(given, cause):
+    assert cause in reason_to_skip(given)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        page("སངས་Ûས་ཆོས་དང་ཚོགས་Äི་མཆོག", "ocr"),
+        page("ཧ་" * 500),
+        page("ཤོག"),
+        page("The word བྱང་ཆུབ means awakening, and " + "so the text goes on. " * 30, "epub"),
+        page("ལོ་2020་ལ་(Lhasa)དུ་《ཐུབ》ཅེས་iPhone་ནང་北京ལ།", "pdf"),
+    ],
+)
+def test_triage_lets_through(given):
+    assert reason_to_skip(given) is None
+
+
+@pytest.mark.skipif(not DEV.exists(), reason="needs ../shared/data")
+def test_no_real_page_is_skipped():
+    pairs = [json.loads(line) for path in DEV.glob("*.xz") for line in lzma.decompress(path.read_bytes()).splitlines()]
+    assert len(pairs) > 1000
+    assert [pair["id"] for pair in pairs if reason_to_skip(page(pair["noisy"], pair["source"]))] == []
+
+
+def test_repetition():
+    prose = [str(number) for number in range(30)]
+    assert first_repeat(prose * 2) is None
+    assert first_repeat(prose + ["ཀ", "ཁ", "ག"] * 60) == 33

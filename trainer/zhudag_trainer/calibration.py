@@ -1,0 +1,109 @@
+"""Fits a profile's calibration and its confident threshold to the validation pages."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from zhudag.editing.findings import CLAIMS, NEVER_CONFIDENT
+from zhudag.model.encoder import Op
+from zhudag.model.keys import EDGE
+from zhudag.model.tispell import Prediction
+from zhudag.release import Claim, Thresholds, Tuning, log_odds
+from zhudag.rules.spelling import Verdict
+from zhudag.text.view import Gap
+from zhudag_trainer.config import Policy
+from zhudag_trainer.labels import Labels
+from zhudag_trainer.learner import Learner
+from zhudag_trainer.mixing import size
+from zhudag_trainer.pairs import Pair
+
+_PRIOR = 20  # pulls a claim with few examples towards the model's own probability
+_MAY_BE_CONFIDENT: list[Claim] = ["cut", *(claim for op, claim in CLAIMS.items() if op not in NEVER_CONFIDENT)]
+
+
+@dataclass(frozen=True)
+class _Outcomes:
+    """Of one kind of claim on one set of pages."""
+
+    probability: NDArray[np.float32]
+    right: NDArray[np.bool_]
+    harmful: NDArray[np.bool_]  # it would change what was right
+
+
+def tune(learner: Learner, sets: Sequence[Sequence[Pair]], policy: Policy) -> Tuning:
+    """Each set of pages counts equally in the calibration, and the policy must hold on every one."""
+    noisy = [_outcomes(learner, pairs) for pairs in sets]
+    tuning = Tuning(
+        calibration={claim: _platt([found[claim] for found in noisy]) for claim in noisy[0]} if sets else {}
+    )
+    clean = [_outcomes(learner, [pair.model_copy(update={"noisy": pair.clean}) for pair in pairs]) for pairs in sets]
+
+    def count(outcomes: dict[Claim, _Outcomes], threshold: float) -> tuple[int, int]:
+        made = {claim: tuning.calibrate(claim, outcomes[claim].probability) >= threshold for claim in _MAY_BE_CONFIDENT}
+        return sum(at.sum() for at in made.values()), sum(outcomes[c].harmful[at].sum() for c, at in made.items())
+
+    def holds(threshold: float) -> bool:
+        for pairs, on_noisy, on_clean in zip(sets, noisy, clean, strict=True):
+            edits, harmful = count(on_noisy, threshold)
+            alarms, _ = count(on_clean, threshold)
+            if 100 * harmful > policy.harmful * edits or 10_000 * alarms > policy.false_alarms * sum(map(size, pairs)):
+                return False
+        return bool(sets)
+
+    # No confidence exceeds 0.99, so a profile that was not measured, or never meets the policy, has no confident edits.
+    confident = next((t / 100 for t in range(round(policy.confident * 100), 100) if holds(t / 100)), 1)
+    thresholds = Thresholds(confident=confident, suggested=policy.suggested, flagged=policy.flagged)
+    return tuning.model_copy(update={"thresholds": thresholds})
+
+
+def _outcomes(learner: Learner, pairs: Sequence[Pair]) -> dict[Claim, _Outcomes]:
+    columns = defaultdict(list)
+    for fold, batch in learner.batches(pairs):
+        for claim, found in _claims(*learner.attempt(fold, batch)).items():
+            columns[claim].append(found)
+    return {
+        claim: _Outcomes(*(torch.cat(column).cpu().numpy() for column in zip(*found, strict=True)))
+        for claim, found in columns.items()
+    }
+
+
+def _claims(prediction: Prediction, labels: Labels) -> dict[Claim, list[torch.Tensor]]:
+    ranking, pieces = prediction.ranking, prediction.pieces
+    chosen, token = ranking.chosen, ranking.chosen.slot // 2
+    was_right = torch.where(chosen.slot % 2 == 0, labels.op[token] == Op.KEEP, labels.missing[token, 0] == EDGE)
+    right = labels.allow(chosen)
+    is_cut = pieces.gap == Gap.CUT
+    undoes_cut = (chosen.op == Op.JOIN) & is_cut[token]
+    is_cut[token[undoes_cut]] = False
+    shad = pieces.key[pieces.verdict == Verdict.SHAD][:1]
+    about_shad = torch.isin(chosen.keys[:, 0], shad) | (chosen.slot % 2 == 0) & torch.isin(pieces.key[token], shad)
+    claims: dict[Claim, list[torch.Tensor]] = {
+        claim: [
+            column[(chosen.op == op) & ~undoes_cut & ~about_shad] for column in (ranking.probability, right, was_right)
+        ]
+        for op, claim in CLAIMS.items()
+    }
+    claims["cut"] = [column[is_cut] for column in (prediction.boundary, labels.boundary, ~labels.boundary)]
+    claims["doubt"] = [ranking.wrong, ~was_right, was_right]
+    return claims
+
+
+def _platt(sets: Sequence[_Outcomes]) -> tuple[float, float]:
+    """Logistic regression of being right on the log-odds, by Newton's method."""
+    odds = np.concatenate([log_odds(each.probability) for each in sets])
+    right = np.concatenate([each.right for each in sets])
+    weight = np.concatenate(
+        [np.full(len(each.right), len(odds) / len(sets) / max(len(each.right), 1)) for each in sets]
+    )
+    weight = weight.clip(max=5)  # a set with a handful of examples does not speak for thousands
+    inputs, identity = np.stack([odds, np.ones_like(odds)], 1), np.array([1.0, 0.0])
+    fitted = identity * 0
+    for _ in range(25):
+        p = 1 / (1 + np.exp(-inputs @ fitted))
+        slope = inputs.T @ (weight * (p - right)) + _PRIOR * (fitted - identity)
+        fitted = fitted - np.linalg.solve(inputs.T * (weight * p * (1 - p)) @ inputs + _PRIOR * np.eye(2), slope)
+    return round(float(fitted[0]), 3), round(float(fitted[1]), 3)

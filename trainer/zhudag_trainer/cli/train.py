@@ -1,0 +1,36 @@
+"""`zhudag train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def train(
+    config: Annotated[Path, typer.Argument(metavar="CONFIG", help="A TOML file; see docs/training.md.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The release's folder. By default, its version in the models folder."),
+    ] = None,
+    device: Annotated[str | None, typer.Option(help="cpu, cuda or cuda:N. By default, CUDA when present.")] = None,
+) -> None:
+    """Train a model release. After an interruption, the same command goes on from the last checkpoint."""
+    from zhudag.catalogue import models_folder
+    from zhudag.cli.terminal import say, tracking
+    from zhudag.settings import load_settings
+    from zhudag_trainer.config import load_config
+
+    run, settings = load_config(config), load_settings(device=device)
+
+    from zhudag.corrector import choose_device
+    from zhudag_trainer import training
+
+    folder = output or models_folder(settings) / run.version
+    manifest = training.train(run, folder, choose_device(settings.device), tracking, say)
+    for profile, tuning in manifest.profiles.items():
+        if tuning.figures:
+            metrics = ", ".join(f"{name} {value:g}" for name, value in tuning.figures.metrics.items())
+            say(f"{profile}, on {tuning.figures.pages:,} test pages: {metrics}")
+        if tuning.thresholds.confident >= 1:
+            say(f"{profile}: no edit will be confident, as no threshold met the policy on validation pages.", "yellow")
+    say(f"Wrote release {run.version}. To make it the default: zhudag models promote {folder}")

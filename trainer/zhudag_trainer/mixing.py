@@ -1,0 +1,106 @@
+"""Which pages make a batch: each source's real pairs by its share, and synthetic pairs for the rest."""
+
+import random
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import accumulate
+
+import numpy as np
+
+from zhudag.text.alphabet import TSHEG
+from zhudag_events import ProfileName
+from zhudag_trainer.config import Stage, TrainingConfig
+from zhudag_trainer.confusions import Confusions
+from zhudag_trainer.corpus import Corpus, fold_of
+from zhudag_trainer.corruption import Corrupter
+from zhudag_trainer.pairs import Pair, Split
+
+Draw = Callable[[int, random.Random], tuple[int, list[Pair]]]  # a fold, and about so many syllables of pairs from it
+
+FEWEST_TO_TRAIN = 500  # pairs; fewer would be memorised, and serve better to count confusions and to measure
+_EPOCHS = 3
+_MOST_REAL = 0.5
+_SYNTHETIC_SYLLABLES = 270  # on an average page
+_OCR_SHARE = 0.6  # of synthetic pages
+
+
+def size(pair: Pair) -> int:
+    return 1 + pair.clean.count(TSHEG)
+
+
+def shares(config: TrainingConfig, splits: Sequence[Split]) -> list[float]:
+    """Of the pages drawn. Unless the configuration says, the encoder sees each real pair about three times."""
+    budget = max((stage.syllables for stage in (config.encoder, config.ranker) if stage), default=1)
+    trains = [split.source.share is None and len(split.train) >= FEWEST_TO_TRAIN for split in splits]
+    syllables = _EPOCHS * sum(
+        size(pair) for split, on in zip(splits, trains, strict=True) if on for pair in split.train
+    )
+    real = min(syllables, _MOST_REAL * budget)
+    pages = [
+        on * _EPOCHS * len(split.train) * real / max(syllables, 1) for split, on in zip(splits, trains, strict=True)
+    ]
+    room = 1 - sum(split.source.share or 0 for split in splits)
+    total = sum(pages) + (budget - real) / _SYNTHETIC_SYLLABLES
+    return [split.source.share or room * count / total for split, count in zip(splits, pages, strict=True)]
+
+
+def by_fold(pairs: Iterable[Pair], folds: int, syllables: int) -> Iterator[tuple[int, list[Pair]]]:
+    """Each pair once, in batches."""
+    grouped = defaultdict(list)
+    for pair in pairs:
+        grouped[fold_of(pair.doc, folds)].append(pair)
+    for fold, group in sorted(grouped.items()):
+        step = max(len(group) * syllables // sum(map(size, group)), 1)
+        for start in range(0, len(group), step):
+            yield fold, group[start : start + step]
+
+
+class Mixer:
+    def __init__(self, config: TrainingConfig, corpus: Corpus, splits: Sequence[Split]) -> None:
+        channels = []
+        for split in splits:
+            for engine in dict.fromkeys(pair.engine for pair in split.train):
+                channels.append((split.source.profile, Confusions([p for p in split.train if p.engine == engine])))
+        self._corrupter = Corrupter(corpus, channels)
+        page_fold = np.where(np.diff(corpus.bounds) > 0, corpus.doc_folds(config.folds)[corpus.doc], -1)
+        weight = np.array([source.weight for source in config.clean] or [1])[corpus.source]
+        self._pages = [np.flatnonzero(page_fold == fold).tolist() for fold in range(config.folds)]
+        self._weights = [list(accumulate(weight[pages].tolist())) for pages in self._pages]
+        self._folds = [fold for fold, pages in enumerate(self._pages) if pages]
+
+        # A document that the corpus lacks is in no table, so it suits every fold.
+        counted = set(corpus.docs.tolist())
+        self._real = {
+            fold: [[p for p in s.train if p.doc not in counted or fold_of(p.doc, config.folds) == fold] for s in splits]
+            for fold in self._folds
+        }
+        self._shares = dict(zip((split.source.name for split in splits), shares(config, splits), strict=True))
+
+    def noisy(self, stage: Stage) -> Draw:
+        # A source's share is divided among the folds as its pages are, so that each page is drawn equally often.
+        held = np.array([[len(pairs) for pairs in real] for real in self._real.values()])
+        divided = held / held.mean(0).clip(min=1e-9) * list((self._shares | stage.shares).values())
+        shares_in = dict(zip(self._folds, divided.tolist(), strict=True))
+
+        def one(fold: int, rng: random.Random) -> Pair:
+            source = rng.choices([*self._real[fold], None], [*shares_in[fold], max(1 - sum(shares_in[fold]), 0)])[0]
+            return rng.choice(source) if source else self._corrupter.noisy(*self._passage(fold, rng), rng)
+
+        return partial(self._fill, one)
+
+    def masked(self, _: Stage) -> Draw:
+        return partial(self._fill, lambda fold, rng: self._corrupter.masked(*self._passage(fold, rng), rng))
+
+    def _passage(self, fold: int, rng: random.Random) -> tuple[int, ProfileName]:
+        profile: ProfileName = "ocr" if rng.random() < _OCR_SHARE else "typed"
+        return rng.choices(self._pages[fold], cum_weights=self._weights[fold])[0], profile
+
+    def _fill(
+        self, one: Callable[[int, random.Random], Pair], syllables: int, rng: random.Random
+    ) -> tuple[int, list[Pair]]:
+        fold, pairs = rng.choice(self._folds), []
+        while syllables > 0:
+            pairs.append(one(fold, rng))
+            syllables -= size(pairs[-1])
+        return fold, pairs
