@@ -1,6 +1,7 @@
 """Aligns noisy pages with their proofread forms, letter by letter."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -12,15 +13,15 @@ from zhudag.text.view import Indices, View
 def spelt_out(view: View, pages: int) -> list[str]:
     """Each page as its tokens, with a tsheg after every one."""
     bounds = view.page_bounds(pages).tolist()
-    return [TSHEG.join([*view.tokens[a:b], ""]) for a, b in zip(bounds, bounds[1:], strict=False)]
+    return [TSHEG.join([*view.tokens[a:b], ""]) for a, b in pairwise(bounds)]
 
 
 def counterparts(noisy: str, clean: str) -> Indices:
     """For each character of `noisy`, the place in `clean` that it stands for, or -1."""
     extra, lost = np.zeros(len(noisy), bool), np.zeros(len(clean), bool)
-    edits = Levenshtein.editops(noisy, clean).as_list()
-    extra[[at for tag, at, _ in edits if tag == "delete"]] = True
-    lost[[at for tag, _, at in edits if tag == "insert"]] = True
+    edits = list(Levenshtein.editops(noisy, clean))
+    extra[[edit.src_pos for edit in edits if edit.tag == "delete"]] = True
+    lost[[edit.dest_pos for edit in edits if edit.tag == "insert"]] = True
     places = np.full(len(noisy), -1)
     places[~extra] = np.flatnonzero(~lost)
     return places

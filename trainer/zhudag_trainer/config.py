@@ -63,9 +63,9 @@ class Policy(Section, frozen=True):
 
     harmful: PositiveFloat = 2  # at most, in 100 confident edits
     false_alarms: PositiveFloat = 2  # at most: confident edits in 10,000 syllables of proofread text
-    confident: float = Field(0.85, gt=0, lt=1)  # the lowest threshold to consider
-    suggested: float = Field(0.3, gt=0, lt=1)
-    flagged: float = Field(0.5, gt=0, lt=1)
+    confident: float = Field(default=0.85, gt=0, lt=1)  # the lowest threshold to consider
+    suggested: float = Field(default=0.3, gt=0, lt=1)
+    flagged: float = Field(default=0.5, gt=0, lt=1)
 
 
 class TrainingConfig(Section, frozen=True):

@@ -97,7 +97,7 @@ def fit(learner: Learner, lesson: Lesson, checkpoint: Path, report: Report) -> N
             group["lr"] = stage.learning_rate * group["boost"] * min(done / _WARM_UP + 0.02, 1, (1 - done) / _DECAY)
         part.zero_grad()
         loss = _loss(learner, lesson, segmented)
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         if not nn.utils.clip_grad_norm_(part.parameters(), 1.0).isfinite():
             raise ZhudagError(f"Training diverged at step {progress.step}. Lower the stage's learning_rate.")
         for optimizer in optimizers:

@@ -33,9 +33,7 @@ def label(noisy: Tokens, clean: Tokens, pages: int) -> Labels:
         for array in (alignment.owner, alignment.exact, alignment.opens, noisy.view.token_of)
     )
     key = noisy.key
-    gold = torch.cat(
-        [clean.key, clean.key.new_full((4,), EDGE)]
-    )  # so that -1, and a little past the end, match nothing
+    gold = torch.cat([clean.key, clean.key.new_full((4,), EDGE)])  # so that -1 and past the end match nothing
     match = _match(token_of[owner >= 0], owner[owner >= 0], exact[owner >= 0], len(noisy), len(clean))
     _break_ties(match, key, gold, noisy.page, clean.page)
     op = torch.where(match < 0, Op.DELETE, torch.where(gold[match] == key, Op.KEEP, Op.RESPELL))
@@ -80,11 +78,13 @@ def _match(token: Tensor, owner: Tensor, exact: Tensor, tokens: int, golds: int)
     for side, size in ((owner, golds), (token, tokens)):
         best = strength.new_zeros(size).scatter_reduce_(0, side, strength, "amax")
         strength = strength * (strength == best[side])
-    return links.new_full((tokens,), -1).index_put_((token[strength > 0],), owner[strength > 0])
+    match: Tensor = links.new_full((tokens,), -1)
+    match[token[strength > 0]] = owner[strength > 0]
+    return match
 
 
 def _break_ties(match: Tensor, key: Tensor, gold: Tensor, page: Tensor, gold_page: Tensor) -> None:
-    """Letter alignment cannot tell that ན against ནི་ན lacks a syllable and is not a misspelt ནི. Prefer whole matches."""
+    """By letters, ན against ནི་ན is as well a misspelt ནི as a right ན. Prefer the whole match."""
     for step in (1, -1):
         taken = torch.zeros_like(gold, dtype=torch.bool).index_fill_(0, match[match >= 0], True)
         wrong = (match >= 0) & (gold[match] != key)

@@ -89,10 +89,10 @@ def new_learner(
 
         tables = load_file(_make(path, write))["tables"].to(device)
     bf16 = _has_bf16(device) if config.precision == "auto" else config.precision == "bf16"
-    return Learner(model.to(device), tables, bf16)  # type: ignore[arg-type]
+    return Learner(model.to(device), tables, bf16)
 
 
 def _has_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))

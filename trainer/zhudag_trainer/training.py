@@ -67,8 +67,8 @@ def _fit_stages(
     learner: Learner, config: TrainingConfig, mixer: Mixer, splits: Sequence[Split], workdir: Workdir, show: Show
 ) -> None:
     model = learner.model
-    pages = [pair for split in splits for pair in split.validation[:: 1 + len(split.validation) // _CHECKED_PAGES]]
-    validation = [Segmented.of(*batch) for batch in learner.batches(pages)]
+    checked = [pair for split in splits for pair in split.validation[:: 1 + len(split.validation) // _CHECKED_PAGES]]
+    validation = [Segmented.of(*batch) for batch in learner.batches(checked)]
     for name, part, loss, pages in (
         ("cutter", model.cutter, cutter_loss, mixer.noisy),
         ("pretraining", model.encoder, encoder_loss, mixer.masked),

@@ -50,7 +50,7 @@ class Corrector:
     def __init__(self, model: str | Path | Release | None = None, *, device: str | None = None) -> None:
         release = model if isinstance(model, Release) else load_release(find_release(model))
         self._device = choose_device(device)
-        self._model = release.model.to(self._device).eval()  # type: ignore[arg-type]
+        self._model = release.model.to(self._device).eval()
         self._syllables = self._model.lexicon.syllables()
         self._tunings = {name: release.manifest.profiles.get(name, Tuning()) for name in ("ocr", "typed")}
         self._identity = f"{version('zhudag')} {text_sha256(release.manifest.model_dump_json())}"
@@ -61,7 +61,7 @@ class Corrector:
         return next(self.correct_pages([Page(id="text", source=source, text=text)]))
 
     def correct_pages(self, pages: Iterable[Page]) -> Iterator[EditEvent]:
-        """One event for each page, in order. It reads one batch ahead, and a page's edits do not depend on its batch."""
+        """One event for each page, in order. It reads a batch ahead, but no page's edits depend on its batch."""
         limit = _BATCH_CHARACTERS.get(self._device.type, _BATCH_CHARACTERS["cpu"])
         for batch in _batches(((page, len(page.text)) for page in pages), limit):
             works = [_Work(page, reason_to_skip(page)) for page in batch]

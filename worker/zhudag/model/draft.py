@@ -43,7 +43,7 @@ class Draft:
         return self._takes_next.roll(1) | self._takes_next.roll(2)
 
     def read(self) -> tuple[Tensor, Tensor, Tensor]:
-        """[N] keys in reading order, [N] the cell of each, and [cells] how many keys there are up to each cell's end."""
+        """[N] keys in reading order, [N] the cell of each, and [cells] the number of keys to each cell's end."""
         written = ((self._keys != EDGE) | self._is_edge) & ~self.used_up()[:, None]
         at = written.flatten().nonzero()[:, 0]
         return pick(self._keys, at), at // 2, written.sum(1).cumsum(0)

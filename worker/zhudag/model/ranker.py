@@ -107,7 +107,7 @@ class Ranker(nn.Module):
         group, keeps = is_keep.cumsum(0) - 1, is_keep.nonzero()[:, 0]
         slot, cell = candidates.slot[keeps], pick(draft.cell, candidates.slot)
 
-        # How each candidate reads: its n-grams in all, those that end with its start, and those that start with its end.
+        # How each candidate reads: all its n-grams, those that end at its start, and those that start at its end.
         lines, size, doubt = draft.lines(candidates)
         last = (size + REACH - 1)[None, :, None].expand(1, -1, EVIDENCE)
         reading = [echoes(lines, size, pick(draft.page, cell), cell)]

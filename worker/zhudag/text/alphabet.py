@@ -63,7 +63,7 @@ def encode(letters: str) -> NDArray[np.uint8]:
 
 
 def decode(letters: NDArray[np.uint8]) -> str:
-    return (letters.astype("<u2") + BLOCK).tobytes().decode("utf-16-le")
+    return str((letters.astype("<u2") + BLOCK).tobytes(), "utf-16-le")
 
 
 # DECOMPOSED[byte] is up to three letters, padded with 0: one spelling for what has several encodings.
