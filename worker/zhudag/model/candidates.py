@@ -54,6 +54,8 @@ def propose(tokens: Tokens, encoding: Encoding, encoder: Encoder, lexicon: Lexic
     missing = logsigmoid(encoding.missing)
     fired = editable & (op[:, 1:].logsumexp(1) > FIRES)
     open_gap = (tokens.gap != Gap.FOREIGN) & (tokens.gap != Gap.END) & (editable | editable.roll(-1))
+    abridged = (tokens.verdict == Verdict.SANSKRIT) | (tokens.verdict == Verdict.ABBREVIATION)
+    open_gap &= ~(abridged | abridged.roll(-1))  # ཐཾད and ཡོངསུ only seem to lack a syllable
     token, gap = fired.nonzero()[:, 0], (open_gap & (missing > FIRES)).nonzero()[:, 0]
     found = [
         _some(Op.KEEP, 2 * token, op[token, Op.KEEP], key[token]),

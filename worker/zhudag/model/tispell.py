@@ -33,7 +33,7 @@ class TiSpell(PreTrainedModel):
         self.cutter = Cutter(config.cutter_width, config.cutter_buckets)
         self.encoder = Encoder(config)
         self.ranker = Ranker(config)
-        self.post_init()
+        self.post_init()  # type: ignore[no-untyped-call]
 
     def _init_weights(self, module: nn.Module) -> None:
         if isinstance(module, nn.Embedding | nn.EmbeddingBag):

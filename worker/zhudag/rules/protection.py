@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from zhudag.rules.spelling import Verdict, could_be_sanskrit, verdict, verdicts
+from zhudag.rules.mantras import in_mantra
+from zhudag.rules.spelling import Verdict, verdict, verdicts
 from zhudag.text.view import Gap, Mask, View
 
 _KEPT_AFTER = {
@@ -15,16 +16,13 @@ _KEPT_AFTER = {
     # The old spellings of ཡི་དྭགས and རི་དྭགས.
     "དགས": ("ཡི", "རི"),
 }
-_MANTRA_REACH = 3  # syllables on each side
 
 
 def protected(view: View, texts: Sequence[str]) -> Mask:
     """[T] the tokens that no edit may change."""
     judged = verdicts(view)
-    kept: Mask = judged >= Verdict.SANSKRIT
+    kept: Mask = (judged >= Verdict.SANSKRIT) | in_mantra(view, judged)
     tokens = view.tokens
-    between = np.flatnonzero(_in_mantra(view, judged == Verdict.SANSKRIT)).tolist()
-    kept[[t for t in between if could_be_sanskrit(tokens[t])]] = True
     kept[[t for t, token in enumerate(tokens) if token in _KEPT_AFTER and _follows_its_host(view, t)]] = True
     kept[_fragments(view, texts)] = True
     for t in np.flatnonzero(view.gap == Gap.BARE_LINE).tolist():
@@ -34,17 +32,6 @@ def protected(view: View, texts: Sequence[str]) -> Mask:
 
 def _follows_its_host(view: View, token: int) -> bool:
     return view.gap[token - 1] != Gap.END and view.tokens[token - 1].endswith(_KEPT_AFTER[view.tokens[token]])
-
-
-def _in_mantra(view: View, sanskrit: Mask) -> Mask:
-    """Much of a mantra looks like Tibetan, so what stands between two Sanskrit syllables is taken for Sanskrit."""
-    index = np.arange(len(view))
-    before = np.maximum.accumulate(np.where(sanskrit, index, -1))
-    after = np.minimum.accumulate(np.where(sanskrit, index, len(view))[::-1])[::-1]
-    page = np.append(view.page, -1)  # what has no Sanskrit on one side points here
-    near = (index - before <= _MANTRA_REACH) & (after - index <= _MANTRA_REACH)
-    inside: Mask = near & (page[before] == view.page) & (page[after] == view.page)
-    return inside
 
 
 def _fragments(view: View, texts: Sequence[str]) -> list[int]:

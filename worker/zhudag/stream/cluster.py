@@ -120,7 +120,7 @@ class Cluster:
 
     def ends(self, topics: Sequence[str]) -> dict[Partition, int]:
         """Where each partition ends, open transactions included: committed records may lie behind one."""
-        latest = OffsetSpec.latest()
+        latest = OffsetSpec.latest()  # type: ignore[no-untyped-call]
         wanted = {TopicPartition(*partition): latest for partition in self.partitions(topics)}
         with self.explaining("read the end offsets"):
             answers = self.admin.list_offsets(
