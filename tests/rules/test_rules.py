@@ -38,6 +38,8 @@ def test_verdicts(expected, syllables):
     ("text", "kept"),
     [
         ("དེ་ནས་ཨོཾ་མ་ཧེ་པདྨེ་ཞེས་ཧཱུྃ་དང", "ཨོཾ མ ཧེ པདྨེ ཧཱུྃ"),
+        ("ཞེས། ཛ་ཡེ་པི་ཛ་ཡེ། གུ་ནུ་གུ་ནུ། ཅེས", "ཛ ཡེ པི ཛ ཡེ གུ ནུ གུ ནུ"),
+        ("དེ་ནི་སུ་ལ་མི་ན་ཡང", ""),
         ("ཀུན་ཏུ་གྱུར་ཏོ། རབ་ཏུ་གྱིས་ཤིག", "ཏུ ཏོ ཤིག"),
         ("ཡི་དགས་དང་བ་དགས", "དགས"),
         ("ལོ་༡༩པ་དང་མņོང་(ཀ)", "པ མ ོང"),
@@ -47,7 +49,7 @@ def test_verdicts(expected, syllables):
 def test_protection(text, kept):
     view = segment([text])
     assert [
-        token for token, is_kept in zip(view.tokens, protected(view, [text]), strict=True) if is_kept
+        token for token, is_kept in zip(view.tokens, protected(view, [text]) & ~view.is_shad, strict=True) if is_kept
     ] == kept.split()
 
 
@@ -58,7 +60,7 @@ def test_protection(text, kept):
         ("ས\u00a0ྐུ", "ocr", [(1, "\u00a0", "confident")]),
         ("ཆ\nོས ལོ ིལ", "ocr", []),
         ("ནིིི་བྱུུང", "typed", [(2, "ིི", "confident"), (8, "ུ", "confident")]),
-        ("ཆོོས", "typed", [(2, "ོ", "suggested")]),
+        ("ཆོོས", "typed", [(2, "ོ", "flagged")]),
         ("བེེ་རོ", "ocr", [(2, "ེ", "flagged")]),
         ("བ\uf123ས་ལ། PDF་ལ", "pdf", [(1, "\uf123", "flagged")]),
     ],

@@ -13,6 +13,7 @@ from zhudag.model.candidates import Candidates
 from zhudag.model.config import TiSpellConfig
 from zhudag.model.draft import Draft, Echoes
 from zhudag.model.encoder import Encoding, Op
+from zhudag.model.habits import HABITS, Habits
 from zhudag.model.keys import pick
 from zhudag.model.ngrams import EVIDENCE, ORDER, NgramTable
 from zhudag.model.tokens import REACH, Tokens
@@ -21,6 +22,7 @@ SWEEPS = 3
 _TURNS = 4  # even tokens, odd tokens, and the gaps after each
 _READING = 3 * ORDER * EVIDENCE + 6
 _ENTRY_WIDTH = 16
+_FAULTS = 8192
 
 
 @dataclass(frozen=True)
@@ -58,12 +60,15 @@ class Ranker(nn.Module):
         super().__init__()
         width = config.ranker_width
         self.entry = nn.Embedding(config.lexicon_size, _ENTRY_WIDTH)
+        self.fault = nn.Embedding(_FAULTS, _ENTRY_WIDTH)
         self.slot = nn.Linear(config.width + _READING + 1, width)
-        self.candidate = nn.Linear(_READING + len(Op) + _ENTRY_WIDTH + 6, width)
+        self.candidate = nn.Linear(_READING + len(Op) + 2 * _ENTRY_WIDTH + HABITS + 6, width)
         self.judge = nn.Sequential(nn.ReLU(True), nn.Linear(width, width // 2), nn.ReLU(True), nn.Linear(width // 2, 2))
         self.direct = nn.Linear(_READING + 2, 1, bias=False)
 
-    def forward(self, tokens: Tokens, encoding: Encoding, candidates: Candidates, ngrams: NgramTable) -> Ranking:
+    def forward(
+        self, tokens: Tokens, encoding: Encoding, candidates: Candidates, habits: Habits, ngrams: NgramTable
+    ) -> Ranking:
         is_keep = candidates.op == Op.KEEP
         group, keeps = is_keep.cumsum(0) - 1, is_keep.nonzero()[:, 0]
         slot, prior = candidates.slot[keeps], candidates.prior.sum(1)
@@ -82,13 +87,15 @@ class Ranker(nn.Module):
         turns = []
         for step in range(SWEEPS * _TURNS):
             if step % _TURNS == 0:
-                echoes = Echoes(draft)
+                echoes, on_page = Echoes(draft), habits(probability)
             due = (turn_of == step % _TURNS) & (stale & ~draft.used_up())[cell]
             index = pick(due, group).nonzero()[:, 0]
             if not len(index):
                 continue
             draft.release(cell[due])
-            turn = self._judge(candidates[index], encoding, draft, echoes, ngrams)
+            fault = self.fault(pick(habits.fault, index) >> 32 & _FAULTS - 1)
+            habit = torch.cat([fault, on_page.index_select(0, index)], 1)
+            turn = self._judge(candidates[index], habit, encoding, draft, echoes, ngrams)
             turns.append(turn)
             probability[index] = turn.log_p.detach().exp()
             best = index[_best(turn.log_p.detach(), turn.group, len(turn.log_other))]
@@ -101,7 +108,13 @@ class Ranker(nn.Module):
         return Ranking(candidates[choice[live]], probability[choice[live]], 1 - probability[keeps[live]], turns)
 
     def _judge(
-        self, candidates: Candidates, encoding: Encoding, draft: Draft, echoes: Echoes, ngrams: NgramTable
+        self,
+        candidates: Candidates,
+        habit: Tensor,
+        encoding: Encoding,
+        draft: Draft,
+        echoes: Echoes,
+        ngrams: NgramTable,
     ) -> Turn:
         is_keep = candidates.op == Op.KEEP
         group, keeps = is_keep.cumsum(0) - 1, is_keep.nonzero()[:, 0]
@@ -117,7 +130,12 @@ class Ranker(nn.Module):
         gain = read - as_given.index_select(0, group)  # [C, READING]
 
         writes_entry = (candidates.op == Op.RESPELL) | (candidates.op == Op.INSERT)
-        facts = [nn.functional.one_hot(candidates.op, len(Op)), self.entry(candidates.detail * writes_entry), doubt]
+        facts = [
+            nn.functional.one_hot(candidates.op, len(Op)),
+            self.entry(candidates.detail * writes_entry),
+            doubt,
+            habit,
+        ]
         hidden = self.candidate(torch.cat([gain, candidates.prior / 4, *facts], 1))
         hidden += self.slot(torch.cat([encoding.state[slot // 2], as_given, slot[:, None] % 2], 1)).index_select(
             0, group

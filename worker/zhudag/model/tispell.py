@@ -10,6 +10,7 @@ from zhudag.model.candidates import propose
 from zhudag.model.config import TiSpellConfig
 from zhudag.model.cutter import Cutter
 from zhudag.model.encoder import Encoder, Encoding
+from zhudag.model.habits import Habits
 from zhudag.model.lexicon import Lexicon
 from zhudag.model.ngrams import NgramTable
 from zhudag.model.ranker import Ranker, Ranking
@@ -46,7 +47,8 @@ class TiSpell(PreTrainedModel):
         with torch.no_grad():
             pieces, encoding = self.encode(tokens, is_ocr)
             candidates = propose(pieces, encoding, self.encoder, self.lexicon, self.ngrams)
-        return Prediction(pieces, encoding.boundary.sigmoid(), self.ranker(pieces, encoding, candidates, self.ngrams))
+        ranking = self.ranker(pieces, encoding, candidates, Habits(pieces, candidates, self.lexicon), self.ngrams)
+        return Prediction(pieces, encoding.boundary.sigmoid(), ranking)
 
     def encode(self, tokens: Tokens, is_ocr: Tensor) -> tuple[Tokens, Encoding]:
         """Cut the tokens where a tsheg seems lost, and encode the pieces."""

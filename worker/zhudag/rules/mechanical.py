@@ -22,9 +22,7 @@ def mechanical_edits(page: Page) -> list[Edit]:
     """Each fix deletes characters, so the model can read the page as fixed by ignoring them."""
     edits = []
     for fault in _FAULTS.finditer(page.text):
-        tier: Tier = "confident"
-        if fault.lastgroup == "ambiguous":
-            tier = "flagged" if page.source == "ocr" else "suggested"
+        tier: Tier = "flagged" if fault.lastgroup == "ambiguous" else "confident"
         edits.append(_edit(fault, "spacing" if fault.lastgroup == "spacing" else "doubled-sign", tier))
     return edits + [_edit(found, "foreign-character", "flagged") for found in MISMAPPED.finditer(page.text)]
 
