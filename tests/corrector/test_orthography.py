@@ -36,6 +36,18 @@ def test_repairs(corrector, text, kind, mended):
     assert [edit.kind for edit in event.edits if edit.replacement is not None] == [kind]
 
 
+@pytest.mark.parametrize("source", ["ocr", "typed"])
+def test_half_a_repair_is_not_applied(corrector, source):
+    """Respelling ཆུབམས as ཆུབ would lose its last letters, unless the suggested སེམས went in too."""
+    text = "དེ་ནས་བྱང་ཆུབམས་དཔའ་ཆེན་པོ་རྣམས་ལ།"
+    assert "མས་དཔའ" in apply(text, corrector.correct(text, source))
+
+
+def test_an_old_final_letter_is_not_dropped(corrector):
+    text = "དེ་ནས་རྒྱལ་པོ་ལའ་འདི་སྐད་ཅེས་གསོལ་ཏོ། །"
+    assert apply(text, corrector.correct(text), "suggested") == text
+
+
 def test_an_illegal_syllable_is_never_passed_over(corrector):
     text = "དེ་ནས་ཁྱཛགཚིཝ་ལ་སོང་།"
     assert any(6 <= edit.start <= edit.end <= 13 for edit in corrector.correct(text, "typed").edits)

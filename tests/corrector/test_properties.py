@@ -76,6 +76,14 @@ def test_protected_syllables_survive_even_a_rash_model(rash):
     assert all(term in apply(text, event, "suggested") for term in kept)
 
 
+@seeded
+@given(lost=st.sets(st.integers(0, len(PRAYER) - 1), max_size=25))
+def test_a_confident_respelling_never_waits_on_a_suggested_tsheg(corrector, lost):
+    edits = corrector.correct("".join(letter for at, letter in enumerate(PRAYER) if at not in lost)).edits
+    unsure = {edit.start for edit in edits if edit.replacement == "་" and edit.tier == "suggested"}
+    assert not any({edit.start, edit.end} & unsure for edit in edits if edit.original and edit.tier == "confident")
+
+
 def test_the_largest_page_is_corrected_from_end_to_end(corrector):
     lines = [f"{PRAYER}{number}\n" for number in range(MAX_PAGE_CHARACTERS // (len(PRAYER) + 5))]
     clean = "".join(lines)
@@ -104,6 +112,14 @@ def test_the_error_rate_tells_a_noisy_page_from_a_clean_one(corrector):
 def test_a_missing_device_is_named(device):
     with pytest.raises(ZhudagError, match=device):
         Corrector(device=device)
+
+
+def test_every_tensor_is_made_on_the_models_device(corrector):
+    """One left on the default device would fail on a GPU. With another default, it fails here too."""
+    text = PRAYER.replace("ང", "ད").replace("ས་", "ས").replace("ལྡན་", "")
+    with torch.device("meta"):
+        event = corrector.correct(text)
+    assert event == corrector.correct(text)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -13,9 +13,15 @@ METRICS = {"ser_cut": 40.0, "cer_cut": 30.0, "harmful": 1.0, "false_alarms_per_1
 
 @pytest.fixture(scope="session")
 def tiny_model():
+    """It proposes a tsheg wherever one could go, half sure of each, and nothing else."""
     torch.manual_seed(0)
     sizes = {"ngram_buckets": 64, "lexicon_size": 64, "fill_size": 32, "cutter_buckets": 64}
-    return TiSpell(TiSpellConfig(**sizes, cutter_width=16, width=32, query_width=16, ranker_width=16))
+    model = TiSpell(TiSpellConfig(**sizes, cutter_width=16, width=32, query_width=16, ranker_width=16))
+    with torch.no_grad():
+        model.cutter.judge[-1].bias += 20
+        model.encoder.detect.weight.zero_()
+        model.encoder.detect.bias.copy_(torch.tensor([20, 0, 0, 0, 0, 0, -20, 0]))
+    return model
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from zhudag.editing.findings import CLAIMS, NEVER_CONFIDENT
+from zhudag.editing.fixes import CLAIMS, NEVER_CONFIDENT
 from zhudag.model.encoder import Op
 from zhudag.model.keys import EDGE
 from zhudag.model.tispell import Prediction

@@ -46,9 +46,11 @@ def ranker_loss(model: TiSpell, batch: Batch) -> dict[str, Tensor]:
     """Every turn counts, in the context that the ranker's own choices made, so that it learns how far to trust one."""
     prediction = model(batch.noisy, batch.is_ocr)
     labels = label(prediction.pieces, batch.clean, len(batch.is_ocr))
-    loss = model.ranker.direct.weight.sum() * 0  # a batch may have nothing to rank
-    for turn in prediction.ranking.turns:
+    loss = model.judge.direct.weight.sum() * 0  # a batch may have nothing to rank
+    for turn in prediction.ranking.judgements:
         right = labels.allow(turn.candidates)
-        found = torch.zeros_like(turn.log_other).index_add(0, turn.group[right], turn.log_p[right].exp() + 1e-20)
+        found = torch.zeros_like(turn.log_other).index_add(
+            0, turn.candidates.group[right], turn.log_p[right].exp() + 1e-20
+        )
         loss = loss - torch.where(found > 0, found.clamp(min=1e-20).log(), turn.log_other).sum()
     return {"rank": loss / len(prediction.pieces)}

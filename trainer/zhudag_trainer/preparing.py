@@ -38,7 +38,7 @@ class Workdir:
         return self._folder / f"{self._history.hexdigest()[:12]}-{name}"
 
 
-def _make(path: Path, write: Callable[[Path], None]) -> Path:
+def make_once(path: Path, write: Callable[[Path], None]) -> Path:
     if not path.exists():
         write(path.with_suffix(".new"))
         path.with_suffix(".new").replace(path)
@@ -56,7 +56,7 @@ def load_corpus(config: TrainingConfig, splits: Sequence[Split], path: Path, sho
                 report(number / len(config.clean), source.name)
                 yield read_records(source.path, CleanPage)
 
-    return Corpus.load(_make(path, lambda new: Corpus.of(sources()).save(new)))
+    return Corpus.load(make_once(path, lambda new: Corpus.of(sources()).save(new)))
 
 
 def model_config(config: TrainingConfig) -> TiSpellConfig:
@@ -87,7 +87,7 @@ def new_learner(
                 built = build_tables(corpus, config.folds, model.config.ngram_buckets, lambda: report(next(steps), ""))
             save_file({"tables": built}, new)
 
-        tables = load_file(_make(path, write))["tables"].to(device)
+        tables = load_file(make_once(path, write))["tables"].to(device)
     bf16 = _has_bf16(device) if config.precision == "auto" else config.precision == "bf16"
     return Learner(model.to(device), tables, bf16)
 

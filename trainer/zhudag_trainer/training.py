@@ -73,17 +73,17 @@ def _fit_stages(
         ("cutter", model.cutter, cutter_loss, mixer.noisy),
         ("pretraining", model.encoder, encoder_loss, mixer.masked),
         ("encoder", model.encoder, encoder_loss, mixer.noisy),
-        ("ranker", model.ranker, ranker_loss, mixer.noisy),
-        ("negatives", model.ranker, ranker_loss, mixer.noisy),
+        ("ranker", model.judge, ranker_loss, mixer.noisy),
+        ("negatives", model.judge, ranker_loss, mixer.noisy),
     ):
         if stage := getattr(config, name):
             with show(f"Training ({name})") as report:
-                seed = f"{config.seed} {name}"
+                seed, checkpoint = f"{config.seed} {name}", workdir.next(f"{name}.pt", stage)
                 draw = pages(stage)
                 if name == "negatives":
-                    draw = with_negatives(learner, draw, stage.syllables, seed)
+                    draw = with_negatives(learner, draw, stage.syllables, seed, checkpoint.with_suffix(".json"))
                 lesson = Lesson(part, loss, draw, stage, seed, validation)
-                fit(learner, lesson, workdir.next(f"{name}.pt", stage), report)
+                fit(learner, lesson, checkpoint, report)
 
 
 def _portable(config: TrainingConfig) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import torch
 
-from zhudag.editing.findings import Findings
+from zhudag.editing.findings import findings
 from zhudag.editing.merging import merge
 from zhudag.errors import ZhudagError
 from zhudag.locating import find_release
@@ -23,7 +23,7 @@ from zhudag.text.view import segment
 from zhudag_events import Edit, EditEvent, Page, Profile, profile_of, text_sha256
 from zhudag_events.page import Source
 
-_BATCH_CHARACTERS = {"cpu": 40_000, "cuda": 1_000_000}
+_BATCH_CHARACTERS = {"cpu": 20_000, "cuda": 400_000}
 _LEAST_COST = 50  # of a page, in characters, so that a run of empty pages fills a batch too
 
 Item = TypeVar("Item")
@@ -63,14 +63,14 @@ class Corrector:
     def correct_pages(self, pages: Iterable[Page]) -> Iterator[EditEvent]:
         """One event for each page, in order. It reads a batch ahead, but no page's edits depend on its batch."""
         limit = _BATCH_CHARACTERS.get(self._device.type, _BATCH_CHARACTERS["cpu"])
-        for batch in _batches(((page, len(page.text)) for page in pages), limit):
+        for batch in _batches(((page, len(page.text)) for page in pages), 4 * limit):
             works = [_Work(page, reason_to_skip(page)) for page in batch]
             parts = []
             for work in works:
                 if work.reason is None:
                     work.edits = mechanical_edits(work.page)
                     parts += [((work, part, _fixed(work, part)), len(part.text)) for part in sections(work.page)]
-            for some in _batches(parts, 2 * limit):
+            for some in _batches(parts, limit):
                 self._run_model(some)
             yield from map(self._event, works)
 
@@ -84,11 +84,11 @@ class Corrector:
         with torch.inference_mode():
             prediction = self._model(Tokens.of(view, protected(view, texts), self._device), is_ocr)
         tunings = [self._tunings[profile] for profile in profiles]
-        findings = Findings(prediction, [section for _, section, _ in parts], tunings, self._syllables)
-        for number, (work, _, _) in enumerate(parts):
-            work.edits += findings.edits[number]
-            work.syllables += findings.syllables[number]
-            work.errors += findings.errors[number]
+        results = findings(prediction, [section for _, section, _ in parts], tunings, self._syllables)
+        for (work, _, _), found in zip(parts, results, strict=True):
+            work.edits += found.edits
+            work.syllables += found.syllables
+            work.errors += found.errors
 
     def _event(self, work: _Work) -> EditEvent:
         page, profile = work.page, profile_of(work.page.source)

@@ -31,8 +31,13 @@ class Pieces:
         return self.texts[self.page[t]]
 
     def respell(self, t: int, syllable: str) -> Change:
-        start, end = self.start[t], self.end[t]
-        return start, end, _with_marks_of(self._text(t)[start:end], syllable)
+        text, start, end = self._text(t), self.start[t], self.end[t]
+        written = _with_marks_of(text[start:end], syllable)
+        if _needs_tsheg(syllable) and not _needs_tsheg(self.tokens[t]) and text.startswith(SHAD, end):
+            return start, end, written + TSHEG
+        if _needs_tsheg(self.tokens[t]) and not _needs_tsheg(syllable) and text.startswith(TSHEG + SHAD, end):
+            return start, end + 1, written
+        return start, end, written
 
     def join(self, t: int) -> Change:
         start, end = self.start[t], self.end[t + 1]
@@ -44,20 +49,19 @@ class Pieces:
         between = text[middle : self.start[t + 1]]
         return start, end, text[self.start[t + 1] : end] + between + text[start:middle]
 
-    def delete(self, t: int) -> Change | None:
-        """The syllable goes with one of its tshegs. If the cutter supplied one, the caller leaves that out."""
+    def delete(self, t: int, with_cut: bool = False) -> Change | None:
+        """The syllable goes with one of its tshegs. `with_cut` says that it is one the cutter would have supplied."""
         text, start, end = self._text(t), self.start[t], self.end[t]
         if self.tokens[t] == SHAD or _MARKS.search(text, start, end + 1):
             return None
-        if Gap.CUT in (self.gap[t], self.gap[t - 1]):
+        if with_cut:
             return start, end, ""
         before_shad = self.gap[t] != Gap.END and self.tokens[t + 1] == SHAD
         has_tsheg = text.startswith(tuple(TSHEGS), end)
         if has_tsheg and not before_shad:
             return start, end + 1, ""
         if self.gap[t - 1] == Gap.TSHEG and self.tokens[t - 1] != SHAD:
-            # A tsheg stands between ང and a shad, and after no other letter.
-            start = start if self.tokens[t - 1].endswith("ང") and before_shad else self._after_marks(t - 1)
+            start = start if _needs_tsheg(self.tokens[t - 1]) and before_shad else self._after_marks(t - 1)
             return start, end + has_tsheg, ""
         return None
 
@@ -66,7 +70,7 @@ class Pieces:
             return self.start[t + 1], self.start[t + 1], syllable + TSHEG
         if self.tokens[t] == SHAD or self._text(t)[self.start[t + 1]].isspace():
             return None  # the space stands for a shad only after this very syllable
-        syllable += TSHEG * syllable.endswith("ང")
+        syllable += TSHEG * _needs_tsheg(syllable)
         if self.gap[t] == Gap.NONE:
             return self.start[t + 1], self.start[t + 1], TSHEG + syllable
         return (self.start[t + 1], self.start[t + 1], syllable) if self.gap[t] == Gap.TSHEG else None
@@ -74,6 +78,11 @@ class Pieces:
     def _after_marks(self, t: int) -> int:
         marks = _MARKS.match(self._text(t), self.end[t])
         return marks.end() if marks else self.end[t]
+
+
+def _needs_tsheg(syllable: str) -> bool:
+    """Before a shad."""
+    return syllable.endswith(("ང", "ངོ", "ངུ", "ངེ", "ངི"))
 
 
 def _with_marks_of(original: str, syllable: str) -> str:

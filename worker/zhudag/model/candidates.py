@@ -1,21 +1,23 @@
 """What might stand in each slot where the detector fires. Token t is slot 2t, and the gap after it is slot 2t + 1."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
 from zhudag.model.encoder import Encoder, Encoding, Op
-from zhudag.model.keys import EDGE, chain
+from zhudag.model.keys import EDGE, chain, pick
 from zhudag.model.lexicon import UNKNOWN, Lexicon
 from zhudag.model.ngrams import NgramTable
-from zhudag.model.tokens import Tokens
+from zhudag.model.tokens import Tokens, spread
 from zhudag.rules.spelling import Verdict
 from zhudag.text.view import Gap
 
 FIRES = -5.3  # log-probability of an error (0.005) from which a slot gets candidates
-_WORTH_RANKING = -9.2  # log-probability of a candidate (0.0001)
+_WORTH_RANKING = -8.0  # log-probability of a candidate (0.0003)
+_ATTESTED = 0.4  # log-probability for each level of a 4-gram
 _MOST = 20  # syllables proposed for one slot
 _ROWS = 256  # of the output layer at once, to stay in the cache
 
@@ -32,6 +34,30 @@ class Candidates:
 
     def __getitem__(self, index: Tensor) -> "Candidates":
         return Candidates(*(getattr(self, field.name).index_select(0, index) for field in fields(self)))
+
+    @cached_property
+    def keeps(self) -> Tensor:
+        """[slots] each slot's first candidate."""
+        return (self.op == Op.KEEP).nonzero()[:, 0]
+
+    @cached_property
+    def group(self) -> Tensor:
+        """[C] each candidate's slot, as an index into `keeps`."""
+        return (self.op == Op.KEEP).cumsum(0) - 1
+
+    @property
+    def entry(self) -> Tensor:
+        """[C] the lexicon entry that is written, if any."""
+        return self.detail * ((self.op == Op.RESPELL) | (self.op == Op.INSERT))
+
+    def best(self, scores: Tensor) -> Tensor:
+        """[slots] the candidate with each slot's highest score; the first, if they tie."""
+        top = (scores == pick(greatest(scores, self.group, len(self.keeps)), self.group)).nonzero()[:, 0]
+        return -greatest(-top, self.group[top], len(self.keeps))
+
+
+def greatest(values: Tensor, group: Tensor, groups: int) -> Tensor:
+    return values.new_zeros(groups).scatter_reduce_(0, group, values, "amax", include_self=False)
 
 
 def _some(
@@ -66,13 +92,19 @@ def propose(tokens: Tokens, encoding: Encoding, encoder: Encoder, lexicon: Lexic
         return (fired & allowed & (op[:, kind] > _WORTH_RANKING)).nonzero()[:, 0]
 
     answers = encoder.answers(lexicon)
+    keys, place = spread(key, tokens.page)
+    around = keys.unfold(0, 4, 1)[place - 1]  # [T, 4] the two tokens on each side of each gap
     for kind, at, prior, logits in (
         (Op.RESPELL, where(Op.RESPELL, syllable), op[:, Op.RESPELL], encoder.respellings),
         (Op.INSERT, gap, missing, encoder.fillings),
     ):
         for rows in at.split(_ROWS):
-            given, entry = logits(encoding, rows, answers).float().log_softmax(1).topk(_MOST, sorted=False)
-            worth = (given + prior[rows, None] > _WORTH_RANKING) & (entry != UNKNOWN)
+            promise = given = logits(encoding, rows, answers).float().log_softmax(1)
+            if kind == Op.INSERT:
+                promise = _with_attested(given, around[rows], lexicon, ngrams)
+            promise, entry = promise.topk(_MOST, sorted=False)
+            given = given.gather(1, entry)
+            worth = (promise + prior[rows, None] > _WORTH_RANKING) & (entry != UNKNOWN)
             t, entry = rows[worth.nonzero()[:, 0]], entry[worth]
             slot = 2 * t + (kind == Op.INSERT)
             found.append(_some(kind, slot, prior[t], lexicon.keys[entry], detail=entry, given=given[worth]))
@@ -94,3 +126,12 @@ def propose(tokens: Tokens, encoding: Encoding, encoder: Encoder, lexicon: Lexic
 
     merged = Candidates(*(torch.cat([getattr(some, field.name) for some in found]) for field in fields(Candidates)))
     return merged[merged.slot.argsort(stable=True)]
+
+
+def _with_attested(given: Tensor, around: Tensor, lexicon: Lexicon, ngrams: NgramTable) -> Tensor:
+    """A gap has no letters to go on, so favour for ranking the syllables that the corpus has between its neighbours."""
+    row, entry = ngrams.level(chain(chain(around[:, 1:2], lexicon.keys[: given.shape[1]]), around[:, 2:3])).nonzero().T
+    (far_left, left, right, far_right), fill = around[row].T, lexicon.keys[entry]
+    fours = [chain(chain(chain(far_left, left), fill), right), chain(chain(chain(left, fill), right), far_right)]
+    bonus = (1 + ngrams.level(torch.stack(fours)).sum(0) * _ATTESTED).to(given.dtype)
+    return given.index_put((row, entry), bonus, accumulate=True)

@@ -8,6 +8,10 @@ from zhudag.model.encoder import Op
 from zhudag.model.keys import EDGE, chain, find, pick
 from zhudag.model.tokens import REACH, Tokens, spread
 
+_AROUND = [-4, -3, -2, -1, 1, 2, 3, 4]
+UNREST = 2 * len(_AROUND)
+ECHOES = 6
+
 
 def takes_next(op: Tensor) -> Tensor:
     """Whether these ops also use up the next token, and the gap before it."""
@@ -27,11 +31,12 @@ class Draft:
         self._keys = self._given.clone()
         self._takes_next = torch.zeros_like(self._is_edge[:, 0])
         self.page = torch.zeros_like(self._given[:, 0]).index_put_((self.cell,), tokens.page.repeat_interleave(2))
-        self.doubt = torch.zeros(len(self._given), device=keys.device)  # that the cell's choice is right
+        self._unrest = torch.zeros(len(self._given), 2, device=keys.device)
 
-    def choose(self, chosen: Candidates) -> None:
+    def choose(self, chosen: Candidates, probability: Tensor) -> None:
         cell = self.cell[chosen.slot]
         self._keys[cell], self._takes_next[cell] = chosen.keys, takes_next(chosen.op)
+        self._unrest[cell] = torch.stack([1 - probability, chosen.op != Op.KEEP], 1)
 
     def release(self, cell: Tensor) -> None:
         """Give back the tokens that these cells use up, to judge them afresh."""
@@ -48,9 +53,9 @@ class Draft:
         at = written.flatten().nonzero()[:, 0]
         return pick(self._keys, at), at // 2, written.sum(1).cumsum(0)
 
-    def lines(self, candidates: Candidates) -> tuple[Tensor, Tensor, Tensor]:
-        """[2 REACH + 2, C] each candidate between its neighbours, [C] its length, and [C, 4] the doubt on them."""
-        keys, cell_of, end = self.read()
+    def lines(self, candidates: Candidates) -> tuple[Tensor, Tensor]:
+        """[2 REACH + 2, C] the keys of each candidate between its neighbours, and [C] how many are its own."""
+        keys, _, end = self.read()
         cell, size = pick(self.cell, candidates.slot), (candidates.keys != EDGE).sum(1)
         before, after = pick(end, cell - 1), pick(end, cell + 2 * takes_next(candidates.op))
         steps = torch.arange(REACH + 2, device=keys.device)[:, None]
@@ -58,8 +63,11 @@ class Draft:
         right = steps - size
         tail = pick(keys, (after + right).clamp(max=len(keys) - 1)) * (right < REACH)
         tail[:2] = torch.where(right[:2] < 0, candidates.keys.T, tail[:2])
-        doubt = pick(self.doubt, pick(cell_of, torch.stack([before - 2, before - 1, after, after + 1], 1)))
-        return torch.cat([pick(keys, left), tail]), size, doubt
+        return torch.cat([pick(keys, left), tail]), size
+
+    def unrest(self, cell: Tensor) -> Tensor:
+        """[len(cell), UNREST] for the cells around each: the doubt on its choice, and whether that is a change."""
+        return self._unrest[cell[:, None] + cell.new_tensor(_AROUND)].flatten(1)
 
 
 class Echoes:
@@ -82,7 +90,7 @@ class Echoes:
         )
 
     def __call__(self, lines: Tensor, size: Tensor, page: Tensor, cell: Tensor) -> Tensor:
-        """[C, 6] for the candidate's first token, and the pairs and triples that start or end with the candidate."""
+        """[C, ECHOES] for each candidate's first token, and the pairs and triples that it starts or ends."""
         ones = chain(page + 1, lines[: REACH + 2])
         twos = chain(ones, lines[1 : REACH + 3])
         threes = chain(twos, lines[2 : REACH + 4])

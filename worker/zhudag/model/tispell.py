@@ -10,10 +10,10 @@ from zhudag.model.candidates import propose
 from zhudag.model.config import TiSpellConfig
 from zhudag.model.cutter import Cutter
 from zhudag.model.encoder import Encoder, Encoding
-from zhudag.model.habits import Habits
+from zhudag.model.judge import Judge
 from zhudag.model.lexicon import Lexicon
 from zhudag.model.ngrams import NgramTable
-from zhudag.model.ranker import Ranker, Ranking
+from zhudag.model.ranker import Ranking, rank
 from zhudag.model.tokens import Tokens
 
 
@@ -33,7 +33,7 @@ class TiSpell(PreTrainedModel):
         self.ngrams = NgramTable(config.ngram_buckets)
         self.cutter = Cutter(config.cutter_width, config.cutter_buckets)
         self.encoder = Encoder(config)
-        self.ranker = Ranker(config)
+        self.judge = Judge(config)
         self.post_init()  # type: ignore[no-untyped-call]
 
     def _init_weights(self, module: nn.Module) -> None:
@@ -43,11 +43,11 @@ class TiSpell(PreTrainedModel):
             module.reset_parameters()
 
     def forward(self, tokens: Tokens, is_ocr: Tensor) -> Prediction:
-        """`tokens` is not empty, and `is_ocr` is [pages]. Only the ranker gets gradients: the stages train in turn."""
+        """`tokens` is not empty, and `is_ocr` is [pages]. Only the judge gets gradients: the stages train in turn."""
         with torch.no_grad():
             pieces, encoding = self.encode(tokens, is_ocr)
             candidates = propose(pieces, encoding, self.encoder, self.lexicon, self.ngrams)
-        ranking = self.ranker(pieces, encoding, candidates, Habits(pieces, candidates, self.lexicon), self.ngrams)
+        ranking = rank(pieces, encoding.state, candidates, self.judge, self.lexicon, self.ngrams)
         return Prediction(pieces, encoding.boundary.sigmoid(), ranking)
 
     def encode(self, tokens: Tokens, is_ocr: Tensor) -> tuple[Tokens, Encoding]:

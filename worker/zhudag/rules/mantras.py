@@ -31,7 +31,9 @@ def in_mantra(view: View, verdicts: NDArray[np.uint8]) -> Mask:
     fits = np.frombuffer(bytearray(map(_fits, view.tokens)), bool).copy()
     reach = _to_farther(sanskrit, view)
     fits |= reach <= 1
-    between = np.flatnonzero((reach <= _REACH) & ~fits)
+    goes_on = fits & ~view.is_shad & (view.gap != Gap.END)
+    follows_sanskrit = np.roll(sanskrit & (view.gap != Gap.END), 1) & (view.gap != Gap.END) & np.roll(goes_on, -1)
+    between = np.flatnonzero(((reach <= _REACH) | follows_sanskrit) & ~fits)
     fits[between] = [could_be_sanskrit(view.tokens[t]) for t in between.tolist()]
 
     run = np.cumsum(~fits | ~np.roll(fits, 1) | (np.roll(view.gap, 1) == Gap.END))

@@ -1,40 +1,59 @@
 """The faults that rules alone may fix, and the characters that they flag."""
 
 import re
+import unicodedata
 
+from zhudag.rules.spelling import Verdict, verdict
 from zhudag.rules.triage import MISMAPPED
-from zhudag.text.alphabet import CONSONANTS, SPACES
+from zhudag.text.alphabet import CONSONANTS, SIGNS, SPACES
 from zhudag_events import Edit, Page
-from zhudag_events.edit import Tier
 
-_CONFIDENCE = 0.99
 _SUBJOINED = "\u0f90-\u0fbc"
 _VOWELS = "\u0f71-\u0f7d\u0f80"
+_LETTERS = f"[{CONSONANTS}{SIGNS}]"
 
-_FAULTS = re.compile(
-    f"(?P<spacing>[{SPACES}](?<=[{CONSONANTS}{_SUBJOINED}].)[{SPACES}]{{0,3}}(?=[{_VOWELS}{_SUBJOINED}]))"
-    "|(?P<doubled>(?<=ི)ི+|(?<=ུ)ུ+)"
-    "|(?P<ambiguous>(?<=ེ)ེ+|(?<=ོ)ོ+)"  # manuscripts also write these for ཻ and ཽ
+_SPACING = re.compile(
+    f"[{SPACES}](?:(?<=[{CONSONANTS}{_SUBJOINED}\u0f71].)[{SPACES}]{{0,3}}(?=[{_VOWELS}{_SUBJOINED}])"
+    f"|(?<={_LETTERS}.)(?=[\u0f7e\u0f82\u0f83]))"
 )
+_DOUBLED = re.compile("ི(ི+)|ུ(ུ+)")
+_DIPHTHONG = re.compile("ེ(ེ+)|ོ(ོ+)")  # doubled too, but manuscripts write these for ཻ and ཽ
+_RUN = re.compile(f"{_LETTERS}*")
 
 
 def mechanical_edits(page: Page) -> list[Edit]:
     """Each fix deletes characters, so the model can read the page as fixed by ignoring them."""
-    edits = []
-    for fault in _FAULTS.finditer(page.text):
-        tier: Tier = "flagged" if fault.lastgroup == "ambiguous" else "confident"
-        edits.append(_edit(fault, "spacing" if fault.lastgroup == "spacing" else "doubled-sign", tier))
-    return edits + [_edit(found, "foreign-character", "flagged") for found in MISMAPPED.finditer(page.text)]
+    text = page.text
+    edits = [_edit(space, "spacing", fix=_mends_a_syllable(space)) for space in _SPACING.finditer(text)]
+    edits += [_edit(found, "doubled-sign", fix=True) for found in _DOUBLED.finditer(text)]
+    edits += [_edit(found, "doubled-sign", fix=False) for found in _DIPHTHONG.finditer(text)]
+    return edits + [_edit(found, "foreign-character", fix=False) for found in MISMAPPED.finditer(text)]
 
 
-def _edit(found: re.Match[str], kind: str, tier: Tier) -> Edit:
+def _mends_a_syllable(space: re.Match[str]) -> bool:
+    """It does not where a grammar cites a vowel sign on its own, or where OCR has lost the sign's letter."""
+    start, end = space.span()
+    sides = (
+        _SPACING.sub("", space.string[max(start - 24, 0) : start])[::-1],
+        _SPACING.sub("", space.string[end : end + 24]),
+    )
+    before, after = (_RUN.findall(side)[0] for side in sides)
+    return verdict(unicodedata.normalize("NFD", before[::-1] + after)) in (
+        Verdict.LEGAL,
+        Verdict.SANSKRIT,
+        Verdict.ARCHAIC,
+    )
+
+
+def _edit(found: re.Match[str], kind: str, *, fix: bool) -> Edit:
+    start, end = found.span(found.lastindex or 0)
     return Edit(
-        start=found.start(),
-        end=found.end(),
-        original=found[0],
-        replacement=None if tier == "flagged" else "",
+        start=start,
+        end=end,
+        original=found.string[start:end],
+        replacement="" if fix else None,
         kind=kind,
         stage="rules",
-        confidence=0.5 if found.lastgroup == "ambiguous" else _CONFIDENCE,
-        tier=tier,
+        confidence=0.99 if fix else 0.5,
+        tier="confident" if fix else "flagged",
     )

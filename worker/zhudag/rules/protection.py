@@ -1,5 +1,6 @@
 """What the model may not touch. An error left in can be found later; a term silently modernised cannot."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from zhudag.rules.mantras import in_mantra
 from zhudag.rules.spelling import Verdict, verdict, verdicts
+from zhudag.text.alphabet import TSHEGS
 from zhudag.text.view import Gap, Mask, View
 
 _KEPT_AFTER = {
@@ -16,6 +18,7 @@ _KEPT_AFTER = {
     # The old spellings of ཡི་དྭགས and རི་དྭགས.
     "དགས": ("ཡི", "རི"),
 }
+_PARTS_SYLLABLES = re.compile(rf"[{TSHEGS}\s]")
 
 
 def protected(view: View, texts: Sequence[str]) -> Mask:
@@ -25,13 +28,26 @@ def protected(view: View, texts: Sequence[str]) -> Mask:
     tokens = view.tokens
     kept[[t for t, token in enumerate(tokens) if token in _KEPT_AFTER and _follows_its_host(view, t)]] = True
     kept[_fragments(view, texts)] = True
-    for t in np.flatnonzero(view.gap == Gap.BARE_LINE).tolist():
-        kept[t : t + 2] |= verdict(tokens[t] + tokens[t + 1]) == Verdict.LEGAL  # one syllable, broken over two lines
+    for t in np.flatnonzero((view.gap == Gap.BARE_LINE) | (view.gap == Gap.FOREIGN)).tolist():
+        kept[t : t + 2] |= _is_broken_after(view, t, texts[view.page[t]])
     return kept
 
 
 def _follows_its_host(view: View, token: int) -> bool:
     return view.gap[token - 1] != Gap.END and view.tokens[token - 1].endswith(_KEPT_AFTER[view.tokens[token]])
+
+
+def _is_broken_after(view: View, t: int, text: str) -> bool:
+    """Whether this token and the next may be one syllable, parted by a line break or by something like [12b]."""
+    if view.is_shad[t] or view.is_shad[t + 1]:
+        return False
+    if view.gap[t] == Gap.FOREIGN and not _PARTS_SYLLABLES.search(text, view.end[t], view.start[t + 1]):
+        return True
+    has_tsheg = text.startswith(tuple(TSHEGS), view.end[t])
+    return not has_tsheg and verdict(view.tokens[t] + view.tokens[t + 1]) not in (
+        Verdict.ILLEGAL,
+        Verdict.FOREIGN_STACK,
+    )
 
 
 def _fragments(view: View, texts: Sequence[str]) -> list[int]:

@@ -19,7 +19,7 @@ class Verdict(IntEnum):
     LEGAL = 0
     SHAD = 1
     ILLEGAL = 2
-    FOREIGN_STACK = 3  # a stack that Tibetan words lack: Sanskrit, or just as often a misreading
+    FOREIGN_STACK = 3  # a stack that Tibetan lacks, among letters that Sanskrit lacks: probably a misreading
     SANSKRIT = 4
     ABBREVIATION = 5
     ARCHAIC = 6
@@ -29,13 +29,14 @@ class Verdict(IntEnum):
 # long vowels, diphthongs, anusvara, visarga, retroflexes, voiced aspirates, tsa-phru and ཧྥ, and unmarked loans.
 _SANSKRIT = re.compile(
     "[\u0f39\u0f71\u0f7b\u0f7d-\u0f7f\u0f82-\u0f8f\u0f4a-\u0f4e\u0f65\u0f6a-\u0f6c\u0f9a-\u0f9e\u0fb5\u0fba-\u0fbc]"
-    "|[གདབཛྒྡྦྫ]ྷ|ཧྥ|བཛྲ|པདྨ|སརྦ|སརྻ|སཏྭ|སཏྟྭ|རཏྣ|ཀརྨ|ཙཀྲ|མནྟྲ|ཏནྟྲ|ཙནྡ|ཨུཏྤ|སེངྒེ|མཉྫུ|ཤྲི"
+    "|[གདབཛྒྡྦྫ]ྷ|ཧྥ|བཛྲ|པདྨ|སརྦ|སཏྭ|རཏྣ|ཀརྨ|ཙཀྲ|ཨུཏྤ|སེངྒེ"
 )
-_NATIVE_STACK = "[རལས][ྐྒྔྕྗྙྟྡྣྤྦྨྩྫྷ]|[ཀཁགཏཐདནཔཕབམཙཚཞཟརལཤསཧཉ](?=[ྱྲླྭ])"
+_NATIVE_STACK = "ར[ྐྒྔྗྙྟྡྣྦྨྩྫ]|ལ[ྐྒྔྕྗྟྡྤྦྷ]|ས[ྐྒྔྙྟྡྣྤྦྨྩ]|[ཀཁགཔཕབམ]ྱ|[ཀཁགཏཐདནཔཕབམསཧ]ྲ|[ཀགབཟརས]ླ|.ྭ"
 _FOREIGN_STACK = re.compile(f"(?!{_NATIVE_STACK})[{CONSONANTS}][\u0f90-\u0fbc]")
 _ABBREVIATION = re.compile(
     "[ིེོུ]{2}"  # two syllables' vowels on one stack, as in རྡོེ, or ེེ and ོོ for ཻ and ཽ
-    "|^(ནམཁའ|ཐམད|སངྱས|སེམན|བཀྲིས|མཁའགྲོ|བཅོམདས)"
+    # Others have no mark of their own, and would pass for lost letters and tshegs.
+    "|^(ནམཁའ|ཐམཅད|ཐམད|སེམན|བཀྲིས|མཁའགྲོ|མཁྲོ|བཅོམདས|རིནོཆེ|དཀྱིལོར|བྱུབ|ཡེཤས|ཕྱགཚལ|སེམདཔའ|རྣལྱོར)(ི|འི|ར|ས)?$"
 )
 _TIBETAN_ONLY = re.compile("[འཞཟཅཆཇ]|[གངབམ]ས(?![\u0f71-\u0fbc])|[ིེོུ][ངདལ](?![\u0f71-\u0fbc])")
 _STACK = re.compile(f"[{CONSONANTS}]")
@@ -66,7 +67,8 @@ def _has_old_ending(syllable: str) -> bool:
 
 def _shares_a_letter(syllable: str) -> bool:
     """A particle written with its host's last letter, as ལགསོ is for ལགས་སོ. (བུམོ has more likely lost a tsheg.)"""
-    return re.search("..([གངདནརལས]ོ|སུ)$", syllable) is not None and _is_legal(syllable[:-1])
+    shared = re.search("(?<=..)([གངདནརལས]ོ|སུ|ནུ(?:ར|འི)?|(?<!ག)གིས?)$", syllable)
+    return shared is not None and _is_legal(syllable[: shared.start() + 1])
 
 
 @lru_cache(maxsize=1 << 17)  # the whole canon has some 74,000 distinct syllables
@@ -85,9 +87,11 @@ def verdict(syllable: str) -> Verdict:
         return Verdict.LEGAL
     if _has_old_ending(syllable):
         return Verdict.ARCHAIC
-    if _ABBREVIATION.search(syllable) or _shares_a_letter(syllable):
+    if not merged and (_ABBREVIATION.search(syllable) or _shares_a_letter(syllable)):
         return Verdict.ABBREVIATION
-    return Verdict.FOREIGN_STACK if _FOREIGN_STACK.search(syllable) else Verdict.ILLEGAL
+    if _FOREIGN_STACK.search(syllable):
+        return Verdict.SANSKRIT if could_be_sanskrit(syllable) else Verdict.FOREIGN_STACK
+    return Verdict.ILLEGAL
 
 
 def verdicts(view: View) -> NDArray[np.uint8]:

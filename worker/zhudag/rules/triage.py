@@ -7,22 +7,23 @@ from zhudag_events import Page
 
 _TIBETAN = f"{CONSONANTS}{SIGNS}"
 _PRIVATE = "\ue000-\uf8ff\U000f0000-\U0010ffff\ufffd"
-_ACCENTED = "\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u07ff"
+_ACCENTED = "\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f¡-ª¬®-¶¸-º¼-ÖØ-öø-\u07ff"  # with control characters and symbols
 _ASCII = r"A-Za-z!#$%&+;=>?@\\^_`~"
+_REST = f"[{SIGNS}]|[གངདནབམའརལས]ས?[{TSHEGS}]"  # what can follow a stack, but is hardly a syllable
 
-# What a font's stack turns into when its map is lost: a private or Latin character inside a Tibetan syllable.
+# What a font's stack turns into when its map is lost: a glyph number, or another character inside a Tibetan syllable.
 MISMAPPED = re.compile(
-    f"[{_PRIVATE}]+"
-    f"|(?<=[{_TIBETAN}{TSHEGS}])(?:[{_ACCENTED}{_ASCII}]{{1,2}}(?=[{_TIBETAN}])|[{_ACCENTED}]{{1,4}}(?=[{TSHEGS}]))"
+    rf"[{_PRIVATE}]+|\(cid:\d{{1,5}}\)"
+    f"|(?<=[{_TIBETAN}{TSHEGS}])(?:[{_ACCENTED}]{{1,4}}(?=[{_TIBETAN}{TSHEGS}])|[{_ASCII}](?={_REST}))"
 )
 # A map that is merely wrong gives stacks that neither Tibetan nor Sanskrit has, such as འདྐྱེན for འདྲེན.
-_IMPOSSIBLE = re.compile("[ཁགཅཆཇཉཏཐདཔཕཙཚཛཞཟའཡཧཨ][ྐྑ]|[ིེོུ][ྐ-ྼ]")
+_IMPOSSIBLE = re.compile("[ཁགཉཐདཔཕཙཚཛཡཧཨ][ྐྑྗ]|ཏྐྱ|[ཅཆཇཞཟའ][ྐ-ྫ]|[ིེོུ][ྐ-ྼ]")
 _STARTS_SYLLABLE = re.compile(f"(?<![{_TIBETAN}])[{_TIBETAN}ༀ]")
 _WYLIE = re.compile(
     r"(?:^|(?<=[\s/]))(?:pa|ba|la|dang|kyi|gyi|pa'i|ba'i|nas|par|ni|du|ma|po)(?=[\s/]|$)", re.IGNORECASE
 )
 _WORD = re.compile(r"\S+")
-_LEGACY_TSHEG = re.compile(r"\S-")  # most legacy fonts put the tsheg on the hyphen
+_LEGACY = re.compile(r"\S-|[¡-ÿ]{2}")  # most legacy fonts put the tsheg on the hyphen; others use all 8 bits
 
 _AGAIN = "Extract the text again with a repaired font map, or run OCR on the page's image."
 
@@ -34,7 +35,7 @@ def reason_to_skip(page: Page) -> str | None:
     if any(warning.lower() in ("loop", "likely_loop") for warning in page.warnings):
         return "The OCR engine marked this page as a loop. Run OCR on it again."
     syllables = max(sum(map(text.count, TSHEGS)), 1)
-    if syllables * 50 < len(text) or syllables == 1:
+    if syllables * 20 < len(text) or syllables == 1:
         syllables = len(_STARTS_SYLLABLE.findall(text))
         if reason := _not_unicode(text, syllables):
             return reason
@@ -52,7 +53,7 @@ def _not_unicode(text: str, syllables: int) -> str | None:
     """Why a page with few Tibetan syllables is skipped. A translation that quotes some Tibetan is not."""
     if len(_WYLIE.findall(text)) > max(len(_WORD.findall(text)) / 10, syllables):
         return "The page is not Tibetan Unicode: it looks like Wylie. Convert it to Unicode first."
-    if len(_LEGACY_TSHEG.findall(text)) > max(len(text) / 25, syllables):
+    if len(_LEGACY.findall(text)) > max(len(text) / 25, syllables):
         return "The page is not Tibetan Unicode: it looks like a legacy font's ASCII. Convert it to Unicode first."
     if not syllables:
         return "The page has no Tibetan Unicode text. If it is in Wylie or a legacy font, convert it first."

@@ -1,0 +1,121 @@
+"""Turns the model's choices into edits, and decides which of them may be confident."""
+
+import numpy as np
+
+from zhudag.editing.rewriting import Change
+from zhudag.editing.sheet import Sheet
+from zhudag.model.encoder import Op
+from zhudag.model.tispell import Prediction
+from zhudag.release import Claim
+from zhudag.rules.spelling import Verdict, verdict
+from zhudag.text.alphabet import SHAD, TSHEG
+from zhudag.text.view import Gap
+
+CLAIMS: dict[Op, Claim] = {
+    Op.RESPELL: "respell",
+    Op.SPLIT: "split",
+    Op.JOIN: "join",
+    Op.DELETE: "delete",
+    Op.SWAP: "swap",
+    Op.INSERT: "insert",
+}
+_KINDS = {
+    Op.RESPELL: "spelling",
+    Op.SPLIT: "tsheg",
+    Op.JOIN: "tsheg",
+    Op.DELETE: "extra",
+    Op.SWAP: "swap",
+    Op.INSERT: "missing",
+}
+# The print itself may lack a syllable, repeat it or misplace it. That is for an editor to rule on.
+NEVER_CONFIDENT = {Op.DELETE, Op.SWAP, Op.INSERT}
+_LIKELY_GAP = 0.25
+
+
+class Fixes:
+    """Writes the fixes on `sheet`. A confident edit must be safe to apply without the suggested ones around it."""
+
+    def __init__(self, sheet: Sheet, prediction: Prediction, syllables: list[str]) -> None:
+        view, ranking = sheet.view, prediction.ranking
+        self._sheet, self._syllables = sheet, syllables
+        self._foreign = (prediction.pieces.verdict == Verdict.FOREIGN_STACK).cpu().numpy()
+        slot, op, detail = (t.cpu().numpy() for t in (ranking.chosen.slot, ranking.chosen.op, ranking.chosen.detail))
+        token, probability = slot // 2, ranking.probability.cpu().numpy()
+
+        self.doubt = np.zeros(2 * len(view))  # that each slot is wrong as it stands
+        self.doubt[slot] = sheet.calibrate("doubt", token, ranking.wrong.cpu().numpy())
+        self.settled = np.zeros(2 * len(view), bool)  # the slots that need no flag
+        self._deleted = set(token[op == Op.DELETE].tolist())
+
+        cuts = np.flatnonzero(view.gap == Gap.CUT)
+        self.cut = np.zeros(len(view))  # the confidence in a tsheg of the cutter's after each token
+        self.cut[cuts] = sheet.calibrate("cut", cuts, prediction.boundary.cpu().numpy()[cuts])
+        self._cuts: dict[int, float] = dict(zip(cuts.tolist(), self.cut[cuts].tolist(), strict=True))
+
+        for kind, claim in CLAIMS.items():
+            at = op == kind
+            confidence = sheet.calibrate(claim, token[at], probability[at])
+            found = zip(token[at].tolist(), detail[at].tolist(), confidence.tolist(), strict=True)
+            self.settled[slot[at]] = [self._fix(kind, *each) for each in found]
+        for t, sure in self._cuts.items():
+            place = sheet.pieces.start[t + 1]
+            sheet.fix(t, (place, place, TSHEG), "tsheg", sure, safe=not self._is_foreign(t, t + 1))
+
+    def _fix(self, op: Op, t: int, detail: int, confidence: float) -> bool:
+        """Whether the slot is settled."""
+        if op == Op.JOIN and self._cuts.pop(t, None) is not None:
+            self.cut[t] = 0
+            return True
+        written = self._syllables[detail] if op in (Op.RESPELL, Op.INSERT) else ""
+        if written == SHAD:
+            return op == Op.INSERT  # a lost shad helps in reading the rest, but punctuation is not ours to add
+        if op == Op.RESPELL and self._sheet.pieces.tokens[t] == written + "འ":
+            return False  # ལའ may be the old spelling; it is not protected outright, as OCR also leaves it of ལའང
+        if op == Op.DELETE:
+            return self._delete(t, confidence)
+        safe = op not in NEVER_CONFIDENT
+        if op != Op.INSERT:
+            # A piece of a run is no surer than the tshegs that make it a syllable.
+            last = t + (op in (Op.JOIN, Op.SWAP))
+            confidence = min(confidence, self._cuts.get(t - 1, 1), self._cuts.get(last, 1))
+            safe &= not self._is_foreign(t - (t - 1 in self._cuts), last + (last in self._cuts))
+        if op == Op.RESPELL:
+            safe &= verdict(written) == Verdict.LEGAL and not self._trades_letters(t, written)
+        change = self._change(op, t, detail, written)
+        return change is not None and self._sheet.fix(t, change, _KINDS[op], confidence, safe=safe)
+
+    def _change(self, op: Op, t: int, detail: int, written: str) -> Change | None:
+        pieces = self._sheet.pieces
+        match op:
+            case Op.RESPELL:
+                return pieces.respell(t, written)
+            case Op.SPLIT:
+                place = int(self._sheet.view.origin[detail])
+                return place, place, TSHEG
+            case Op.JOIN:
+                return pieces.join(t)
+            case Op.SWAP:
+                return pieces.swap(t)
+            case _:
+                return pieces.insert(t, written)
+
+    def _delete(self, t: int, confidence: float) -> bool:
+        """A piece of a run takes the nearest of the cutter's tshegs with it, if the run has one left."""
+        cut = t
+        while cut not in self._cuts and self._sheet.pieces.gap[cut - 1] == Gap.CUT:
+            cut -= 1
+        change = self._sheet.pieces.delete(t, with_cut=cut in self._cuts)
+        if change is None or not self._sheet.fix(t, change, "extra", confidence, safe=False):
+            return False
+        self._cuts.pop(cut, None)
+        return True
+
+    def _is_foreign(self, first: int, last: int) -> bool:
+        return bool(self._foreign[first : last + 1].any())
+
+    def _trades_letters(self, t: int, written: str) -> bool:
+        """Whether the respelling is half of a repair, giving letters to a missing syllable or taking an extra one's."""
+        growth = len(written) - len(self._sheet.pieces.tokens[t])
+        if growth < 0:
+            return bool(max(self.doubt[2 * t - 1], self.doubt[2 * t + 1]) >= _LIKELY_GAP)
+        return growth > 0 and (t - 1 in self._deleted or t + 1 in self._deleted)
