@@ -1,7 +1,10 @@
 """What holds for any text."""
 
+import json
+import lzma
 import random
 import re
+from pathlib import Path
 
 import pytest
 import torch
@@ -15,6 +18,7 @@ from zhudag_events import MAX_PAGE_CHARACTERS, Page, apply, revert
 
 seeded = settings(derandomize=True, deadline=None, max_examples=120)
 
+MANUSCRIPT = Path(__file__).parents[3] / "shared" / "data" / "dev" / "manuscript.jsonl.xz"
 PRAYER = "སངས་རྒྱས་ཆོས་དང་ཚོགས་ཀྱི་མཆོག་རྣམས་ལ། །བྱང་ཆུབ་བར་དུ་བདག་ནི་སྐྱབས་སུ་མཆི། །བཅོམ་ལྡན་འདས་ཀྱིས་བཀའ་སྩལ་པ་དང་། "
 NOT_OURS = re.compile("[^\u0f39\u0f40-\u0f84\u0f86-\u0fbc\u0f0b\u0f0c \t\u00a0\u2002\u2003\u2009\u202f\u3000]")
 stray = st.one_of(
@@ -66,6 +70,13 @@ def test_edits_do_not_depend_on_the_batch(corrector, batch):
     for page, together in zip(batch, corrector.correct_pages(batch), strict=True):
         (alone,) = corrector.correct_pages([page])
         assert alone == together
+
+
+@pytest.mark.skipif(not MANUSCRIPT.exists(), reason="needs ../shared/data")
+def test_nor_do_a_real_pages_edits_depend_on_its_neighbours(corrector):
+    pairs = map(json.loads, lzma.decompress(MANUSCRIPT.read_bytes()).splitlines())
+    batch = [Page(id=pair["id"], source="ocr", text=pair["noisy"]) for pair in pairs]
+    assert list(corrector.correct_pages(batch)) == list(corrector.correct_pages(batch[::-1]))[::-1]
 
 
 def test_protected_syllables_survive_even_a_rash_model(rash):

@@ -118,4 +118,5 @@ class Fixes:
         growth = len(written) - len(self._sheet.pieces.tokens[t])
         if growth < 0:
             return bool(max(self.doubt[2 * t - 1], self.doubt[2 * t + 1]) >= _LIKELY_GAP)
-        return growth > 0 and (t - 1 in self._deleted or t + 1 in self._deleted)
+        page = self._sheet.pieces.page
+        return growth > 0 and any(other in self._deleted and page[other] == page[t] for other in (t - 1, t + 1))
