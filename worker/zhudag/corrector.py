@@ -1,6 +1,6 @@
 """Pages in, edit events out. The corrector knows nothing of Kafka, files or databases."""
 
-import hashlib
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
@@ -69,7 +69,8 @@ class Corrector:
             for work in works:
                 if work.reason is None:
                     work.edits = mechanical_edits(work.page)
-                    parts += [((work, part, _fixed(work, part)), len(part.text)) for part in sections(work.page)]
+                    deleted = _deleted(work.edits)
+                    parts += [((work, part, _within(part, deleted)), len(part.text)) for part in sections(work.page)]
             for some in _batches(parts, limit):
                 self._run_model(some)
             yield from map(self._event, works)
@@ -97,7 +98,7 @@ class Corrector:
             id=page.id,
             revision=page.revision,
             text_sha256=text_sha256(page.text),
-            event_id=hashlib.sha256(f"{self._identity} {page.model_dump_json()}".encode()).hexdigest(),
+            event_id=text_sha256(f"{self._identity} {page.model_dump_json()}"),
             model=self.version,
             profile=Profile(name=profile, figures=self._tunings[profile].figures),
             error_rate=round(min(work.errors / work.syllables, 1), 3) if work.syllables else None,
@@ -119,12 +120,15 @@ def choose_device(name: str | None) -> torch.device:
     return device
 
 
-def _fixed(work: _Work, section: Section) -> list[int]:
-    """The offsets in a section of the characters that the rules delete."""
-    offsets = (
-        at - section.shift for edit in work.edits if edit.tier == "confident" for at in range(edit.start, edit.end)
-    )
-    return [at for at in offsets if 0 <= at < len(section.text)]
+def _deleted(edits: list[Edit]) -> list[int]:
+    """The page offsets, in order, of the characters that the rules' fixes delete."""
+    return sorted(at for edit in edits if edit.tier == "confident" for at in range(edit.start, edit.end))
+
+
+def _within(section: Section, offsets: list[int]) -> list[int]:
+    """Those of the sorted page offsets that fall in a section, as offsets in its text."""
+    first, last = (bisect_left(offsets, section.shift + at) for at in (0, len(section.text)))
+    return [at - section.shift for at in offsets[first:last]]
 
 
 def _batches(items: Iterable[tuple[Item, int]], limit: int) -> Iterator[list[Item]]:
