@@ -24,6 +24,8 @@ class Settings(BaseSettings):
     ocr_model: str | None = None
     typed_model: str | None = None
     device: str | None = None  # None is CUDA when present, else the CPU
+    protected: Path | None = None  # a file of terms that no edit may touch
+    store: str | None = None  # a SQLite file or a PostgreSQL URL; None is the user's own store
 
     brokers: str = Field("127.0.0.1:9092", min_length=1)
     topic_prefix: str = Field("", pattern=r"^[A-Za-z0-9._-]*$", max_length=200)
