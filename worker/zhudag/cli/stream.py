@@ -1,29 +1,19 @@
-"""The commands that talk to Kafka: `topics create`, `ingest`, `worker` and `edits`."""
+"""The commands that talk to Kafka."""
 
-import logging
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
-from pathlib import Path
-from threading import Event
-from typing import TYPE_CHECKING, Annotated
+from contextlib import closing, nullcontext
+from typing import Annotated
 
 import typer
 
-from zhudag.cli.options import Inputs, ModelOption, SourceOption
-
-if TYPE_CHECKING:
-    from zhudag.stream.cluster import Cluster
+from zhudag.cli.connection import Brokers, Config, Prefix, UntilIdle, connect, stop_on_signal
+from zhudag.cli.ingest import ingest
+from zhudag.cli.options import ModelOption
 
 app = typer.Typer()
 topics = typer.Typer(no_args_is_help=True, help="Set up the Kafka topics.")
 app.add_typer(topics, name="topics")
-
-Brokers = Annotated[str | None, typer.Option(metavar="HOST:PORT,...", help="Kafka's address; 127.0.0.1:9092 if unset.")]
-Prefix = Annotated[str | None, typer.Option(help="Put before each topic's name: 'test.' gives test.pages.ocr.")]
-Config = Annotated[Path | None, typer.Option(help="A TOML file of settings. Flags and ZHUDAG_* variables win over it.")]
-UntilIdle = Annotated[bool, typer.Option("--until-idle", help="Exit once nothing is left to read, instead of waiting.")]
+app.command()(ingest)
 
 
 @topics.command()
@@ -39,28 +29,10 @@ def create(
     from zhudag.stream.topics import create_topics
 
     sizes = {"partitions": partitions, "replication_factor": replication_factor}
-    for topic in create_topics(_connect(config, brokers=brokers, topic_prefix=topic_prefix, **sizes)):
+    for topic in create_topics(connect(config, brokers=brokers, topic_prefix=topic_prefix, **sizes)):
         print(f"{topic.name}: {'created' if topic.created else 'already there'}", flush=True)
         for difference in topic.differences:
             say(f"{topic.name}: {difference}. Change it with Kafka's kafka-configs.sh.", "yellow")
-
-
-@app.command()
-def ingest(
-    inputs: Inputs,
-    source: SourceOption = None,
-    brokers: Brokers = None,
-    topic_prefix: Prefix = None,
-    config: Config = None,
-) -> None:
-    """Publish the pages of files to Kafka, for a worker to correct."""
-    from zhudag.cli.inputs import input_pages
-    from zhudag.cli.terminal import plural, say
-    from zhudag.stream.publishing import Publisher
-
-    publisher = Publisher(_connect(config, brokers=brokers, topic_prefix=topic_prefix))
-    with input_pages(inputs, source, "Publishing") as pages:
-        say(f"Published {plural(publisher.publish(pages), 'page')}.")
 
 
 @app.command()
@@ -86,7 +58,7 @@ def worker(
     from zhudag.stream.worker import run_worker
 
     engine = {"model": model, "ocr_model": ocr_model, "typed_model": typed_model, "device": device}
-    cluster = _connect(
+    cluster = connect(
         config, brokers=brokers, topic_prefix=topic_prefix, group=group, max_dead_letters=max_dead_letters, **engine
     )
     cluster.partitions(cluster.topics)  # a missing topic is reported before the wait for the model
@@ -94,7 +66,7 @@ def worker(
         corrector = open_corrector(cluster.settings)
     group, events, letters = cluster.settings.worker_group, 0, 0
     total = backlog(cluster, [cluster.topics.ocr, cluster.topics.documents], group) if until_idle else None
-    with _stop_on_signal() as stop, progress("Correcting", total) as advance:
+    with stop_on_signal() as stop, progress("Correcting", total) as advance:
         log.info("Worker ready", brokers=cluster.settings.brokers, group=group)
         for commit in run_worker(cluster, corrector, group, until_idle=until_idle, stop=stop):
             events, letters = events + commit.events, letters + len(commit.dead_letters)
@@ -119,9 +91,9 @@ def edits(
     from zhudag.stream.edits import read_edits
 
     # `group` does not go through the settings: the one there is the workers'.
-    cluster = _connect(config, brokers=brokers, topic_prefix=topic_prefix)
+    cluster = connect(config, brokers=brokers, topic_prefix=topic_prefix)
     with (
-        _stop_on_signal() as stop,
+        stop_on_signal() as stop,
         nullcontext() if sys.stdout.isatty() else progress("Reading") as advance,
         closing(read_edits(cluster, group, until_idle=until_idle, stop=stop)) as events,
     ):
@@ -130,36 +102,3 @@ def edits(
             sys.stdout.buffer.flush()  # before the event counts as read
             if advance:
                 advance(1)
-
-
-def _connect(config: Path | None, **flags: object) -> "Cluster":
-    from zhudag.cli.terminal import say
-    from zhudag.settings import load_settings
-    from zhudag.stream.cluster import Cluster
-    from zhudag.stream.log import LOGGER
-
-    class AboveProgress(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            say(record.getMessage(), "yellow" if record.levelno > logging.INFO else "")
-
-    logger = logging.getLogger(LOGGER)
-    logger.handlers, logger.propagate = [AboveProgress()], False
-    logger.setLevel(logging.INFO)
-    return Cluster(load_settings(config, **flags))
-
-
-@contextmanager
-def _stop_on_signal() -> Iterator[Event]:
-    """The first SIGTERM or Ctrl-C sets the event; a second ends the process at once, which loses nothing either."""
-    stop = Event()
-
-    def request_stop(number: int, _: object) -> None:
-        stop.set()
-        signal.signal(number, signal.SIG_DFL)
-
-    previous = {number: signal.signal(number, request_stop) for number in (signal.SIGTERM, signal.SIGINT)}
-    try:
-        yield stop
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
