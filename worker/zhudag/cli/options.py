@@ -35,3 +35,10 @@ ModelOption = Annotated[
     str | None,
     typer.Option("--model", metavar="M", help="A version, a folder or a Hugging Face id; else the current release."),
 ]
+
+ProtectedOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", readable=False, help="Terms never to edit, one a line, as `zhudag export` writes them."
+    ),
+]
