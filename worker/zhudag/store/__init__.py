@@ -1,0 +1,5 @@
+"""The etext store: pages, each release's edits, and reviewers' decisions. docs/store.md has its rules."""
+
+from zhudag.store.store import Store
+
+__all__ = ["Store"]

@@ -1,0 +1,67 @@
+"""Taking in pages and edit events. Each key keeps its highest-ranked record, so the order of arrival cannot matter."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, Table, select
+
+from zhudag.store import tables
+from zhudag.store.engines import upsert
+from zhudag.store.indexing import reindex
+from zhudag.store.keys import digest, key_of, ordered
+from zhudag_events import EditEvent, Page, encode, text_sha256
+
+PAGES_AT_ONCE = 200
+
+Item = TypeVar("Item")
+
+
+def chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
+    rest = iter(items)
+    while chunk := list(islice(rest, PAGES_AT_ONCE)):
+        yield chunk
+
+
+def add_records(connection: Connection, pages: Iterable[Page], events: Iterable[EditEvent]) -> None:
+    changed: dict[bytes, None] = {}
+    for rows in chunks(map(_text_row, pages)):
+        changed |= {row["page"]: None for row in _keep_highest(connection, tables.texts, rows)}
+    for rows in chunks(map(_event_row, events)):
+        changed |= {row["page"]: None for row in _keep_highest(connection, tables.events, rows)}
+        seen = {(row["profile"], row["release"]) for row in rows}
+        upsert(connection, tables.releases, [{"key": key_of(p, name), "profile": p, "name": name} for p, name in seen])
+    for keys in chunks(changed):
+        reindex(connection, keys)
+
+
+def _text_row(page: Page) -> dict[str, Any]:
+    """The rank also orders a page's different texts: by revision, then by hash."""
+    sha256, record = text_sha256(page.text), encode(page)
+    rank = ordered(page.revision) + bytes.fromhex(sha256) + digest(record)
+    return {"key": key_of(page.id, sha256), "page": key_of(page.id), "rank": rank, "record": record}
+
+
+def _event_row(event: EditEvent) -> dict[str, Any]:
+    """One release can answer twice for one text, as after a term was protected. The more cautious answer wins."""
+    record = encode(event)
+    return {
+        "key": key_of(event.id, event.text_sha256, event.profile.name, event.model),
+        "page": key_of(event.id),
+        "text": key_of(event.id, event.text_sha256),
+        "profile": event.profile.name,
+        "release": event.model,
+        "rank": ordered(event.revision) + ordered(-len(event.edits)) + digest(record),
+        "record": record,
+    }
+
+
+def _keep_highest(connection: Connection, table: Table, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Write the rows that outrank what is stored, and return them."""
+    best = {row["key"]: row for row in sorted(rows, key=lambda row: row["rank"])}
+    stored = connection.execute(select(table.c.key, table.c.rank).where(table.c.key.in_(best)))
+    for key, rank in stored:
+        if rank >= best[key]["rank"]:
+            del best[key]
+    upsert(connection, table, [{name: row[name] for name in table.c.keys()} for row in best.values()])  # noqa: SIM118
+    return list(best.values())

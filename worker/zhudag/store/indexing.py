@@ -1,0 +1,126 @@
+"""Keeps the derived tables equal to the proofs: whatever changes a page reindexes it in the same transaction."""
+
+import struct
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, insert, select
+
+from zhudag.store.engines import upsert
+from zhudag.store.keys import natural, number_of, ordered
+from zhudag.store.marks import Mark
+from zhudag.store.proofs import Proof, load_proofs
+from zhudag.store.spans import Wording, wording
+from zhudag.store.tables import MILLION, UNRATED, occurrences, pages, patterns, volumes
+from zhudag_events import profile_of
+
+_LONGEST_PATTERN = 100  # code points
+_SUMS = ("pages", "rated", "errors", "open", "accepted", "reviewed")
+
+
+def pattern_of(original: str, replacement: str | None) -> int:
+    return number_of(original) if replacement is None else number_of(original, replacement)
+
+
+def open_wordings(proof: Proof) -> Iterator[tuple[Mark, Wording]]:
+    """The edits that deciding a pattern may reach. A reviewed page changes only in front of a reviewer's eyes."""
+    if not proof.review:
+        for mark in proof.marks:
+            if not mark.decision:
+                words = wording(proof.page.text, mark.change)
+                if len(words.original) + len(words.replacement or "") <= _LONGEST_PATTERN:
+                    yield mark, words
+
+
+def reindex(connection: Connection, keys: Sequence[bytes]) -> None:
+    sums = _Sums()
+    gone = []
+    for old in connection.execute(select(pages).where(pages.c.key.in_(keys))).mappings():
+        numbers = [number for (number,) in struct.iter_unpack("<q", old["patterns"])]
+        sums.count(dict(old), numbers, -1)
+        gone += [{"v": old["volume"], "p": number, "k": old["key"]} for number in set(numbers)]
+    if gone:
+        same = occurrences.c.volume == bindparam("v"), occurrences.c.pattern == bindparam("p")
+        connection.execute(delete(occurrences).where(*same, occurrences.c.page == bindparam("k")), gone)
+
+    rows, found = [], []
+    for proof in load_proofs(connection, keys):
+        volume, numbers = number_of(proof.volume), []
+        sums.names[volume] = proof.volume
+        for number, (_, words) in enumerate(open_wordings(proof)):
+            pattern = pattern_of(words.original, words.replacement)
+            sums.wordings[pattern] = words.original, words.replacement
+            numbers.append(pattern)
+            found.append(
+                {
+                    "volume": volume,
+                    "pattern": pattern,
+                    "page": proof.key,
+                    "number": number,
+                    "before": words.before,
+                    "after": words.after,
+                }
+            )
+        rows.append(_page_row(proof) | {"volume": volume, "patterns": struct.pack(f"<{len(numbers)}q", *numbers)})
+        sums.count(rows[-1], numbers, +1)
+    upsert(connection, pages, rows)
+    if found:
+        connection.execute(insert(occurrences), found)
+    sums.write(connection)
+
+
+def _page_row(proof: Proof) -> dict[str, Any]:
+    page, event = proof.page, proof.event
+    states = Counter(mark.state for mark in proof.marks)
+    return {
+        "key": proof.key,
+        "id": page.id,
+        "place": ordered(page.position or 0) + natural(page.id),
+        "label": page.label,
+        "profile": profile_of(page.source),
+        "release": event.model if event else None,
+        "reason": event.reason if event else None,
+        "characters": len(page.text),
+        "error_rate": round(event.error_rate * MILLION) if event and event.error_rate is not None else UNRATED,
+        "open": states["open"],
+        "accepted": states["accepted"],
+        "reviewed": int(proof.review is not None),
+    }
+
+
+class _Sums:
+    """What some pages add to, and take from, their volumes' and patterns' counts. Whole numbers, so never drifting."""
+
+    def __init__(self) -> None:
+        self.volumes: dict[int, Counter[str]] = defaultdict(Counter)
+        self.patterns: dict[tuple[int, int], int] = defaultdict(int)
+        # Only a new row needs these, and only a page that is being added makes one.
+        self.names: dict[int, str] = defaultdict(str)
+        self.wordings: dict[int, tuple[str, str | None]] = defaultdict(lambda: ("", None))
+
+    def count(self, page: Mapping[str, Any], numbers: list[int], sign: int) -> None:
+        volume = page["volume"]
+        rated = 0 if page["error_rate"] == UNRATED else page["characters"]
+        shares = (1, rated, rated * page["error_rate"], page["open"], page["accepted"], page["reviewed"])
+        self.volumes[volume].update({name: sign * share for name, share in zip(_SUMS, shares, strict=True)})
+        for number in numbers:
+            self.patterns[volume, number] += sign
+
+    def write(self, connection: Connection) -> None:
+        rows: list[dict[str, object]] = [
+            {"key": key, "name": self.names[key], "place": natural(self.names[key]), **sums}
+            for key, sums in self.volumes.items()
+        ]
+        upsert(connection, volumes, rows, adding=_SUMS)
+        connection.execute(delete(volumes).where(volumes.c.key.in_(self.volumes), volumes.c.pages == 0))
+
+        rows = []
+        for (volume, number), more in self.patterns.items():
+            if more:
+                old, new = self.wordings[number]
+                rows.append({"volume": volume, "pattern": number, "original": old, "replacement": new, "open": more})
+        upsert(connection, patterns, rows, adding=("open",))
+        if fewer := [{"v": volume, "p": number} for (volume, number), more in self.patterns.items() if more < 0]:
+            same = patterns.c.volume == bindparam("v"), patterns.c.pattern == bindparam("p")
+            connection.execute(delete(patterns).where(*same, patterns.c.open == 0), fewer)

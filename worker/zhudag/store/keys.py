@@ -1,0 +1,34 @@
+"""Keys are hashes of what they name, so they do not depend on the order of arrival, and any id fits an index.
+
+Stores hold these values. Changing how one is made takes a migration.
+"""
+
+import re
+from hashlib import blake2b
+
+_NUMBER = re.compile(rb"0*([0-9]{1,200})")
+_ORDER_BYTES = 400
+
+
+def digest(data: bytes) -> bytes:
+    return blake2b(data, digest_size=16).digest()
+
+
+def key_of(*names: str) -> bytes:
+    return digest(b"\xff".join([name.encode() for name in names]))  # FF is never part of UTF-8
+
+
+def number_of(*names: str) -> int:
+    """A shorter key, for the tables that have a row for each edit."""
+    return int.from_bytes(key_of(*names)[:8], signed=True)
+
+
+def ordered(number: int) -> bytes:
+    """Bytes that sort as the 64-bit numbers do."""
+    return (number + 2**63).to_bytes(8)
+
+
+def natural(name: str) -> bytes:
+    """Bytes that put v2 before v10, in any database's collation."""
+    counted = _NUMBER.sub(lambda number: b"0%c%b" % (len(number[1]), number[1]), name.encode())
+    return counted[:_ORDER_BYTES] + b"\0" + key_of(name)

@@ -1,0 +1,101 @@
+"""A proof is a page as it now stands: its latest text, the current release's edits, and the decisions on them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+
+from zhudag.errors import ZhudagError
+from zhudag.store.keys import key_of, natural
+from zhudag.store.marks import Decision, Mark, reconcile
+from zhudag.store.spans import Change
+from zhudag.store.tables import actions, decisions, events, pins, texts
+from zhudag_events import EditEvent, Page, decode, profile_of
+
+
+class NotFoundError(ZhudagError):
+    """The store has no such page or volume."""
+
+
+@dataclass(frozen=True)
+class Proof:
+    key: bytes
+    text_key: bytes
+    page: Page
+    event: EditEvent | None
+    decisions: list[Decision]
+    marks: list[Mark]
+    outdated: int  # decisions that were made on the page's other texts
+
+    @property
+    def review(self) -> Decision | None:
+        """Who marked this text as fully reviewed, if anyone."""
+        return next((each for each in self.decisions if each.verdict == "reviewed"), None)
+
+    @property
+    def volume(self) -> str:
+        """A page that names no volume is filed under its id up to the last slash."""
+        return self.page.volume or self.page.id.rpartition("/")[0] or "pages"
+
+
+def load_proof(connection: Connection, page_id: str) -> Proof:
+    for proof in load_proofs(connection, [key_of(page_id)]):
+        return proof
+    raise NotFoundError(f"The store has no page {page_id!r}.")
+
+
+def load_proofs(connection: Connection, keys: Sequence[bytes]) -> list[Proof]:
+    """In the order of the page keys, leaving out any page whose text has not arrived."""
+    versions = connection.execute(select(texts.c.rank, texts.c.page, texts.c.key).where(texts.c.page.in_(keys)))
+    latest = {page: text for _, page, text in sorted(map(tuple, versions))}
+    records = connection.execute(select(texts.c.key, texts.c.record).where(texts.c.key.in_(latest.values())))
+    pages = {text: decode(record, Page) for text, record in records}
+    current = _current_events(connection, pages)
+    standing = _standing_decisions(connection, latest)
+    proofs = []
+    for key in filter(latest.__contains__, keys):
+        text = latest[key]
+        page, event = pages[text], current.get(text)
+        own = [_decision(row) for row in standing[key] if row.text == text]
+        marks = reconcile(page.text, event.edits if event else (), own)
+        proofs.append(Proof(key, text, page, event, own, marks, len(standing[key]) - len(own)))
+    return proofs
+
+
+def pinned(connection: Connection) -> dict[str, str]:
+    return {row.profile: row.release for row in connection.execute(select(pins))}
+
+
+def choose_release(names: Iterable[str], pin: str | None) -> str | None:
+    """The highest of the versions, or the highest that is not above the pinned one."""
+    return max((name for name in names if pin is None or natural(name) <= natural(pin)), key=natural, default=None)
+
+
+def _current_events(connection: Connection, pages: dict[bytes, Page]) -> dict[bytes, EditEvent]:
+    columns = select(events.c.text, events.c.profile, events.c.release, events.c.key)
+    offered: dict[tuple[bytes, str], dict[str, bytes]] = defaultdict(dict)
+    for text, profile, release, key in connection.execute(columns.where(events.c.text.in_(pages))):
+        if profile == profile_of(pages[text].source):
+            offered[text, profile][release] = key
+    pin = pinned(connection)
+    choices = ((keys, choose_release(keys, pin.get(profile))) for (_, profile), keys in offered.items())
+    chosen = [keys[release] for keys, release in choices if release is not None]
+    records = connection.execute(select(events.c.text, events.c.record).where(events.c.key.in_(chosen)))
+    return {text: decode(record, EditEvent) for text, record in records}
+
+
+def _standing_decisions(connection: Connection, keys: Collection[bytes]) -> dict[bytes, list[Row[Any]]]:
+    # `ended` is tested here: SQLite would pick its index, and read every decision that stands.
+    query = select(decisions, actions.c.reviewer, actions.c.at).join(actions, actions.c.id == decisions.c.action)
+    standing: dict[bytes, list[Any]] = defaultdict(list)
+    for row in connection.execute(query.where(decisions.c.page.in_(keys)).order_by(decisions.c.id)):
+        if row.ended is None:
+            standing[row.page].append(row)
+    return standing
+
+
+def _decision(row: Row[Any]) -> Decision:
+    change = Change(row.start, row.end, row.turn, row.replacement)
+    return Decision(row.id, change, row.verdict, row.release, row.reviewer, row.at)

@@ -1,0 +1,139 @@
+"""The store's tables. Any change here needs a migration, and a test holds the two equal."""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    text,
+)
+
+MILLION = 1_000_000
+UNRATED = -1  # in place of an error rate; databases disagree on where null sorts
+
+
+class AnyText(TypeDecorator[str]):
+    """Text that may hold U+0000, which PostgreSQL refuses. U+0001 escapes it, and itself."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\1", "\1\2").replace("\0", "\1\3")
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\1\3", "\0").replace("\1\2", "\1")
+
+
+metadata = MetaData()
+_Serial = BigInteger().with_variant(Integer, "sqlite")
+
+
+def _table(name: str, key: dict[str, Any], /, optional: tuple[str, ...] = (), **fields: Any) -> Table:
+    columns = [Column(column, kind, primary_key=True, autoincrement=kind is _Serial) for column, kind in key.items()]
+    columns += [Column(column, kind, nullable=column in optional) for column, kind in fields.items()]
+    return Table(name, metadata, *columns, sqlite_with_rowid=len(key) == 1)
+
+
+# What arrived. `record` is the event in Avro. Of two records with one key, that with the higher `rank` is kept.
+texts = _table("texts", {"key": LargeBinary}, page=LargeBinary, rank=LargeBinary, record=LargeBinary)
+events = _table(
+    "events",
+    {"key": LargeBinary},
+    text=LargeBinary,
+    profile=Text,
+    release=AnyText,
+    rank=LargeBinary,
+    record=LargeBinary,
+)
+releases = _table("releases", {"key": LargeBinary}, profile=Text, name=AnyText)
+offsets = _table("offsets", {"topic": Text, "partition": Integer}, next=BigInteger)
+
+# What people did. A decision or a term stands until an action has `ended` it; none is ever deleted.
+pins = _table("pins", {"profile": Text}, release=AnyText)
+actions = _table("actions", {"id": _Serial}, reviewer=AnyText, at=Text, kind=Text, undone=Boolean)
+decisions = _table(
+    "decisions",
+    {"id": _Serial},
+    page=LargeBinary,
+    text=LargeBinary,
+    start=Integer,
+    end=Integer,
+    turn=Integer,
+    replacement=AnyText,
+    verdict=Text,
+    release=AnyText,
+    action=BigInteger,
+    ended=BigInteger,
+    optional=("replacement", "release", "ended"),
+)
+terms = _table("terms", {"id": _Serial}, term=AnyText, action=BigInteger, ended=BigInteger, optional=("ended",))
+
+# What `indexing` derives from all that, so that lists are quick. Error rates are in millionths.
+pages = _table(
+    "pages",
+    {"key": LargeBinary},
+    id=AnyText,
+    volume=BigInteger,
+    place=LargeBinary,
+    label=AnyText,
+    profile=Text,
+    release=AnyText,
+    reason=AnyText,
+    characters=Integer,
+    error_rate=Integer,
+    open=Integer,
+    accepted=Integer,
+    reviewed=Integer,
+    patterns=LargeBinary,  # those of its rows in `occurrences`, packed, which saves that table a second index
+    optional=("label", "release", "reason"),
+)
+volumes = _table(
+    "volumes",
+    {"key": BigInteger},
+    name=AnyText,
+    place=LargeBinary,
+    pages=BigInteger,
+    rated=BigInteger,  # characters on pages with an error rate
+    errors=BigInteger,  # the sum of each page's characters times its error rate
+    open=BigInteger,
+    accepted=BigInteger,
+    reviewed=BigInteger,
+)
+# The volume leads both keys, so that a volume's pages are written to one part of the file.
+patterns = _table(
+    "patterns",
+    {"volume": BigInteger, "pattern": BigInteger},
+    original=AnyText,
+    replacement=AnyText,
+    open=BigInteger,
+    optional=("replacement",),
+)
+occurrences = _table(
+    "occurrences",
+    {"volume": BigInteger, "pattern": BigInteger, "page": LargeBinary, "number": Integer},
+    before=Text,
+    after=Text,
+)
+
+REPEATED = text("open > 1")
+
+Index("texts_by_page", texts.c.page)
+Index("events_by_text", events.c.text)
+Index("actions_by_reviewer", actions.c.reviewer, actions.c.id)
+Index("decisions_by_page", decisions.c.page)
+Index("decisions_by_action", decisions.c.action)
+Index("decisions_by_end", decisions.c.ended)
+Index("pages_in_order", pages.c.volume, pages.c.place)
+Index("pages_by_rate", pages.c.error_rate, pages.c.key)
+Index("pages_by_volume_and_rate", pages.c.volume, pages.c.error_rate, pages.c.key)
+Index("patterns_repeated", patterns.c.volume, patterns.c.open, sqlite_where=REPEATED, postgresql_where=REPEATED)
