@@ -17,6 +17,7 @@ from zhudag.model.tokens import Tokens
 from zhudag.release import Release, Tuning, load_release
 from zhudag.rules.mechanical import mechanical_edits
 from zhudag.rules.protection import protected
+from zhudag.rules.terms import Terms, touches
 from zhudag.rules.triage import reason_to_skip
 from zhudag.text.sections import Section, sections
 from zhudag.text.view import segment
@@ -44,16 +45,20 @@ class Corrector:
     """Proposes edits; `zhudag_events.apply` applies them.
 
     `model` is a release, its version, its folder or a Hugging Face id; by default the current release.
-    `device` is by default CUDA if present, else the CPU.
+    `device` is by default CUDA if present, else the CPU. No edit changes any of `terms`.
     """
 
-    def __init__(self, model: str | Path | Release | None = None, *, device: str | None = None) -> None:
+    def __init__(
+        self, model: str | Path | Release | None = None, *, device: str | None = None, terms: Iterable[str] = ()
+    ) -> None:
+        self._terms = Terms(terms)
         release = model if isinstance(model, Release) else load_release(find_release(model))
         self._device = choose_device(device)
         self._model = release.model.to(self._device).eval()
         self._syllables = self._model.lexicon.syllables()
         self._tunings = {name: release.manifest.profiles.get(name, Tuning()) for name in ("ocr", "typed")}
         self._identity = f"{version('zhudag')} {text_sha256(release.manifest.model_dump_json())}"
+        self._identity += f" {self._terms.sha256}" if self._terms else ""
         self.version = release.manifest.version
         self.correct("སངསརྒྱས་ཆོས་དད་ཚོགས།")  # so that the first real page is not the slow one
 
@@ -93,6 +98,9 @@ class Corrector:
 
     def _event(self, work: _Work) -> EditEvent:
         page, profile = work.page, profile_of(work.page.source)
+        if self._terms and work.edits:
+            covered = self._terms.cover(page.text)
+            work.edits = [edit for edit in work.edits if not touches(edit, covered)]
         edits = merge(work.edits, len(page.text))
         return EditEvent(
             id=page.id,
