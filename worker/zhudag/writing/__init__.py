@@ -1,0 +1,1 @@
+"""Write corrected pages in the users' formats."""

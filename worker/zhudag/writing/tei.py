@@ -1,0 +1,64 @@
+"""Write pages as BDRC's paginated TEI. Its `orig` readings are the pages' texts, character for character."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import BinaryIO
+from xml.sax.saxutils import escape, quoteattr
+
+from zhudag_events import Edit, Page, TextMismatchError
+
+_OPENING = """<?xml version="1.0" encoding="UTF-8"?>
+<TEI xmlns="http://www.tei-c.org/ns/1.0">
+<teiHeader>
+<fileDesc>
+<titleStmt><title>{title}</title></titleStmt>
+<publicationStmt><p>Unpublished.</p></publicationStmt>
+<sourceDesc><p>Written by zhudag. In each choice, orig is the text as it arrived.</p></sourceDesc>
+</fileDesc>
+</teiHeader>
+<text>
+<body xml:lang="bo">
+<p xml:space="preserve">
+"""
+_CLOSING = "</p>\n</body>\n</text>\n</TEI>\n"
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_NEW_LINE = "\n<lb/>"
+
+
+def write_tei(out: BinaryIO, title: str, pages: Iterable[tuple[Page, Sequence[Edit]]]) -> None:
+    """Write a page at a time, with each edit that has a replacement as a `choice`. Edits may not overlap.
+
+    A `suggested` edit gets `cert="low"`, so pass one that a person has accepted as `confident`.
+    """
+    out.write(_OPENING.format(title=escape(_NOT_IN_XML.sub("\ufffd", title))).encode())
+    for page, edits in pages:
+        label = " n=" + quoteattr(_NOT_IN_XML.sub("\ufffd", page.label)) if page.label else ""
+        body = "".join(_marked_up(page, edits))
+        out.write(f"<pb{label}/>{_NEW_LINE if body else ''}{body}\n".encode())
+    out.write(_CLOSING.encode())
+
+
+def choice(original: str, edit: Edit, replacement: str) -> str:
+    """The markup for a correction within one line. `original` is XML already."""
+    cert = ' cert="low"' if edit.tier == "suggested" else ""
+    return f"<choice><orig>{original}</orig><corr{cert}>{_as_xml(replacement)}</corr></choice>"
+
+
+def _marked_up(page: Page, edits: Sequence[Edit]) -> Iterator[str]:
+    done = 0
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        if edit.replacement is None:
+            continue
+        if edit.start < done or not page.text.startswith(edit.original, edit.start):
+            raise TextMismatchError(f"The edit at {edit.start}-{edit.end} does not fit the text of page {page.id!r}.")
+        yield _as_xml(page.text[done : edit.start])
+        lines = zip(edit.original.split("\n"), edit.replacement.split("\n"), strict=True)
+        yield _NEW_LINE.join(_as_xml(old) if old == new else choice(_as_xml(old), edit, new) for old, new in lines)
+        done = edit.end
+    yield _as_xml(page.text[done:])
+
+
+def _as_xml(text: str) -> str:
+    """A parser would turn a bare carriage return into a line feed, and XML has no way to hold most control codes."""
+    text = escape(text, {"\r": "&#13;", "\n": _NEW_LINE})
+    return _NOT_IN_XML.sub(lambda code: f'<gap reason="control-code" n="U+{ord(code[0]):04X}"/>', text)
