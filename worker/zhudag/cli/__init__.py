@@ -29,7 +29,7 @@ def _zhudag(
 
 def build_app() -> typer.Typer:
     """The built-in commands, then those of every Typer app in the `zhudag.commands` entry-point group."""
-    from zhudag.cli import correct, demo, stream
+    from zhudag.cli import correct, demo, export, review, store, stream
 
     app = typer.Typer(
         callback=_zhudag,
@@ -41,7 +41,10 @@ def build_app() -> typer.Typer:
     )
     app.command()(demo.demo)
     app.command()(correct.correct)
+    app.command()(review.review)
+    app.command()(export.export)
     app.add_typer(stream.app)
+    app.add_typer(store.app, name="store")
     for entry_point in entry_points(group="zhudag.commands"):
         try:
             app.add_typer(entry_point.load())

@@ -48,10 +48,11 @@ def reconcile(text: str, edits: Sequence[Edit], decisions: Sequence[Decision]) -
         return [Mark(change, edit, None) for change, edit in proposed.items()]
     accepted = {each.change: each for each in decisions if each.verdict == "accepted"}
     marks = [Mark(change, proposed.get(change), decision) for change, decision in accepted.items()]
-    settled = bytearray(len(text) + 1)
+    settled, made = bytearray(len(text) + 2), set()
     for change in accepted.keys() - proposed.keys():
         places = reach(text, change)
         settled[places] = b"\1" * (places.stop - places.start)
+        made.add(essence(text, change))
 
     rejected = {each.change: each for each in decisions if each.verdict == "rejected"}
     respelled = defaultdict(list)
@@ -59,8 +60,9 @@ def reconcile(text: str, edits: Sequence[Edit], decisions: Sequence[Decision]) -
         if change not in proposed:
             respelled[essence(text, change)].append(rejection)
     for change, edit in proposed.items():
-        if change not in accepted and not any(settled[reach(text, change)]):
-            same = respelled[essence(text, change)]
+        core = essence(text, change) if made or respelled else change
+        if change not in accepted and not (made and (core in made or any(settled[reach(text, change)]))):
+            same = respelled.get(core)
             marks.append(Mark(change, edit, rejected.get(change) or (same.pop() if same else None)))
     return sorted(marks, key=lambda mark: mark.change[:3])
 

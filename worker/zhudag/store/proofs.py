@@ -36,8 +36,8 @@ class Proof:
 
     @property
     def volume(self) -> str:
-        """A page that names no volume is filed under its id up to the last slash."""
-        return self.page.volume or self.page.id.rpartition("/")[0] or "pages"
+        """A page that names no volume is filed by its id: a/b/c/1 under a/b, a/1 under a."""
+        return self.page.volume or "/".join(self.page.id.split("/")[:-1][:2]) or "pages"
 
 
 def load_proof(connection: Connection, page_id: str) -> Proof:

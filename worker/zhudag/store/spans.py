@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterable
-from os.path import commonprefix
 from typing import NamedTuple
+
+from rapidfuzz.distance import Postfix, Prefix
 
 from zhudag.text.alphabet import CONSONANTS, SIGNS, TSHEGS
 
 _FAR = 32  # code points: no syllable is longer, and looking further would make a page of one letter quadratic
-_LETTER = f"[\u0f00\u0f35\u0f37{CONSONANTS}{SIGNS}]"
-_letters = re.compile(f"{_LETTER}{{0,{_FAR}}}").match
-_neighbour = re.compile(f"[{TSHEGS}]({_LETTER}{{1,{_FAR}}})").match
+LETTER = f"[\u0f00\u0f35\u0f37{CONSONANTS}{SIGNS}]"
+is_letter = re.compile(LETTER).match
+_is_syllable = re.compile(f"{LETTER}+").fullmatch
+_letters = re.compile(f"{LETTER}{{0,{_FAR}}}").match
+_neighbour = re.compile(f"[{TSHEGS}]({LETTER}{{1,{_FAR}}})").match
 
 
 class Change(NamedTuple):
@@ -50,29 +53,54 @@ def wording(text: str, change: Change) -> Wording:
     )
 
 
+def trimmed(text: str, change: Change) -> Change:
+    """The change, less what it leaves as it was at either end."""
+    start, end, turn, new = change
+    if new is None:
+        return change
+    head = Prefix.similarity(text[start:end], new)
+    tail = Postfix.similarity(text[start + head : end], new[head:])
+    return Change(start + head, end - tail, turn, new[head : len(new) - tail])
+
+
 def essence(text: str, change: Change) -> Change:
     """The smallest and leftmost change with the same result. Two releases may spell one repair differently."""
-    start, end, _, new = change
+    start, end, _, new = trimmed(text, change)
     if new is None:
         return Change(*wording(text, change)[:2], 0, None)
-    old = text[start:end]
-    tail = len(commonprefix([old[::-1], new[::-1]]))
-    old, new = old[: len(old) - tail], new[: len(new) - tail]
-    head = len(commonprefix([old, new]))
-    old, new, start = old[head:], new[head:], start + head
-    if bool(old) != bool(new):  # an insertion or a deletion slides along a repetition
-        moved, limit = old or new, max(start - 4 * _FAR, 0)
+    if (start == end) != (not new):  # an insertion or a deletion slides along a repetition
+        moved, limit = text[start:end] or new, max(start - 4 * _FAR, 0)
         while start > limit and text[start - 1] == moved[-1]:
-            moved, start = moved[-1] + moved[:-1], start - 1
+            moved, start, end = moved[-1] + moved[:-1], start - 1, end - 1
         new = new and moved
-    return Change(start, start + len(old), 0, new)
+    return Change(start, end, 0, new)
+
+
+def widened(text: str, change: Change) -> Change:
+    """The change, with the rest of each syllable that it alters. A neighbour that it leaves whole stays outside."""
+    start, end, turn, new = change
+    first, last, *_ = wording(text, change)
+    if new is None:
+        return Change(first, last, turn, None)
+    previous, following = text[start - 1 : start], text[end : end + 1]
+    if not any(is_letter((part + following)[:1]) for part in (text[start:end], new)):
+        first = start
+    if not any(is_letter((previous + part)[-1:]) for part in (text[start:end], new)):
+        last = end
+    return Change(first, last, turn, text[first:start] + new + text[end:last])
 
 
 def reach(text: str, change: Change) -> slice:
-    """The places between code points at which the change may bear on another: its syllables, with both edges."""
-    start = min(change.start, essence(text, change).start)
-    first, last, *_ = wording(text, Change(start, change.end, 0, None))
-    return slice(first, last + 1)
+    """The code points on which the change bears, counted from 1, with 0 for the place before the text.
+
+    They are its syllables and, unless it only respells one, the tsheg or space on either side.
+    """
+    first, last, _, new = widened(text, change)
+    if not (_is_syllable(text[first:last]) and (new is None or _is_syllable(new))):
+        first, last = first - (not is_letter(text[first - 1 : first])), last + (not is_letter(text[last : last + 1]))
+    if change.start == change.end:
+        first = min(first, change.start - 1)
+    return slice(first + 1, last + 1)
 
 
 def splice(text: str, changes: Iterable[Change]) -> str:

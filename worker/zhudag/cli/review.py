@@ -1,0 +1,58 @@
+"""`zhudag review`: serve the review page."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from zhudag.cli.connection import Config
+from zhudag.cli.store import Location, open_store
+
+
+def review(
+    location: Location = None,
+    reviewer: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", envvar="ZHUDAG_REVIEWER", help="Whose decisions they are; your login if unset."),
+    ] = None,
+    image_url: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TEMPLATE",
+            envvar="ZHUDAG_IMAGE_URL",
+            help="Where page images are, with {volume}, {label}, {position} or {id} in it.",
+        ),
+    ] = None,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Any but loopback needs --users.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 8642,
+    users: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Who may sign in: NAME:PASSWORD on each line.")
+    ] = None,
+    certificate: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Serve HTTPS: a PEM file with the private key and certificate.")
+    ] = None,
+    config: Config = None,
+) -> None:
+    """Serve the page on which editors accept, reject and retype the store's edits."""
+    import getpass
+
+    from zhudag.cli.terminal import say
+    from zhudag.errors import ZhudagError
+    from zhudag.review.access import read_users
+    from zhudag.review.app import build_app
+    from zhudag.review.images import ImageLinks
+    from zhudag.review.serving import is_loopback, listen, make_server
+
+    if users and reviewer:
+        raise ZhudagError("With --users, each decision has the name of whoever signed in. Leave out --reviewer.")
+    passwords, images = read_users(users) if users else None, ImageLinks(image_url)
+    with open_store(location, config) as store, listen(host, port, authenticated=bool(users)) as listener:
+        server = make_server(build_app(store, passwords or reviewer or getpass.getuser(), images), certificate)
+        address, port = listener.getsockname()[:2]
+        if not (certificate or is_loopback(address)):
+            say(
+                "Passwords cross the network unencrypted. Give --certificate, or put an HTTPS proxy in front.", "yellow"
+            )
+        say(f"Reviewing {store.location}. Ctrl-C stops; every decision is saved as it is made.")
+        print(f"{'https' if certificate else 'http'}://{f'[{host}]' if ':' in host else host}:{port}/", flush=True)
+        server.run([listener])

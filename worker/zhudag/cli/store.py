@@ -1,0 +1,109 @@
+"""`zhudag store`: fill the etext store from Kafka, and choose whose edits it shows."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from zhudag.cli.connection import Brokers, Config, LogFormat, Prefix, UntilIdle, service, stop_on_signal
+
+if TYPE_CHECKING:
+    from zhudag.store import Store
+
+Location = Annotated[
+    str | None,
+    typer.Option("--store", metavar="FILE|URL", help="A SQLite file or a PostgreSQL URL; your own store if unset."),
+]
+
+app = typer.Typer()
+
+
+def open_store(location: str | None, config: Path | None) -> "Store":
+    """A store that must exist already, so that a slip in its name is not answered with an empty one."""
+    from zhudag.settings import load_settings
+    from zhudag.store import Store
+
+    return Store(load_settings(config, store=location).store, create=False)
+
+
+@app.callback(invoke_without_command=True, subcommand_metavar="[COMMAND]")
+def fill(
+    context: typer.Context,
+    until_idle: UntilIdle = False,
+    location: Location = None,
+    brokers: Brokers = None,
+    topic_prefix: Prefix = None,
+    log_format: LogFormat = None,
+    config: Config = None,
+) -> None:
+    """Read pages and edit events from Kafka into the etext store, from where it last stopped."""
+    if context.invoked_subcommand:
+        context.obj = location, config
+        return
+
+    from zhudag.cli.logs import announce, showing_progress
+    from zhudag.cli.terminal import plural
+    from zhudag.store import Store
+    from zhudag.stream.log import log
+    from zhudag.stream.storing import fill_store
+
+    pages = events = unreadable = 0
+    with (
+        service(config, brokers=brokers, topic_prefix=topic_prefix, store=location, log_format=log_format) as cluster,
+        Store(cluster.settings.store) as store,
+        stop_on_signal() as stop,
+    ):
+        log.info("Store ready", store=store.location, brokers=cluster.settings.brokers)
+        with showing_progress("Storing", None) as report:
+            for batch in fill_store(cluster, store, until_idle=until_idle, stop=stop):
+                pages, events, unreadable = pages + batch.pages, events + batch.events, unreadable + batch.unreadable
+                report(pages + events + unreadable)
+    announce(f"Read {plural(pages, 'page')} and {plural(events, 'edit event')} into {store.location}.")
+    if unreadable:
+        announce(f"Passed over {plural(unreadable, 'unreadable record')}. The log above has each.")
+        raise typer.Exit(1)
+
+
+@app.command()
+def releases(context: typer.Context, location: Location = None, config: Config = None) -> None:
+    """List the releases whose edits the store holds, and which is current for each profile."""
+    with open_store(location or context.obj[0], config or context.obj[1]) as store:
+        _print_releases(store)
+
+
+@app.command()
+def use(
+    context: typer.Context,
+    release: Annotated[str, typer.Argument(help="A version, or `newest` to follow the highest version again.")],
+    profile: Annotated[Literal["ocr", "typed"] | None, typer.Option(help="Both if unset.")] = None,
+    location: Location = None,
+    config: Config = None,
+) -> None:
+    """Make a release current, as to roll an upgrade back. No edit or decision is lost."""
+    from zhudag.cli.terminal import plural, tracking
+    from zhudag.store.releases import use_release
+
+    with open_store(location or context.obj[0], config or context.obj[1]) as store:
+        recounting = use_release(
+            store, None if release == "newest" else release, [profile] if profile else ["ocr", "typed"]
+        )
+        with tracking("Recounting", None) as report:
+            done = 0
+            for pages in recounting:
+                done += pages
+                report(done, plural(done, "page"))
+        _print_releases(store)
+
+
+def _print_releases(store: "Store") -> None:
+    from zhudag.cli.terminal import plural, printable, say
+    from zhudag.store.releases import list_releases
+
+    with store.reading() as connection:
+        standings = list_releases(connection)
+    width = max((len(each.release) for each in standings), default=0)
+    for each in standings:
+        note = "  current, pinned" if each.pinned else "  current" if each.current else ""
+        print(f"{each.profile:5}  {printable(each.release):{width}}  shown on {plural(each.pages, 'page')}{note}")
+    if not standings:
+        say("The store has no edit events yet.")

@@ -1,0 +1,128 @@
+"""One export: which pages go to which files. It reads the store as of one moment."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, Literal, Protocol
+
+from sqlalchemy import Connection
+
+from zhudag.errors import ZhudagError
+from zhudag.export import formats
+from zhudag.export.selection import Level, applied
+from zhudag.store.keys import key_of
+from zhudag.store.listing import find_volume, read_volume, totals, volume_names
+from zhudag.store.marks import Mark
+from zhudag.store.proofs import Proof
+from zhudag.store.terms import list_terms
+
+Format = Literal["text", "tei", "jsonl", "pairs", "terms"]
+
+_WRITERS: dict[Format, tuple[formats.Writer, str]] = {
+    "text": (formats.write_text, ".txt"),
+    "tei": (formats.write_tei, ".xml"),
+    "jsonl": (formats.write_json_lines, ".jsonl"),
+    "pairs": (formats.write_pairs, ".jsonl"),
+}
+_PLAIN_NAME = re.compile(r"[^\x00-\x20<>:\"/\\|?*.~-][^\x00-\x1f<>:\"/\\|?*]{0,59}")
+
+
+class Destination(Protocol):
+    def check(self, path: Path) -> None:
+        """Raise `ZhudagError` if the file may not be written."""
+
+    def open(self, path: Path | None) -> AbstractContextManager[BinaryIO]: ...
+
+
+@dataclass
+class Tally:
+    pages: int = 0
+    applied: int = 0
+    undecided: int = 0  # edits that were left out because they are still open
+    outdated: int = 0  # pages with decisions on another text
+
+
+def format_of(out: Path | None) -> Format:
+    by_suffix: dict[str, Format] = {"": "text", ".txt": "text", ".xml": "tei", ".jsonl": "jsonl"}
+    suffix = out.suffix.lower() if out and not out.is_dir() else ""
+    if suffix not in by_suffix:
+        raise ZhudagError(f"Cannot tell the format from {suffix}. Use .txt, .xml or .jsonl, or give --format.")
+    return by_suffix[suffix]
+
+
+def export_terms(connection: Connection, out: Path | None, destination: Destination) -> int:
+    terms = sorted(each.term for each in list_terms(connection))
+    if out:
+        destination.check(out)
+    with destination.open(out) as stream:
+        stream.write("".join(f"{term}\n" for term in terms).encode())
+    return len(terms)
+
+
+def export_pages(
+    connection: Connection,
+    form: Format,
+    level: Level,
+    volumes: Sequence[str],
+    out: Path | None,
+    destination: Destination,
+    advance: Callable[[int], None],
+) -> Tally:
+    """An `out` that is a folder, or has no suffix and does not exist, gets a file for each volume."""
+    chosen = [find_volume(connection, name) for name in dict.fromkeys(volumes)]
+    names = [volume["name"] for volume in chosen] or volume_names(connection)
+    if not names:
+        raise ZhudagError("The store has no pages yet. Fill it with `zhudag correct INPUT --store` or `zhudag store`.")
+    if form == "pairs" and level != "accepted":
+        raise ZhudagError("Pairs hold exactly what reviewers accepted. Leave out --apply.")
+    if form == "pairs" and not sum(each["reviewed"] for each in chosen or [totals(connection)]):
+        raise ZhudagError("No page is marked as reviewed, so there are no pairs. Mark some in `zhudag review`.")
+
+    def read(some: Sequence[str], tally: Tally) -> Iterator[tuple[Proof, list[Mark]]]:
+        for name in some:
+            for proof in read_volume(connection, name, only_reviewed=form == "pairs"):
+                marks = applied(proof, level)
+                tally.pages += 1
+                tally.applied += len(marks)
+                tally.undecided += sum(not m.decision for m in proof.marks) - sum(not m.decision for m in marks)
+                tally.outdated += bool(proof.outdated)
+                yield proof, marks
+                if tally is total:
+                    advance(1)
+
+    total, (write, suffix) = Tally(), _WRITERS[form]
+    files = [(path, some, write, total) for path, some in _files(form, names, out, suffix)]
+    if form == "tei":
+        beside = [(path, some) for path, some, *_ in files if path and (path.is_file() or not path.exists())]
+        files += [
+            (path.with_suffix(".provenance.jsonl"), some, formats.write_provenance, Tally()) for path, some in beside
+        ]
+    for path in filter(None, (path for path, *_ in files)):
+        destination.check(path)
+    for path, some, write, tally in files:
+        with destination.open(path) as stream:
+            write(stream, some[0], read(some, tally))
+    return total
+
+
+def _files(form: Format, names: list[str], out: Path | None, suffix: str) -> list[tuple[Path | None, list[str]]]:
+    if out and (out.is_dir() or not (out.suffix or out.exists())):
+        out.mkdir(parents=True, exist_ok=True)
+        folded = Counter(name.casefold() for name in names)
+        return [(out / (_file_name(name, folded[name.casefold()] == 1) + suffix), [name]) for name in names]
+    if form == "tei" and len(names) > 1:
+        raise ZhudagError(
+            f"A TEI file holds one volume, and there are {len(names):,}. Give -o a folder, or pick one with --volume."
+        )
+    return [(out, names)]
+
+
+def _file_name(volume: str, unique: bool) -> str:
+    """A name that is no plain file name gets a hash after it, so that two volumes never share a file."""
+    if unique and _PLAIN_NAME.fullmatch(volume):
+        return volume
+    plain = re.sub(r"[^\w\u0f00-\u0fff]+", "_", volume).strip("_")[-50:]
+    return f"{plain}-{key_of(volume).hex()[:12]}".lstrip("-")

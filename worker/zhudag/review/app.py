@@ -1,0 +1,131 @@
+"""The routes. Each is a function of a validated request and the reviewer's name, and runs in a thread."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from zhudag.errors import ZhudagError
+from zhudag.review import requests
+from zhudag.review.access import Guard, refusal
+from zhudag.review.images import ImageLinks
+from zhudag.review.views import page_view, pattern_view
+from zhudag.store import Store, deciding, listing, patterns, terms
+from zhudag.store.actions import ConflictError
+from zhudag.store.proofs import NotFoundError
+from zhudag.store.store import StoreError
+from zhudag.store.undoing import undo
+from zhudag_events import describe_invalid
+
+ROWS = 50  # of a list, at a time
+
+Asked = TypeVar("Asked", bound=BaseModel)
+
+_STATUSES = {NotFoundError: 404, ConflictError: 409, StoreError: 503}
+
+
+class _Api:
+    def __init__(self, store: Store, images: ImageLinks) -> None:
+        self.store, self.images = store, images
+
+    def volumes(self, asked: requests.Listing, reviewer: str) -> object:
+        with self.store.reading() as connection:
+            rows = listing.list_volumes(connection, asked.order, asked.offset, ROWS + 1, asked.name)
+            return _rows(rows) | {"totals": listing.totals(connection)}
+
+    def pages(self, asked: requests.Listing, reviewer: str) -> object:
+        with self.store.reading() as connection:
+            volume = listing.find_volume(connection, asked.volume) if asked.volume else None
+            rows = listing.list_pages(connection, asked.volume, asked.order, asked.offset, ROWS + 1)
+            return _rows(rows) | {"totals": volume or listing.totals(connection)}
+
+    def patterns(self, asked: requests.Listing, reviewer: str) -> object:
+        with self.store.reading() as connection:
+            volume = listing.find_volume(connection, asked.volume or "")
+            return _rows(patterns.repeated(connection, volume["name"], asked.offset, ROWS + 1)) | {"totals": volume}
+
+    def terms(self, asked: requests.Listing, reviewer: str) -> object:
+        with self.store.reading() as connection:
+            rows = terms.list_terms(connection)[asked.offset :][: ROWS + 1]
+            return _rows([term._asdict() for term in rows]) | {"totals": listing.totals(connection)}
+
+    def page(self, asked: requests.PageName, reviewer: str) -> object:
+        with self.store.reading() as connection:
+            return page_view(connection, asked.page, self.images)
+
+    def pattern(self, asked: requests.PatternName, reviewer: str) -> object:
+        with self.store.reading() as connection:
+            return pattern_view(connection, asked.pattern())
+
+    def decide(self, asked: requests.Deciding, reviewer: str) -> object:
+        deciding.decide(self.store, asked.sight(reviewer), asked.choice)
+        return self.page(asked, reviewer)
+
+    def retype(self, asked: requests.Retyping, reviewer: str) -> object:
+        deciding.retype(self.store, asked.sight(reviewer), asked.start, asked.end, asked.reading)
+        return self.page(asked, reviewer)
+
+    def review(self, asked: requests.Reviewing, reviewer: str) -> object:
+        deciding.mark_reviewed(self.store, asked.sight(reviewer), asked.reviewed)
+        return self.page(asked, reviewer)
+
+    def decide_pattern(self, asked: requests.PatternDeciding, reviewer: str) -> object:
+        return {"decided": patterns.decide_pattern(self.store, reviewer, asked.pattern(), asked.choice)}
+
+    def protect(self, asked: requests.Protecting, reviewer: str) -> object:
+        terms.protect(self.store, reviewer, asked.term, asked.protected)
+        return {}
+
+    def undo(self, asked: requests.Nothing, reviewer: str) -> object:
+        return undo(self.store, reviewer)._asdict()
+
+
+def build_app(store: Store, who: str | dict[str, str], images: ImageLinks) -> Starlette:
+    """`who` is the one reviewer's name, or the passwords of those who may sign in."""
+    api = _Api(store, images)
+    routes = [
+        _route("GET", "reviewer", requests.Nothing, lambda _, reviewer: {"name": reviewer}),
+        _route("GET", "volumes", requests.Listing, api.volumes),
+        _route("GET", "pages", requests.Listing, api.pages),
+        _route("GET", "patterns", requests.Listing, api.patterns),
+        _route("GET", "terms", requests.Listing, api.terms),
+        _route("GET", "page", requests.PageName, api.page),
+        _route("GET", "pattern", requests.PatternName, api.pattern),
+        _route("POST", "decide", requests.Deciding, api.decide),
+        _route("POST", "retype", requests.Retyping, api.retype),
+        _route("POST", "review", requests.Reviewing, api.review),
+        _route("POST", "decide-pattern", requests.PatternDeciding, api.decide_pattern),
+        _route("POST", "protect", requests.Protecting, api.protect),
+        _route("POST", "undo", requests.Nothing, api.undo),
+        Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
+    ]
+    return Starlette(routes=routes, middleware=[Middleware(Guard, who)])
+
+
+def _route(method: str, name: str, model: type[Asked], answer: Callable[[Asked, str], object]) -> Route:
+    async def respond(request: Request) -> Response:
+        try:
+            if method == "POST":
+                asked = model.model_validate_json(await request.body())
+            else:
+                asked = model.model_validate(dict(request.query_params))
+        except ValidationError as error:
+            return refusal(400, f"Invalid request: {describe_invalid(error)}.")
+        try:
+            return JSONResponse(await run_in_threadpool(answer, asked, request.state.reviewer))
+        except ZhudagError as error:
+            return refusal(_STATUSES.get(type(error), 400), str(error))
+
+    return Route(f"/api/{name}", respond, methods=[method])
+
+
+def _rows(rows: list[dict[str, Any]]) -> dict[str, Any]:
+    return {"rows": rows[:ROWS], "more": len(rows) > ROWS, "step": ROWS}

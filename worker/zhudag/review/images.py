@@ -1,0 +1,29 @@
+"""Links to page images, from a URL template."""
+
+import re
+from urllib.parse import quote
+
+from zhudag.errors import ZhudagError
+from zhudag.store.proofs import Proof
+
+_FIELD = re.compile(r"\{(volume|label|position|id)(?::0([1-9]))?\}")
+
+
+class ImageLinks:
+    """`{position:04}` pads with zeros. A page's values are escaped, and cannot change which site is linked."""
+
+    def __init__(self, template: str | None) -> None:
+        self._template = template
+        if template and (not re.match(r"https?://[^/{}]+/", template) or set("{}") & set(_FIELD.sub("", template))):
+            raise ZhudagError(
+                "The image URL begins with http:// or https:// and a host, and may then hold {volume}, {label},"
+                " {position} and {id}, as in https://example.org/scans/{volume}/{label}."
+            )
+
+    def of(self, proof: Proof) -> str | None:
+        """None if there is no template, or the page lacks one of its fields."""
+        page = proof.page
+        values = {"volume": proof.volume, "label": page.label, "position": page.position, "id": page.id}
+        if not self._template or any(values[field[1]] is None for field in _FIELD.finditer(self._template)):
+            return None
+        return _FIELD.sub(lambda field: quote(str(values[field[1]]).zfill(int(field[2] or 0))), self._template)

@@ -1,0 +1,76 @@
+"""Lists of volumes and pages, from the derived tables."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from sqlalchemy import Connection, Row, func, select
+
+from zhudag.store.adding import chunks
+from zhudag.store.keys import number_of
+from zhudag.store.proofs import NotFoundError, Proof, load_proofs
+from zhudag.store.tables import MILLION, UNRATED, pages, volumes
+
+Order = Literal["worst", "natural"]
+
+
+def totals(connection: Connection) -> dict[str, int]:
+    sums = (func.sum(volumes.c[name]).label(name) for name in ("pages", "open", "accepted", "reviewed"))
+    row = connection.execute(select(func.count().label("volumes"), *sums)).one()
+    return {name: int(value or 0) for name, value in row._asdict().items()}
+
+
+def list_volumes(connection: Connection, order: Order, offset: int, limit: int, name: str = "") -> list[dict[str, Any]]:
+    """Those whose names contain `name`."""
+    worst = func.coalesce(volumes.c.errors // func.nullif(volumes.c.rated, 0), UNRATED).desc()
+    query = select(volumes).where(volumes.c.name.icontains(name, autoescape=True))
+    query = query.order_by(*([worst] if order == "worst" else []), volumes.c.place)
+    return [_volume(row) for row in connection.execute(query.offset(offset).limit(limit))]
+
+
+def volume_names(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(volumes.c.name).order_by(volumes.c.place)))
+
+
+def find_volume(connection: Connection, name: str) -> dict[str, Any]:
+    if row := connection.execute(select(volumes).where(volumes.c.key == number_of(name))).first():
+        return _volume(row)
+    some = ", ".join(connection.scalars(select(volumes.c.name).order_by(volumes.c.place).limit(3)))
+    raise NotFoundError(f"The store has no volume {name!r}. Its first are: {some or 'none'}.")
+
+
+def list_pages(
+    connection: Connection, volume: str | None, order: Order, offset: int, limit: int
+) -> list[dict[str, Any]]:
+    """A volume's pages, or the whole store's, which are always the worst first."""
+    ranking = [pages.c.place] if volume and order == "natural" else [pages.c.error_rate.desc(), pages.c.key.desc()]
+    query = select(pages).order_by(*ranking).offset(offset).limit(limit)
+    rows = connection.execute(query.where(pages.c.volume == number_of(volume)) if volume else query)
+    return [
+        {name: row[name] for name in ("id", "label", "release", "reason", "open", "accepted", "reviewed")}
+        | {"error_rate": None if row["error_rate"] == UNRATED else row["error_rate"] / MILLION}
+        for row in rows.mappings()
+    ]
+
+
+def neighbours(connection: Connection, proof: Proof) -> tuple[str | None, str | None]:
+    """The ids of the pages before and after, in the volume."""
+    place = select(pages.c.place).where(pages.c.key == proof.key)
+    here = connection.scalar(place)
+    query = select(pages.c.id).where(pages.c.volume == number_of(proof.volume)).limit(1)
+    return (
+        connection.scalar(query.where(pages.c.place < here).order_by(pages.c.place.desc())),
+        connection.scalar(query.where(pages.c.place > here).order_by(pages.c.place)),
+    )
+
+
+def read_volume(connection: Connection, name: str, *, only_reviewed: bool = False) -> Iterator[Proof]:
+    """The volume's proofs in order, a few in memory at a time."""
+    query = select(pages.c.key).where(pages.c.volume == number_of(name), pages.c.reviewed >= int(only_reviewed))
+    for keys in chunks(connection.scalars(query.order_by(pages.c.place)).all()):
+        yield from load_proofs(connection, keys)
+
+
+def _volume(row: Row[Any]) -> dict[str, Any]:
+    rate = row.errors / row.rated / MILLION if row.rated else None
+    counts = {"pages": row.pages, "open": row.open, "accepted": row.accepted, "reviewed": row.reviewed}
+    return {"name": row.name, "error_rate": rate, **counts}

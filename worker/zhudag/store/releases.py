@@ -1,0 +1,72 @@
+"""Which release is current for each profile: the highest version, unless another is pinned."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, delete, func, select
+
+from zhudag.errors import ZhudagError
+from zhudag.store.adding import PAGES_AT_ONCE
+from zhudag.store.engines import upsert
+from zhudag.store.indexing import reindex
+from zhudag.store.keys import natural
+from zhudag.store.proofs import choose_release, pinned
+from zhudag.store.store import Store
+from zhudag.store.tables import pages, pins, releases
+
+
+class Standing(NamedTuple):
+    profile: str
+    release: str
+    current: bool
+    pinned: bool
+    pages: int  # that show its edits
+
+
+def list_releases(connection: Connection) -> list[Standing]:
+    known = sorted(connection.execute(select(releases)), key=lambda row: (row.profile, natural(row.name)))
+    pin = pinned(connection)
+    counts = select(pages.c.profile, pages.c.release, func.count()).group_by(pages.c.profile, pages.c.release)
+    shown = {(profile, release): count for profile, release, count in connection.execute(counts)}
+    current = {
+        profile: choose_release((row.name for row in known if row.profile == profile), pin.get(profile))
+        for profile in {row.profile for row in known}
+    }
+    return [
+        Standing(profile, name, name == current[profile], name == pin.get(profile), shown.get((profile, name), 0))
+        for _, profile, name in known
+    ]
+
+
+def use_release(store: Store, release: str | None, profiles: Sequence[str]) -> Iterator[int]:
+    """Pin a release for those of the profiles that have its edits; with None, follow the highest version again.
+
+    Pages and exports change at once. The lists catch up as the caller iterates, by the yielded numbers of pages.
+    """
+    with store.writing() as connection:
+        known = [row for row in connection.execute(select(releases)) if row.profile in profiles]
+        if release is None:
+            connection.execute(delete(pins).where(pins.c.profile.in_(profiles)))
+        elif profiles := [row.profile for row in known if row.name == release]:
+            upsert(connection, pins, [{"profile": profile, "release": release} for profile in profiles])
+        else:
+            names = ", ".join(sorted({row.name for row in known}, key=natural)) or "none"
+            raise ZhudagError(f"The store has no such edits of the release {release!r}. Its releases are: {names}.")
+    return _recount(store, profiles)
+
+
+def _recount(store: Store, profiles: Sequence[str]) -> Iterator[int]:
+    # In the volumes' order, which is the order of the rows that this rewrites.
+    with store.reading() as connection:
+        volumes = list(connection.scalars(select(pages.c.volume).distinct()))
+    for volume in volumes:
+        last = b""
+        while True:
+            query = select(pages.c.key, pages.c.place).where(pages.c.volume == volume, pages.c.place > last)
+            query = query.where(pages.c.profile.in_(profiles)).order_by(pages.c.place).limit(PAGES_AT_ONCE)
+            with store.writing() as connection:
+                if not (rows := connection.execute(query).all()):
+                    break
+                reindex(connection, [row.key for row in rows])
+            last = rows[-1].place
+            yield len(rows)
