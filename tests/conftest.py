@@ -6,6 +6,10 @@ import pytest
 from zhudag import cli
 
 
+def pytest_addoption(parser):
+    parser.addoption("--full-size", action="store_true", help="Run the fault tests at full size, with real time-outs.")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _no_real_models_folder(tmp_path_factory):
     """For the whole session, as fixtures of any scope and child processes load the current release."""

@@ -4,6 +4,7 @@ from zhudag_events.applying import ApplyTier, TextMismatchError, apply, revert
 from zhudag_events.codec import DecodeError, TooLargeError, UnknownSchemaError, decode, describe_invalid, encode, schema
 from zhudag_events.dead_letter import MAX_DEAD_LETTER_BYTES, Cause, DeadLetter
 from zhudag_events.edit import LINE_BREAKS, Edit, EditEvent, Figures, Profile, ProfileName, Status, Tier, profile_of
+from zhudag_events.fields import page_fields
 from zhudag_events.page import MAX_PAGE_CHARACTERS, ConfidenceSpan, Page, Source, text_sha256
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "decode",
     "describe_invalid",
     "encode",
+    "page_fields",
     "profile_of",
     "revert",
     "schema",

@@ -116,7 +116,7 @@ def test_a_later_version_reads_old_records_and_an_earlier_one_asks_for_an_upgrad
     ("record", "message"),
     [
         (b"", "single-object header"),
-        (b'{"id": "p", "source": "ocr", "text": ""}', "single-object header"),
+        (b'{"id": "p", "source": "ocr", "text": ', "not valid JSON"),
         (encode(PAGE)[:-3], "cut short"),
         (encode(PAGE) * 2, "after its end"),
         (encode(EVENT), "Expected Page, but the record is EditEvent"),

@@ -1,9 +1,13 @@
+import json
+import logging
 import os
 import runpy
 import shutil
 import socket
 import subprocess
-from contextlib import closing
+import sys
+import time
+from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 from uuid import uuid4
@@ -13,14 +17,29 @@ from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
 from zhudag.settings import Settings
 from zhudag.stream.cluster import Cluster
+from zhudag.stream.dead_letters import read_dead_letters
 from zhudag.stream.edits import read_edits
-from zhudag.stream.intake import Intake
 from zhudag.stream.publishing import Publisher
+from zhudag.stream.scanning import scan
 from zhudag.stream.topics import create_topics
 from zhudag.stream.worker import run_worker
-from zhudag_events import DeadLetter, Page, decode
+from zhudag_events import Page
 
-FakeCorrector = runpy.run_path(str(Path(__file__).with_name("fake_engine.py")))["FakeCorrector"]
+FAKE_ENGINE = str(Path(__file__).with_name("fake_engine.py"))
+FakeCorrector = runpy.run_path(FAKE_ENGINE)["FakeCorrector"]
+
+PASSWORD = "tsheg-and-shad"
+BROKER = """
+listeners=PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller_port},SASL_SSL://127.0.0.1:{secure_port}
+advertised.listeners=PLAINTEXT://127.0.0.1:{port},SASL_SSL://127.0.0.1:{secure_port}
+listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL
+ssl.keystore.type=PEM
+ssl.keystore.location={keystore}
+sasl.enabled.mechanisms=PLAIN
+listener.name.sasl_ssl.plain.sasl.jaas.config=\
+org.apache.kafka.common.security.plain.PlainLoginModule required user_editor="{password}";
+group.min.session.timeout.ms=1000
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -36,20 +55,28 @@ def local_kafka():
 
 @pytest.fixture(scope="session")
 def kafka(local_kafka, tmp_path_factory):
-    """Apache Kafka, on ports and in a folder of its own. `kafka.run("stop")` and `kafka.run("start")` restart it."""
-    if missing := [program for program in ("java", "mvn") if not shutil.which(program)]:
+    """Apache Kafka, on ports and in a folder of its own, with a second listener for TLS and SASL."""
+    if missing := [program for program in ("java", "mvn", "openssl") if not shutil.which(program)]:
         refuse = pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip
-        refuse(f"The broker tests need Java 17 and Maven to run Apache Kafka; not found: {', '.join(missing)}")
-    with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as second:
-        port, controller_port = (str(server.getsockname()[1]) for server in (first, second))
-    where = ["--port", port, "--controller-port", controller_port, "--data", tmp_path_factory.mktemp("kafka")]
+        refuse(f"The broker tests need Java 17, Maven and OpenSSL to run Apache Kafka; not found: {', '.join(missing)}")
+    with ExitStack() as stack:
+        servers = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(3)]
+        port, controller_port, secure_port = (str(server.getsockname()[1]) for server in servers)
+    data = tmp_path_factory.mktemp("kafka")
+    key, certificate, keystore, properties = (data / name for name in ("key.pem", "ca.pem", "both.pem", "more"))
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=broker -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    keystore.write_text(key.read_text() + certificate.read_text())
+    properties.write_text(BROKER.format(**locals(), password=PASSWORD))
+    where = ["--port", port, "--controller-port", controller_port, "--data", data, "--properties", properties]
 
     def run(action):
         subprocess.run([local_kafka, action, *where], check=True)
 
     try:
         run("start")
-        yield SimpleNamespace(address=f"127.0.0.1:{port}", run=run)
+        secure = SimpleNamespace(address=f"127.0.0.1:{secure_port}", certificate=certificate, password=PASSWORD)
+        yield SimpleNamespace(address=f"127.0.0.1:{port}", secure=secure, run=run)
     finally:
         run("stop")
 
@@ -101,11 +128,14 @@ class Stream:
         return sorted(event.id for event in self.events())
 
     def records(self, topic):
-        with closing(Intake(self.cluster, [topic], None)) as intake:
-            return [record for batch in intake.batches(until_idle=True) for record in batch if record.value is not None]
+        return list(scan(self.cluster, [topic]))
 
     def dead_letters(self):
-        return [decode(record.value, DeadLetter) for record in self.records(self.topics.dead)]
+        return list(read_dead_letters(self.cluster))
+
+    def with_settings(self, **changes):
+        """The same topics through another connection."""
+        return Stream(Cluster(Settings(**dict(self.cluster.settings) | changes)))
 
 
 @pytest.fixture
@@ -120,14 +150,71 @@ def stream(bare_cluster):
 
 
 @pytest.fixture
-def limit_topic(bare_cluster):
-    """`limit_topic(name, size)` sets a topic's max.message.bytes."""
-
-    def limit(topic, size):
-        entry = ConfigEntry("max.message.bytes", str(size), incremental_operation=AlterConfigOpType.SET)
+def configure_topic(bare_cluster, eventually):
+    def configure(topic, name, value):
+        entry = ConfigEntry(name, str(value), incremental_operation=AlterConfigOpType.SET)
         resource = ConfigResource("topic", topic, incremental_configs=[entry])
         bare_cluster.admin.incremental_alter_configs([resource])[resource].result()
-        while bare_cluster.topic_config(topic)["max.message.bytes"] != str(size):
-            pass
+        eventually(lambda: bare_cluster.topic_config(topic)[name] == str(value))
 
-    return limit
+    return configure
+
+
+@pytest.fixture
+def limit_topic(configure_topic):
+    return lambda topic, size: configure_topic(topic, "max.message.bytes", size)
+
+
+@pytest.fixture
+def eventually():
+    """`eventually(condition)` returns its first true value. The limit only keeps a broken test from hanging."""
+
+    def wait(condition, seconds=180):
+        deadline = time.monotonic() + seconds
+        while not (found := condition()):
+            assert time.monotonic() < deadline, "the condition never came true"
+            time.sleep(0.1)
+        return found
+
+    return wait
+
+
+@pytest.fixture
+def command(bare_cluster, zhudag, monkeypatch):
+    """The `zhudag` command in this process, on the test's topics. `--model M` gives a fake corrector of version M."""
+    monkeypatch.setenv("ZHUDAG_BROKERS", bare_cluster.settings.brokers)
+    monkeypatch.setenv("ZHUDAG_TOPIC_PREFIX", bare_cluster.settings.topic_prefix)
+    monkeypatch.setattr(
+        "zhudag.stream.routing.open_corrector", lambda settings: FakeCorrector(settings.model or "fake")
+    )
+    monkeypatch.setattr(logging.getLogger(), "handlers", [])
+
+    def run(*arguments, status=0):
+        result = zhudag(*arguments)
+        assert result.status == status, result.err
+        return result
+
+    return run
+
+
+@pytest.fixture
+def spawn(command, tmp_path, pytestconfig, monkeypatch):
+    """As `command`, but in a process of its own, whose `log()` gives its JSON entries. Time-outs are short."""
+    monkeypatch.setenv("ZHUDAG_LOG_FORMAT", "json")
+    if not pytestconfig.getoption("--full-size"):
+        for name, value in {"SESSION_TIMEOUT": 2500, "HEARTBEAT_INTERVAL": 250, "TRANSACTION_TIMEOUT": 3000}.items():
+            monkeypatch.setenv(f"ZHUDAG_LIBRDKAFKA_{name}_MS", str(value))
+    processes = []
+
+    def start(*arguments):
+        path = tmp_path / f"process-{len(processes)}.log"
+        with path.open("wb") as log:
+            processes.append(process := subprocess.Popen([sys.executable, FAKE_ENGINE, *arguments], stderr=log))
+        process.log = lambda: [json.loads(line) for line in path.read_text().split("\n")[:-1]]
+        process.logged = lambda words: [entry for entry in process.log() if words in entry["event"]]
+        return process
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.wait()

@@ -3,29 +3,34 @@
 import os
 import re
 import signal
+import time
 
 from zhudag_events import Edit, EditEvent, Profile, profile_of, text_sha256
 
 
 class FakeCorrector:
-    """Turns every ད into ང. A page whose text is a key of `faults` raises that error."""
+    """Turns every ད into ང; version `next`, every པ too. A page whose text is a key of `faults` raises that error.
+
+    `on_batch` sees each batch but the plain pages with which the worker tries its engine.
+    """
 
     def __init__(self, version="fake", faults=None, on_batch=None):
         self.version, self.faults, self.on_batch = version, faults or {}, on_batch
+        self.slips = {"next": "[དཔ]"}.get(version, "ད")
 
     def correct_pages(self, pages):
         pages = list(pages)
-        if self.on_batch:
+        if self.on_batch and [page.id for page in pages] != ["ocr", "typed"]:
             self.on_batch(pages)
         return map(self.event, pages)
 
     def event(self, page):
         if page.text in self.faults:
             raise self.faults[page.text]
-        change = {"original": "ད", "replacement": "ང", "kind": "spelling", "stage": "model", "tier": "confident"}
+        change = {"replacement": "ང", "kind": "spelling", "stage": "model", "tier": "confident"}
         edits = [
-            Edit(start=slip.start(), end=slip.end(), confidence=1 / (slip.start() + 1.1), **change)
-            for slip in re.finditer("ད", page.text)
+            Edit(start=slip.start(), end=slip.end(), original=slip[0], confidence=1 / (slip.start() + 1.1), **change)
+            for slip in re.finditer(self.slips, page.text)
         ]
         return EditEvent(
             id=page.id,
@@ -34,19 +39,41 @@ class FakeCorrector:
             event_id=text_sha256(page.id + page.text),
             model=self.version,
             profile=Profile(name=profile_of(page.source)),
+            error_rate=0.25,
             status="edited" if edits else "clean",
             edits=edits,
         )
 
 
-def terminate_if_asked(pages):
+def behave_as_asked(pages):
+    time.sleep(len(pages) * float(os.environ.get("FAKE_SECONDS_A_PAGE", 0)))
     if any(page.text == "SIGTERM" for page in pages):
         os.kill(os.getpid(), signal.SIGTERM)
+
+
+def arm_faults():
+    """After SIGUSR1 the process is killed, and after SIGUSR2 frozen, at the worst moment: its events sent, its
+    offsets not."""
+    from zhudag.stream.transactions import Transactions
+
+    deliver, armed = Transactions._deliver, []
+
+    def deliver_and_fail(self, outcomes):
+        deliver(self, outcomes)
+        if armed and any(outcome.output for outcome in outcomes):
+            os.kill(os.getpid(), armed.pop())
+
+    Transactions._deliver = deliver_and_fail
+    signal.signal(signal.SIGUSR1, lambda *_: armed.append(signal.SIGKILL))
+    signal.signal(signal.SIGUSR2, lambda *_: armed.append(signal.SIGSTOP))
 
 
 if __name__ == "__main__":
     from zhudag.cli import main
     from zhudag.stream import routing
 
-    routing.open_corrector = lambda settings: FakeCorrector(on_batch=terminate_if_asked)
+    arm_faults()
+    routing.open_corrector = lambda settings: FakeCorrector(
+        settings.model or "fake", {"poison": IndexError("no such syllable")}, behave_as_asked
+    )
     main()

@@ -36,7 +36,7 @@ def by_id(lines):
 def test_pages_go_through_the_four_commands_despite_a_bad_line(zhudag, tmp_path, fake, pages):
     file = tmp_path / "pages.jsonl"
     file.write_text("not JSON\n" + "".join(page.model_dump_json() + "\n" for page in pages(9)), encoding="utf-8")
-    assert zhudag("topics", "create").stdout.count("created") == 4
+    assert zhudag("topics", "create").stdout.count("created") == 5
     assert "Published 9 pages" in zhudag("ingest", file, status=1).stderr
     assert "9 edit events and 0 dead letters" in zhudag("worker", "--until-idle").stderr
     expected = [event.model_dump(mode="json") for event in fake().correct_pages(pages(9))]

@@ -9,7 +9,7 @@ from zhudag_events import MAX_PAGE_CHARACTERS, Page, decode
 
 
 def test_topics_keep_everything_and_only_pages_are_compacted(bare_cluster):
-    assert [report.created for report in create_topics(bare_cluster)] == [True] * 4
+    assert [report.created for report in create_topics(bare_cluster)] == [True] * 5
     configs = [bare_cluster.topic_config(topic) for topic in bare_cluster.topics]
     assert [config["cleanup.policy"] for config in configs] == ["compact", "compact", "delete", "delete"]
     assert {config["retention.ms"] for config in configs} == {"-1"}
@@ -19,7 +19,9 @@ def test_creating_again_changes_nothing_and_reports_what_differs(stream, limit_t
     limit_topic(stream.topics.edits, 5000)
     reports = create_topics(stream.cluster)
     assert not any(report.created for report in reports)
-    assert [report.differences for report in reports] == [[], [], ["max.message.bytes is 5000, not 8388608"], []]
+    assert [(report.name, report.differences) for report in reports if report.differences] == [
+        (stream.topics.edits, ["max.message.bytes is 5000, not 8388608"])
+    ]
 
 
 def test_pages_go_to_the_topic_of_their_source_keyed_by_id(stream, pages):

@@ -32,6 +32,16 @@ def test_a_profile_has_its_own_release_unless_a_higher_layer_names_the_model(mon
     assert load_settings(model="flag").model_for("ocr") == "flag"
 
 
+def test_client_properties_merge_one_by_one_and_are_never_shown(config, monkeypatch):
+    config.write_text('[librdkafka]\nsasl.password = "old"\n"linger.ms" = 5\nenable.gapless.guarantee = true')
+    monkeypatch.setenv("ZHUDAG_LIBRDKAFKA_SASL_PASSWORD", "s3cret")
+    monkeypatch.setenv("ZHUDAG_STORE", "postgresql://editor:s3cret@db/etexts")
+    settings = load_settings(config)
+    properties = {name: value.get_secret_value() for name, value in settings.librdkafka.items()}
+    assert properties == {"sasl.password": "s3cret", "linger.ms": "5", "enable.gapless.guarantee": "true"}
+    assert "s3cret" not in f"{settings} {settings!r}"
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -39,6 +49,8 @@ def test_a_profile_has_its_own_release_unless_a_higher_layer_names_the_model(mon
         (b"group = ", "not TOML"),
         ("group = 'a'".encode("utf-16"), "not TOML in UTF-8"),
         (b"broker = 'a'", "Unknown setting 'broker'.*brokers"),
+        (b"registry = 'http://registry'", r"under a line \[registry\]"),
+        (b"listen = 'everywhere'", "listen"),
         (b"partitions = 0", "partitions: Input should be greater"),
         (b"topic_prefix = 'a b'", "topic_prefix"),
     ],

@@ -1,4 +1,5 @@
 import hashlib
+import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
@@ -6,10 +7,13 @@ import pytest
 from confluent_kafka import KafkaError, KafkaException
 
 from zhudag.errors import ZhudagError
-from zhudag.stream import worker
-from zhudag.stream.outcomes import EngineFaultError
+from zhudag.stream import prefetch, worker
+from zhudag.stream.health import Health
+from zhudag.stream.isolating import EngineFaultError
 from zhudag.stream.transactions import Transactions
 from zhudag_events import MAX_DEAD_LETTER_BYTES, Page, encode
+
+IMPATIENT = {"max.poll.interval.ms": "1500", "session.timeout.ms": "1500", "heartbeat.interval.ms": "200"}
 
 
 def ids(pages):
@@ -68,7 +72,7 @@ def test_a_device_fault_stops_the_worker_and_the_next_one_loses_nothing(stream, 
 
 
 def test_a_flood_of_dead_letters_stops_the_worker_until_it_is_allowed(stream):
-    stream.put(stream.topics.documents, [(b"%d" % number, b"{}") for number in range(300)])
+    stream.put(stream.topics.documents, [(b"%d" % number, b"junk") for number in range(300)])
     with pytest.raises(ZhudagError, match=r"(?s)the limit is 200.*single-object header.*--max-dead-letters"):
         stream.work()
     assert len(stream.dead_letters()) <= 200
@@ -134,16 +138,69 @@ def test_idle_is_reached_when_the_input_ends_in_an_aborted_transaction(stream, p
     assert stream.ids() == ["p0"]
 
 
-def test_the_worker_survives_a_broker_restart_between_two_transactions(stream, kafka, fake, pages):
+def test_a_backlog_on_one_topic_does_not_hold_up_the_other(stream, fake, monkeypatch):
+    monkeypatch.setattr(prefetch, "FULL_BYTES", 2**20)  # so that the backlog is paused and resumed several times
+    backlog = [Page(id=f"old{n}", source="ocr", text="ཀ" * 1000) for n in range(4000)]
+    stream.publish(backlog)
+    order = []
+
+    def note(batch):
+        if not order:
+            stream.publish([Page(id="new", source="typed", text="ཀ")])
+        order.extend(page.id for page in batch)
+        time.sleep(0.01 if "new" in order else 0.3)  # the engine is the slow part
+
+    stream.work(fake(on_batch=note))
+    assert order.index("new") < 1000
+    assert sorted(order) == sorted([*ids(backlog), "new"])
+
+
+def test_a_batch_that_outlasts_the_poll_interval_is_committed_at_the_first_try(stream, fake, pages):
+    stream.publish(pages(1))
     batches = []
 
-    def restart_at_the_second(batch):
+    def slowly(batch):
         batches.append(batch)
-        if len(batches) == 2:
-            kafka.run("stop")
-            kafka.run("start")
+        assert len(batches) == 1
+        time.sleep(3.5)
 
-    stream.publish(pages(600))
-    stream.work(fake(on_batch=restart_at_the_second))
-    assert len(batches) > 2
-    assert stream.ids() == ids(pages(600))
+    stream.with_settings(librdkafka=IMPATIENT).work(fake(on_batch=slowly))
+    assert (stream.ids(), len(batches)) == (["p0"], 1)
+
+
+def test_a_worker_that_has_stalled_says_so_and_gives_up_its_pages(stream, fake, pages):
+    stream.publish(pages(10))
+    health, verdicts = Health(stall_seconds=0.5), []
+
+    def hang_until_another_has_done_it_all(_):
+        stream.work(fake("other"))
+        verdicts.append(health.why_dead())
+
+    cluster, group = (
+        stream.with_settings(librdkafka=IMPATIENT).cluster,
+        stream.cluster.settings.topic_prefix + "workers",
+    )
+    stalling = fake(on_batch=hang_until_another_has_done_it_all)
+    list(worker.run_worker(cluster, stalling, group, until_idle=True, health=health))
+    assert "has not turned" in verdicts[0]
+    assert sorted((event.id, event.model) for event in stream.events()) == [(name, "other") for name in ids(pages(10))]
+
+
+def test_running_out_of_memory_makes_the_following_batches_smaller(stream, fake, pages):
+    sizes = []
+
+    def room_for_forty(batch):
+        sizes.append(len(batch))
+        if len(batch) > 40:
+            raise RuntimeError("CUDA out of memory")
+
+    stream.publish(pages(500))
+    stream.work(fake(on_batch=room_for_forty))
+    assert (stream.ids(), stream.dead_letters()) == (ids(pages(500)), [])
+    assert 1 <= sum(size > 40 for size in sizes) <= 2
+
+
+def test_the_new_group_protocol_works_too(stream, pages):
+    stream.publish(pages(50))
+    stream.with_settings(librdkafka={"group.protocol": "consumer"}).work()
+    assert stream.ids() == ids(pages(50))

@@ -2,16 +2,18 @@
 
 import os
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from zhudag.errors import ZhudagError
 from zhudag_events import ProfileName, describe_invalid
 
 DEAD_LETTER_WINDOW = 1000  # `max_dead_letters` counts among this many of the latest records
+_TABLES = ("librdkafka", "registry")  # of a client's own properties, which merge one by one
 
 
 class Settings(BaseSettings):
@@ -25,7 +27,7 @@ class Settings(BaseSettings):
     typed_model: str | None = None
     device: str | None = None  # None is CUDA when present, else the CPU
     protected: Path | None = None  # a file of terms that no edit may touch
-    store: str | None = None  # a SQLite file or a PostgreSQL URL; None is the user's own store
+    store: str | None = Field(None, repr=False)  # a SQLite file or a PostgreSQL URL; None is the user's own store
 
     brokers: str = Field("127.0.0.1:9092", min_length=1)
     topic_prefix: str = Field("", pattern=r"^[A-Za-z0-9._-]*$", max_length=200)
@@ -33,6 +35,12 @@ class Settings(BaseSettings):
     partitions: int = Field(6, ge=1, le=10_000)
     replication_factor: int | None = Field(None, ge=1, le=100)  # None is the broker's default
     max_dead_letters: int = Field(200, ge=0, le=DEAD_LETTER_WINDOW)
+    librdkafka: dict[str, SecretStr] = {}
+    registry: dict[str, SecretStr] = {}
+
+    listen: str | None = Field(None, pattern=r"^(.+:)?[0-9]{1,5}$")  # for metrics and health; a bare port is loopback
+    log_format: Literal["text", "json"] = "text"
+    stall_seconds: float = Field(600, ge=1)
 
     def model_for(self, profile: ProfileName) -> str | None:
         """The release that corrects a profile's pages."""
@@ -49,14 +57,16 @@ def load_settings(config: Path | None = None, **flags: object) -> Settings:
     path = config or os.environ.get("ZHUDAG_CONFIG")
     layers = [
         _read_toml(Path(path)) if path else {},
-        EnvSettingsSource(Settings)(),
+        _from_variables(),
         {name: str(value) if isinstance(value, Path) else value for name, value in flags.items() if value is not None},
     ]
     values: dict[str, Any] = {}
     for layer in layers:
         if "model" in layer:  # `--model M` means M, whatever a lower layer chose for one profile
             values |= {"ocr_model": None, "typed_model": None}
-        values |= layer
+        values |= layer | {
+            table: values.get(table, {}) | _properties(table, layer[table]) for table in _TABLES if table in layer
+        }
     if unknown := sorted(values.keys() - Settings.model_fields.keys()):
         raise ZhudagError(f"Unknown setting {unknown[0]!r}. The settings are: {', '.join(Settings.model_fields)}.")
     try:
@@ -65,6 +75,40 @@ def load_settings(config: Path | None = None, **flags: object) -> Settings:
         raise ZhudagError(
             f"Invalid setting: {describe_invalid(error)}. Mend the flag, the ZHUDAG_* variable or the settings file."
         ) from None
+
+
+def _from_variables() -> dict[str, Any]:
+    for table in _TABLES:
+        if os.environ.get(name := f"ZHUDAG_{table.upper()}"):
+            raise ZhudagError(f"{name} is no setting. Give each property a variable of its own: {name}_NAME.")
+    return EnvSettingsSource(Settings)() | {table: _table_from_variables(table) for table in _TABLES}
+
+
+def _table_from_variables(table: str) -> dict[str, str]:
+    """ZHUDAG_LIBRDKAFKA_SASL_PASSWORD is `sasl.password` in the table `librdkafka`."""
+    prefix = f"ZHUDAG_{table.upper()}_"
+    return {
+        name[len(prefix) :].lower().replace("_", "."): value
+        for name, value in os.environ.items()
+        if value and name.upper().startswith(prefix)
+    }
+
+
+def _properties(name: str, table: object) -> dict[str, str]:
+    """TOML reads `sasl.password = "x"` as a table within the table. Quoted or not, it means one property."""
+
+    def flatten(path: list[str], value: object) -> Iterator[tuple[str, str]]:
+        if isinstance(value, dict):
+            for key, inner in value.items():
+                yield from flatten([*path, key], inner)
+        elif isinstance(value, list):
+            yield ".".join(path), ",".join(map(str, value))
+        else:
+            yield ".".join(path), str(value).lower() if isinstance(value, bool) else str(value)
+
+    if not isinstance(table, dict):
+        raise ZhudagError(f"The setting {name!r} is a table of properties. Put them under a line [{name}].")
+    return dict(flatten([], table))
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

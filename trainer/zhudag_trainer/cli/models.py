@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, get_args
 
 import typer
 
-from zhudag.cli.stream import Config
+from zhudag.cli.connection import Config
+from zhudag.cli.diff import diff
 from zhudag.errors import ZhudagError
 
 if TYPE_CHECKING:
@@ -104,6 +105,9 @@ def rollback(config: Config = None) -> None:
 
     roll_back(catalogue := _catalogue(config))
     _announce(catalogue, config)
+
+
+models.command()(diff)
 
 
 def _catalogue(config: Path | None) -> "Catalogue":

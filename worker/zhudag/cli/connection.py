@@ -1,39 +1,60 @@
 """What the commands that talk to Kafka share: options, settings, the log, and stopping on a signal."""
 
-import logging
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from zhudag.errors import ZhudagError
+
 if TYPE_CHECKING:
+    from zhudag.settings import Settings
     from zhudag.stream.cluster import Cluster
 
 Brokers = Annotated[str | None, typer.Option(metavar="HOST:PORT,...", help="Kafka's address; 127.0.0.1:9092 if unset.")]
 Prefix = Annotated[str | None, typer.Option(help="Put before each topic's name: 'test.' gives test.pages.ocr.")]
 Config = Annotated[Path | None, typer.Option(help="A TOML file of settings. Flags and ZHUDAG_* variables win over it.")]
+LogFormat = Annotated[Literal["text", "json"] | None, typer.Option(help="Of standard error; text if unset.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 UntilIdle = Annotated[bool, typer.Option("--until-idle", help="Exit once nothing is left to read, instead of waiting.")]
 
 
 def connect(config: Path | None, **flags: object) -> "Cluster":
     """Load the settings (`flags` win, unless None), start logging to standard error, and connect."""
-    from zhudag.cli.terminal import say
-    from zhudag.settings import load_settings
     from zhudag.stream.cluster import Cluster
-    from zhudag.stream.log import LOGGER
 
-    class AboveProgress(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            say(record.getMessage(), "yellow" if record.levelno > logging.INFO else "")
+    return Cluster(_start(config, flags))
 
-    logger = logging.getLogger(LOGGER)
-    logger.handlers, logger.propagate = [AboveProgress()], False
-    logger.setLevel(logging.INFO)
-    return Cluster(load_settings(config, **flags))
+
+@contextmanager
+def service(config: Path | None, **flags: object) -> Iterator["Cluster"]:
+    """`connect`, for a command that runs unattended: in a JSON log, whatever ends it is an entry too."""
+    import traceback
+
+    from zhudag.stream.cluster import Cluster
+    from zhudag.stream.log import log
+
+    settings = _start(config, flags)
+    try:
+        yield Cluster(settings)
+    except Exception as error:
+        if settings.log_format != "json" or isinstance(error, typer.Exit):
+            raise
+        log.error("Stopped", error=str(error) if isinstance(error, ZhudagError) else traceback.format_exc())
+        raise typer.Exit(1) from None
+
+
+def _start(config: Path | None, flags: dict[str, object]) -> "Settings":
+    from zhudag.cli.logs import start_logging
+    from zhudag.settings import load_settings
+
+    settings = load_settings(config, **flags)
+    start_logging(settings.log_format == "json")
+    return settings
 
 
 @contextmanager

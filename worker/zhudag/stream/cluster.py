@@ -1,26 +1,24 @@
-"""The connection to Kafka: every client's configuration, and the questions put to the brokers."""
+"""The connection to Kafka: its clients, its topics, and the form that events take on them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from confluent_kafka import (
-    Consumer,
-    IsolationLevel,
-    KafkaError,
-    KafkaException,
-    Producer,
-    TopicPartition,
-)
-from confluent_kafka.admin import AdminClient, ConfigResource, OffsetSpec  # type: ignore[attr-defined]
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
+from confluent_kafka.admin import AdminClient, ConfigResource  # type: ignore[attr-defined]
 from tenacity import Retrying, retry_if_exception, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from zhudag.errors import ZhudagError
 from zhudag.settings import Settings
-from zhudag.stream.log import log
-from zhudag_events import Source, profile_of
+from zhudag.stream.clients import REQUEST_SECONDS, client_config
+from zhudag.stream.log import conceal, reveal
+from zhudag_events import Source, decode, encode, profile_of, schema
+from zhudag_events.codec import E
 
-REQUEST_SECONDS = 30
+if TYPE_CHECKING:
+    from zhudag.stream.registry import Registry
+
 CONNECT_SECONDS = 10
 RECORD_OVERHEAD = 256  # bytes of framing that Kafka counts beside a key and a value, rounded up
 
@@ -33,6 +31,10 @@ class Topics(NamedTuple):
     edits: str
     dead: str
 
+    @property
+    def pages(self) -> list[str]:
+        return [self.ocr, self.documents]
+
     def for_source(self, source: Source) -> str:
         return self.ocr if profile_of(source) == "ocr" else self.documents
 
@@ -43,14 +45,17 @@ class Cluster:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.topics = Topics(*(f"{settings.topic_prefix}pages.{name}" for name in Topics._fields))
-        self._common: dict[str, Any] = {
-            "bootstrap.servers": settings.brokers,
-            "client.id": "zhudag",
-            "log_level": 2,  # errors reach our log through `error_cb`
-            # With the default, "rebootstrap", librdkafka 2.16 never finishes sending offsets after a full outage.
-            "metadata.recovery.strategy": "none",
-        }
+        self.replays_topic = f"{settings.topic_prefix}pages.replays"
+        self._registry = _open_registry(settings) if settings.registry else None
         self._connect()
+
+    def decode(self, value: bytes, kind: type[E]) -> E:
+        """Read a record's value. Raises `DecodeError` for a bad record, and `ZhudagError` if the registry is down."""
+        return decode(value, kind, self._registry.schema_of if self._registry else None)
+
+    def encoder(self, topic: str, kind: type[E]) -> Callable[[E], bytes]:
+        """How to write to a topic. The registry, if there is one, is asked now and not again."""
+        return partial(encode, schema_id=self._registry.id_of(topic, schema(kind)) if self._registry else None)
 
     @contextmanager
     def explaining(self, action: str) -> Iterator[None]:
@@ -58,50 +63,33 @@ class Cluster:
         try:
             yield
         except KafkaException as error:
-            raise ZhudagError(f"Could not {action} on {self.settings.brokers}: {error.args[0].str()}.") from error
+            cause = conceal(error.args[0].str()).rstrip(".")
+            raise ZhudagError(f"Could not {action} on {self.settings.brokers}: {cause}.") from None
 
-    def producer(self, extra: dict[str, Any]) -> Producer:
+    def producer(self, particular: dict[str, Any]) -> Producer:
         """A producer that keeps order and never duplicates."""
-        config = {
-            "enable.idempotence": True,
-            "partitioner": "murmur2_random",  # as Java's clients, so that one key means one partition
-            "compression.type": "zstd",
-            "allow.auto.create.topics": False,  # a topic made by accident would let pages expire
-            "queue.buffering.max.kbytes": 128 * 1024,
-            "message.timeout.ms": REQUEST_SECONDS * 1000,
-        }
-        return Producer(self._common | {"error_cb": _log_error} | config | extra)
+        with self.explaining("set up a producer"):
+            return Producer(client_config(self.settings, "producer", particular))
 
-    def consumer(self, group: str | None) -> Consumer:
+    def consumer(self, group: str | None, particular: dict[str, Any] | None = None) -> Consumer:
         """A consumer that sees only committed records, and commits nothing by itself."""
-        config = {
-            "group.id": group or "zhudag-unused",  # librdkafka wants a name even where no group is joined
-            "isolation.level": "read_committed",
-            "enable.auto.commit": False,
-            "auto.offset.reset": "earliest",
-            "enable.partition.eof": True,
-            "partition.assignment.strategy": "cooperative-sticky",
-            "session.timeout.ms": 15_000,  # how long a killed worker's partitions wait
-            "heartbeat.interval.ms": 1000,
-            "fetch.wait.max.ms": 100,
-            # Prefetch little, so that memory does not grow with the backlog.
-            "fetch.max.bytes": 2**21,
-            "max.partition.fetch.bytes": 2**18,
-            "queued.max.messages.kbytes": 16 * 1024,
-            "fetch.queue.backoff.ms": 50,
-        }
-        return Consumer(self._common | {"error_cb": _log_error} | config)
+        # librdkafka wants a name even where no group is joined. This one falls under the workers' access rules.
+        name = {"group.id": group or f"{self.settings.worker_group}.reader"}
+        with self.explaining("set up a consumer"):
+            return Consumer(client_config(self.settings, "consumer", name | (particular or {})))
+
+    def topic_names(self) -> set[str]:
+        return set(self._layout())
 
     def partitions(self, topics: Sequence[str]) -> list[Partition]:
         """The topics' partitions. Raises `ZhudagError` if a topic is missing."""
-        with self.explaining("list the topics"):
-            found = self.admin.list_topics(timeout=REQUEST_SECONDS).topics  # asking by name could create them
+        found = self._layout()
         if missing := [topic for topic in topics if topic not in found]:
             raise ZhudagError(
                 f"Missing topics on {self.settings.brokers}: {', '.join(missing)}."
                 " Run `zhudag topics create`, or check --topic-prefix."
             )
-        return [(topic, number) for topic in topics for number in found[topic].partitions]
+        return [(topic, number) for topic in topics for number in found[topic]]
 
     def topic_config(self, topic: str) -> dict[str, str]:
         resource = ConfigResource(ConfigResource.Type.TOPIC, topic)
@@ -118,44 +106,49 @@ class Cluster:
         """Why the broker would acknowledge a record within its limit and then lose it. A real one never does."""
         return None
 
-    def ends(self, topics: Sequence[str]) -> dict[Partition, int]:
-        """Where each partition ends, open transactions included: committed records may lie behind one."""
-        latest = OffsetSpec.latest()  # type: ignore[no-untyped-call]
-        wanted = {TopicPartition(*partition): latest for partition in self.partitions(topics)}
-        with self.explaining("read the end offsets"):
-            answers = self.admin.list_offsets(
-                wanted, isolation_level=IsolationLevel.READ_UNCOMMITTED, request_timeout=REQUEST_SECONDS
-            )
-            return {(place.topic, place.partition): answer.result().offset for place, answer in answers.items()}
+    def _layout(self) -> dict[str, list[int]]:
+        with self.explaining("list the topics"):
+            self.admin.poll(0)  # or its errors and log lines would pile up
+            found = self.admin.list_topics(timeout=REQUEST_SECONDS).topics  # asking by name could create them
+        return {name: sorted(topic.partitions) for name, topic in found.items()}
 
     def _connect(self) -> None:
-        refused = False
+        errors: dict[int, str] = {}  # the latest of each kind
 
         def notice(error: KafkaError) -> None:
-            nonlocal refused
-            refused = refused or error.code() == KafkaError._ALL_BROKERS_DOWN
+            errors[error.code()] = error.str()
 
         def still_trying(_: BaseException) -> bool:
             self.admin.poll(0)  # serves `notice`
-            return not refused
+            return KafkaError._ALL_BROKERS_DOWN not in errors
 
-        config: dict[str, Any] = {**self._common, "error_cb": notice}
         try:
-            self.admin = AdminClient(config)
+            self.admin = AdminClient(client_config(self.settings, "admin", {"error_cb": notice}))
+        except KafkaException as error:
+            raise ZhudagError(f"Mend the `librdkafka` settings: {conceal(error.args[0].str())}") from None
+        try:
             Retrying(
                 retry=retry_if_exception_type(KafkaException) & retry_if_exception(still_trying),
                 stop=stop_after_delay(CONNECT_SECONDS),
                 wait=wait_fixed(0.05),
                 reraise=True,
             )(self.admin.list_topics, timeout=2)
-        except KafkaException as error:
-            raise ZhudagError(
-                f"No Kafka broker answers at {self.settings.brokers}. Start one (deploy/local-kafka start),"
-                " or name yours as HOST:PORT with --brokers or ZHUDAG_BROKERS."
-            ) from error
+        except KafkaException:
+            raise ZhudagError(_why_not_connected(self.settings.brokers, errors)) from None
 
 
-def _log_error(error: KafkaError) -> None:
-    if error.fatal():
-        raise KafkaException(error)
-    log.warning("Kafka is retrying", error=error.str())
+def _why_not_connected(brokers: str, errors: dict[int, str]) -> str:
+    if refusal := errors.get(KafkaError._AUTHENTICATION) or errors.get(KafkaError._SSL):
+        return f"Kafka at {brokers} and this client disagree ({conceal(refusal)}). Check the `librdkafka` settings."
+    return (
+        f"No Kafka broker answers at {brokers}. Start one (deploy/local-kafka start), or name yours as HOST:PORT with"
+        " --brokers or ZHUDAG_BROKERS. If it wants TLS or SASL, set `security.protocol` in the `librdkafka` settings."
+    )
+
+
+def _open_registry(settings: Settings) -> "Registry":
+    try:
+        from zhudag.stream.registry import Registry
+    except ImportError as error:
+        raise ZhudagError(f"A schema registry needs {error.name}. Install zhudag with its `registry` extra.") from None
+    return Registry(reveal(settings.registry))

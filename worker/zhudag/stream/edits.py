@@ -4,13 +4,11 @@ from collections.abc import Generator
 from contextlib import closing
 from threading import Event
 
-from confluent_kafka import KafkaError, KafkaException
-
 from zhudag.errors import ZhudagError
 from zhudag.stream.cluster import Cluster
-from zhudag.stream.intake import REBALANCED, Intake, Record, offsets_after
+from zhudag.stream.intake import Intake
 from zhudag.stream.log import log
-from zhudag_events import DecodeError, EditEvent, UnknownSchemaError, decode
+from zhudag_events import DecodeError, EditEvent, UnknownSchemaError
 
 
 def read_edits(
@@ -28,7 +26,7 @@ def read_edits(
                 if record.value is None:
                     continue
                 try:
-                    event = decode(record.value, EditEvent)
+                    event = cluster.decode(record.value, EditEvent)
                 except UnknownSchemaError as error:  # a later version can read it, so the group must not pass it
                     raise ZhudagError(f"Offset {record.offset} of {topic}[{record.partition}]: {error}") from error
                 except DecodeError as error:
@@ -37,17 +35,6 @@ def read_edits(
                 else:
                     yield event
             if group:
-                _commit(intake, batch)
+                intake.commit()
     if unreadable:
         raise ZhudagError(f"Records of {topic} that are no edit event: {unreadable:,}. All others were read.")
-
-
-def _commit(intake: Intake, batch: list[Record]) -> None:
-    try:
-        intake.consumer.commit(offsets=offsets_after(batch), asynchronous=False)
-    except KafkaException as failure:
-        error: KafkaError = failure.args[0]
-        if error.code() not in REBALANCED:
-            raise
-        log.warning("The group changed; some events will be read again", error=error.str())
-        intake.rewind(batch)

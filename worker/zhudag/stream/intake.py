@@ -1,173 +1,163 @@
 """Take records from topics in bounded batches, alone or as a member of a consumer group."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from threading import Event
-from typing import Any, NamedTuple
+from typing import Any
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Message, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, TopicPartition
 
-from zhudag.stream.cluster import REQUEST_SECONDS, Cluster, Partition
+from zhudag.stream.cluster import Cluster, Partition
+from zhudag.stream.fetching import Fetcher
+from zhudag.stream.health import Health
 from zhudag.stream.log import log
+from zhudag.stream.offsets import Offsets, Spans, committed
+from zhudag.stream.patience import REBALANCED, is_outage, patiently
+from zhudag.stream.prefetch import Record
 
-# A batch is a few seconds' work on a CPU, far within the five minutes that a consumer may go without polling.
 BATCH_RECORDS = 256
 BATCH_BYTES = 2**19
 POLL_SECONDS = 0.1
-SETTLE_SECONDS = 2
-
-# Why offsets are refused when the group has changed since their records were taken.
-REBALANCED = {
-    KafkaError.ILLEGAL_GENERATION,
-    KafkaError.UNKNOWN_MEMBER_ID,
-    KafkaError.REBALANCE_IN_PROGRESS,
-    KafkaError._ASSIGNMENT_LOST,
-}
-_UNSETTLED = {
-    KafkaError._TIMED_OUT,
-    KafkaError._TRANSPORT,
-    KafkaError._WAIT_COORD,
-    KafkaError.COORDINATOR_LOAD_IN_PROGRESS,
-    KafkaError.COORDINATOR_NOT_AVAILABLE,
-    KafkaError.NOT_COORDINATOR,
-    KafkaError.UNSTABLE_OFFSET_COMMIT,
-}
-_INCURABLE = {
-    KafkaError.UNKNOWN_TOPIC_OR_PART,
-    KafkaError.TOPIC_AUTHORIZATION_FAILED,
-    KafkaError.GROUP_AUTHORIZATION_FAILED,
-    KafkaError.INCONSISTENT_GROUP_PROTOCOL,
-    KafkaError.INVALID_SESSION_TIMEOUT,
-    KafkaError._BAD_COMPRESSION,
-    KafkaError._FATAL,
-}
 
 
-class Record(NamedTuple):
-    """Without a value it only moves the offset on: it is a tombstone, or the step over a transaction's marker."""
-
-    topic: str
-    partition: int
-    offset: int
-    key: bytes | None = None
-    value: bytes | None = None
-
-
-def offsets_after(records: Iterable[Record]) -> list[TopicPartition]:
-    """The offsets to commit once these records are dealt with."""
-    last = {(record.topic, record.partition): record.offset for record in records}
-    return [TopicPartition(*partition, offset + 1) for partition, offset in last.items()]
+def offsets_after(records: Iterable[Record], note: str = "") -> list[TopicPartition]:
+    """The offsets to commit once these records are dealt with. The broker keeps `note` beside each."""
+    last = {record.place: record.offset for record in records}
+    return [TopicPartition(*partition, offset + 1, note) for partition, offset in last.items()]
 
 
 class Intake:
     """With a group, reading resumes at its committed offsets; with None, it covers every partition from the start.
 
-    Partitions change hands only while a batch is being gathered, and the records of those that leave are dropped from
-    it. So the caller may commit a batch's offsets, provided that it does so before it asks for the next.
+    `spans` confines it to some offsets. Partitions change hands only while a batch is being gathered and within
+    `keeping_alive`, and the records of those that leave are dropped from `batch`. So the caller may commit the offsets
+    of `batch`, provided that it does so before it asks for the next.
     """
 
-    def __init__(self, cluster: Cluster, topics: Sequence[str], group: str | None) -> None:
-        self.cluster, self.topics, self.group = cluster, topics, group
-        partitions = cluster.partitions(topics)
+    def __init__(
+        self,
+        cluster: Cluster,
+        topics: Sequence[str],
+        group: str | None,
+        spans: Spans | None = None,
+        health: Health | None = None,
+    ) -> None:
+        self.group, self._spans = group, spans
+        self.health = health or Health(cluster.settings.stall_seconds)
+        self.batch: list[Record] = []
+        self.batch_bytes = BATCH_BYTES  # the caller may lower it
+        self.membership: Any = None  # as of `batch`; the broker refuses offsets sent under an outdated one
+        self._stop = Event()
+        self._offsets = Offsets(cluster, topics, group)
         self.consumer = cluster.consumer(group)
-        self.membership: Any = None  # as of the latest batch; the broker refuses offsets sent under an outdated one
-        self._batch: list[Record] = []
-        self._positions: dict[Partition, int] = {}
+        self._fetcher = Fetcher(self.consumer, spans)
         if group:
-            self.consumer.subscribe(list(topics), on_revoke=self._revoked, on_lost=self._lost)
+            self.consumer.subscribe(list(topics), self._assigned, self._revoked, self._lost)
         else:
-            self.consumer.assign([TopicPartition(*partition, OFFSET_BEGINNING) for partition in partitions])
+            starts = {part: span.start for part, span in (spans or {}).items() if span}
+            if spans is None:
+                starts = dict.fromkeys(self._offsets.partitions, OFFSET_BEGINNING)
+            self.consumer.assign([TopicPartition(*partition, start) for partition, start in starts.items()])
+            self._fetcher.own(set(starts))
 
     def batches(self, *, until_idle: bool = False, stop: Event | None = None) -> Iterator[list[Record]]:
         """Yield batches until `stop` is set or, with `until_idle`, nothing is left to do on any partition."""
-        while not (stop and stop.is_set()):
-            if batch := self._gather():
-                yield batch
-            elif until_idle and self._idle():
+        self._stop = stop or self._stop
+        while not self._stop.is_set():
+            self.health.beat()
+            self.batch = []
+            self._fetcher.fetch(0 if self._fetcher.prefetch else POLL_SECONDS)
+            self.batch = self._fetcher.prefetch.take(BATCH_RECORDS, self.batch_bytes)
+            self._confirm_batch()
+            if self.batch:
+                yield self.batch
+            elif until_idle and not self._fetcher.prefetch and self._idle():
                 return
 
-    def rewind(self, records: Iterable[Record]) -> None:
-        """Go back to the group's committed offsets of these records' partitions, after an aborted transaction."""
-        partitions = {(record.topic, record.partition) for record in records}
-        for partition, offset in _committed(self.consumer, partitions, REQUEST_SECONDS).items():
-            self._positions.pop(partition, None)
+    @contextmanager
+    def keeping_alive(self) -> Iterator[None]:
+        """Poll in the background, so that slow work neither loses its place in the group nor holds up a rebalance.
+
+        Work that has stalled for good is not covered for: the polling ends, and the group takes the partitions.
+        """
+        done = Event()
+
+        def poll() -> None:
+            while not done.wait(POLL_SECONDS):
+                if why := self.health.why_dead():
+                    log.error("Stalled; this worker will lose its partitions", why=why)
+                    return
+                self._fetcher.fetch()
+
+        with ThreadPoolExecutor(1) as pool:
+            polling = pool.submit(poll)
             try:
-                self.consumer.seek(TopicPartition(*partition, offset or OFFSET_BEGINNING))
-            except KafkaException as error:
-                if error.args[0].code() not in (KafkaError._STATE, KafkaError._UNKNOWN_PARTITION):
-                    raise  # those two mean that it is no longer ours, and its next owner starts from the commit
+                yield
+            finally:
+                done.set()
+        polling.result()
+        self._confirm_batch()
+
+    def commit(self) -> None:
+        """Commit the batch's offsets outside any transaction. If the group has changed, it will be read again."""
+        offsets = offsets_after(self.batch)
+        try:
+            patiently(lambda: self.consumer.commit(offsets=offsets, asynchronous=False), self._stop, self.health)
+        except KafkaException as failure:
+            if failure.args[0].code() not in REBALANCED:
+                raise
+            log.warning("The group changed; some records will be read again", error=failure.args[0].str())
+            self.rewind()
+
+    def rewind(self) -> None:
+        """After a failed commit, go back to the group's offsets: only the broker knows how much of the batch it has."""
+        partitions = {record.place for record in self.batch}
+        done = patiently(lambda: committed(self.consumer, partitions), self._stop, self.health)
+        self._fetcher.prefetch.put_back(
+            [record for record in self.batch if record.place not in done or record.offset >= done[record.place].offset]
+        )
+        self.batch = []
 
     def close(self) -> None:
         """Leave the group, so that the others need not wait for a time-out."""
+        self.health.member = False
+        self._offsets.close()
         self.consumer.close()
 
-    def _gather(self) -> list[Record]:
-        self._batch, size = [], 0
-        while len(self._batch) < BATCH_RECORDS and size < BATCH_BYTES:
-            message = self.consumer.poll(0 if self._batch else POLL_SECONDS)
-            if message is None:
-                break
-            if record := self._record(message):
-                self._batch.append(record)
-                self._positions[record.topic, record.partition] = record.offset + 1
-                size += len(record.value or b"")
-        if self.group and self._batch:
+    def _confirm_batch(self) -> None:
+        """In this order, a membership that has lapsed is never paired with the records that lapsed with it."""
+        if self.group and self.batch:
             self.membership = self.consumer.consumer_group_metadata()
-        return self._batch
-
-    def _record(self, message: Message) -> Record | None:
-        topic, partition, offset = message.topic() or "", message.partition() or 0, message.offset() or 0
-        error = message.error()
-        if error is None:
-            return Record(topic, partition, offset, message.key(), message.value())
-        if error.code() == KafkaError._PARTITION_EOF:
-            # Markers and aborted records take offsets too, so the end may lie beyond the last record.
-            return Record(topic, partition, offset - 1) if offset > self._positions.get((topic, partition), 0) else None
-        if error.code() in _INCURABLE:
-            raise KafkaException(error)
-        log.warning("Kafka is retrying", error=error.str())
-        return None
+            self._fetcher.fetch()
 
     def _idle(self) -> bool:
         """Judged on the whole group's offsets, since silence may only mean that partitions are changing hands."""
-        ends = self.cluster.ends(self.topics)
-        if self.group:
-            return _backlog(self.consumer, ends) == 0
-        return all(self._positions.get(partition, 0) >= end for partition, end in ends.items())
+        try:
+            if self.group:
+                return not any(self._offsets.left(self._spans).values())
+            return self._fetcher.has_reached(self._offsets.held() if self._spans is None else self._spans)
+        except KafkaException as error:
+            if not is_outage(error):
+                raise
+            return False
 
-    def _revoked(self, _: Consumer, partitions: list[TopicPartition]) -> None:
-        gone = {(place.topic, place.partition) for place in partitions}
-        self._batch = [record for record in self._batch if (record.topic, record.partition) not in gone]
-        self._positions = {partition: offset for partition, offset in self._positions.items() if partition not in gone}
+    def _assigned(self, _: Consumer, places: list[TopicPartition]) -> None:
+        self._fetcher.own(_partitions(places))
+        self.health.member = True
 
-    def _lost(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
-        log.warning("The group gave this consumer's partitions away", partitions=len(partitions))
-        self._revoked(consumer, partitions)
+    def _revoked(self, _: Consumer, places: list[TopicPartition]) -> None:
+        """Their work is dropped rather than finished, which would hold up the whole group."""
+        gone = _partitions(places)
+        self._fetcher.disown(gone)
+        self.batch = [record for record in self.batch if record.place not in gone]
 
-
-def backlog(cluster: Cluster, topics: Sequence[str], group: str) -> int | None:
-    """At most how many records a group has left (compacted ones and markers count too), or None if unknown."""
-    with cluster.explaining("read the group's offsets"), closing(cluster.consumer(group)) as consumer:
-        return _backlog(consumer, cluster.ends(topics))
-
-
-def _backlog(consumer: Consumer, ends: dict[Partition, int]) -> int | None:
-    try:
-        done = _committed(consumer, ends, SETTLE_SECONDS)
-    except KafkaException as error:
-        if error.args[0].code() not in _UNSETTLED:
-            raise
-        return None
-    return sum(max(end - done[partition], 0) for partition, end in ends.items())
+    def _lost(self, consumer: Consumer, places: list[TopicPartition]) -> None:
+        """Another member may be working on them already, and this one is out of the group until it has rejoined."""
+        log.warning("The group gave this consumer's partitions away", partitions=len(places))
+        self.health.member = False
+        self._revoked(consumer, places)
 
 
-def _committed(consumer: Consumer, partitions: Iterable[Partition], seconds: float) -> dict[Partition, int]:
-    """The group's offsets, 0 where it has none. Waits for those of a transaction that is still open.
-
-    The admin client could ask too, but does not wait, and in librdkafka 2.16 it can crash when the connection changes.
-    """
-    places = consumer.committed([TopicPartition(*partition) for partition in partitions], seconds)
-    for place in places:
-        if place.error:
-            raise KafkaException(place.error)
-    return {(place.topic, place.partition): max(place.offset, 0) for place in places}
+def _partitions(places: list[TopicPartition]) -> set[Partition]:
+    return {(place.topic, place.partition) for place in places}

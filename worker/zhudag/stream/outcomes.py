@@ -1,134 +1,89 @@
 """Decide what each record of a batch becomes: an edit event, a dead letter, or nothing."""
 
 import hashlib
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, get_args
 
-from zhudag.errors import ZhudagError
-from zhudag.stream.cluster import Topics
-from zhudag.stream.intake import Record
+from zhudag.stream.cluster import Cluster
+from zhudag.stream.isolating import Corrected, Engine
+from zhudag.stream.offsets import Spans
+from zhudag.stream.prefetch import Record
 from zhudag.stream.routing import Corrects
 from zhudag.stream.sender import Outgoing
-from zhudag_events import (
-    MAX_DEAD_LETTER_BYTES,
-    Cause,
-    DeadLetter,
-    DecodeError,
-    Page,
-    TooLargeError,
-    decode,
-    encode,
-)
+from zhudag_events import MAX_DEAD_LETTER_BYTES, Cause, DeadLetter, DecodeError, EditEvent, Page, TooLargeError
 
 MAX_KEY_BYTES = 1024
 MAX_DETAIL_CHARACTERS = 2000
 
-# An engine that cannot correct this is broken itself, and no page is to blame.
-_PLAIN_PAGES = [Page(id=source, source=source, text="སངས་རྒྱས་ཆོས་དང་ཚོགས་ཀྱི་མཆོག་རྣམས་ལ།") for source in ("ocr", "typed")]
 
+@dataclass(frozen=True)
+class Scope:
+    """Which pages a run corrects, and where the results go. The defaults are the live workers'."""
 
-class EngineFaultError(ZhudagError):
-    """The engine or its device has failed. The process must end, and dead-letter nothing."""
+    edits_topic: str
+    spans: Spans | None = None
+    volumes: Collection[str] = ()  # none means all
+    causes: Collection[Cause] = get_args(Cause)  # of the dead letters that are published; the others are only logged
 
 
 class Outcome(NamedTuple):
-    """`output` is the encoded `letter` if there is one, else the edit event. A tombstone has neither."""
+    """What a record became, and the `output` that says so. A tombstone, or a page out of scope, became nothing."""
 
     record: Record
     output: Outgoing | None = None
+    corrected: Corrected | None = None
     letter: DeadLetter | None = None
 
 
-def decide(
-    records: Sequence[Record], corrector: Corrects, topics: Topics, refusal: Callable[[Outgoing], str | None]
-) -> list[Outcome]:
-    """One outcome for each record, in order. Runs the model, so call it before opening a transaction."""
+class Decider:
+    """`refusal` says why a record does not fit its topic."""
 
-    def dead(record: Record, cause: Cause, detail: str) -> Outcome:
-        letter = _dead_letter(record, cause, detail)
-        return Outcome(record, Outgoing(topics.dead, letter.key, encode(letter)), letter)
+    def __init__(
+        self, cluster: Cluster, corrector: Corrects, scope: Scope, refusal: Callable[[Outgoing], str | None]
+    ) -> None:
+        self._cluster, self._scope, self._refusal = cluster, scope, refusal
+        self._encode_letter = cluster.encoder(cluster.topics.dead, DeadLetter)
+        self.engine = Engine(corrector, cluster.encoder(scope.edits_topic, EditEvent))
 
-    outcomes = [Outcome(record) for record in records]
-    pages: dict[int, Page] = {}
-    for index, record in enumerate(records):
-        if record.value is not None:
-            try:
-                pages[index] = decode(record.value, Page)
-            except DecodeError as error:
-                cause: Cause = "too_large" if isinstance(error, TooLargeError) else "malformed"
-                outcomes[index] = dead(record, cause, str(error))
+    def decide(self, records: Sequence[Record]) -> list[Outcome]:
+        """One outcome for each record, in order. Runs the model, so call it before opening a transaction."""
+        read = [self._read(record) for record in records]
+        results = iter(self.engine.correct([page for page in read if isinstance(page, Page)]))
+        return [
+            self._judge(record, next(results)) if isinstance(found, Page) else found
+            for record, found in zip(records, read, strict=True)
+        ]
 
-    for (index, page), result in zip(pages.items(), _isolating(corrector, list(pages.values())), strict=True):
-        record = records[index]
+    def _read(self, record: Record) -> Page | Outcome:
+        if record.value is None:
+            return Outcome(record)
+        try:
+            page = self._cluster.decode(record.value, Page)
+        except DecodeError as error:
+            return self._dead(record, "too_large" if isinstance(error, TooLargeError) else "malformed", str(error))
+        return page if not self._scope.volumes or page.volume in self._scope.volumes else Outcome(record)
+
+    def _judge(self, record: Record, result: Corrected | str) -> Outcome:
         if isinstance(result, str):
-            outcomes[index] = dead(record, "engine_error", result)
-        elif why := refusal(output := Outgoing(topics.edits, page.id.encode(), result)):
-            outcomes[index] = dead(record, "event_too_large", f"The edit event is too large: {why}.")
-        else:
-            outcomes[index] = Outcome(record, output)
-    return outcomes
+            return self._dead(record, "engine_error", result)
+        output = Outgoing(self._scope.edits_topic, result.page.id.encode(), result.encoded)
+        if why := self._refusal(output):
+            return self._dead(record, "event_too_large", f"The edit event is too large: {why}.")
+        return Outcome(record, output, result)
 
-
-def _isolating(corrector: Corrects, pages: list[Page]) -> Sequence[bytes | str]:
-    """Each page's encoded event, or why it broke the engine. A batch that fails is halved until the culprit is alone.
-
-    That also shrinks a batch that is too large for memory.
-    """
-    if not pages:
-        return []
-    try:
-        return _correct(corrector, pages)
-    except Exception as error:
-        # Keep only words: the traceback would keep the failed batch's tensors alive.
-        failure, out_of_memory = f"{type(error).__name__}: {error}", _is_out_of_memory(error)
-        if not out_of_memory and _is_device_fault(error):
-            raise _fault(failure) from error
-    if len(pages) > 1:
-        half = len(pages) // 2
-        return [*_isolating(corrector, pages[:half]), *_isolating(corrector, pages[half:])]
-    if out_of_memory:
-        raise _fault(failure)
-    try:
-        _correct(corrector, _PLAIN_PAGES)
-    except Exception as error:
-        raise _fault(failure) from error
-    return [failure]
-
-
-def _correct(corrector: Corrects, pages: list[Page]) -> list[bytes]:
-    events = list(corrector.correct_pages(pages))
-    if [event.id for event in events] != [page.id for page in pages]:
-        raise ValueError("the corrector did not return one event for each page, in order")
-    return [encode(event) for event in events]
-
-
-# torch's errors are told by their words, so that the stream need not import it.
-def _is_out_of_memory(error: Exception) -> bool:
-    words = ("out of memory", "can't allocate memory")
-    return isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and any(w in str(error) for w in words))
-
-
-def _is_device_fault(error: Exception) -> bool:
-    return isinstance(error, RuntimeError) and any(word in str(error).upper() for word in ("CUDA", "CUBLAS", "CUDNN"))
-
-
-def _fault(failure: str) -> EngineFaultError:
-    return EngineFaultError(
-        f"The engine or its device failed ({failure}). No page was lost or dead-lettered for it."
-        " Check the device, its memory and the release, then start again."
-    )
-
-
-def _dead_letter(record: Record, cause: Cause, detail: str) -> DeadLetter:
-    value = record.value or b""
-    return DeadLetter(
-        topic=record.topic,
-        partition=record.partition,
-        offset=record.offset,
-        key=record.key and record.key[:MAX_KEY_BYTES],
-        sha256=hashlib.sha256(value).hexdigest(),
-        size=len(value),
-        cause=cause,
-        detail=detail[:MAX_DETAIL_CHARACTERS].encode(errors="backslashreplace").decode(),
-        record=value[:MAX_DEAD_LETTER_BYTES],
-    )
+    def _dead(self, record: Record, cause: Cause, detail: str) -> Outcome:
+        value = record.value or b""
+        letter = DeadLetter(
+            topic=record.topic,
+            partition=record.partition,
+            offset=record.offset,
+            key=record.key and record.key[:MAX_KEY_BYTES],
+            sha256=hashlib.sha256(value).hexdigest(),
+            size=len(value),
+            cause=cause,
+            detail=detail[:MAX_DETAIL_CHARACTERS].encode(errors="backslashreplace").decode(),
+            record=value[:MAX_DEAD_LETTER_BYTES],
+        )
+        output = Outgoing(self._cluster.topics.dead, letter.key, self._encode_letter(letter))
+        return Outcome(record, output if cause in self._scope.causes else None, letter=letter)

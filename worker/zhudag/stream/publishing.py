@@ -6,8 +6,9 @@ from confluent_kafka import KafkaException
 
 from zhudag.errors import ZhudagError
 from zhudag.stream.cluster import Cluster
+from zhudag.stream.log import conceal
 from zhudag.stream.sender import Outgoing, Sender
-from zhudag_events import Page, encode
+from zhudag_events import Page
 
 
 class Publisher:
@@ -15,7 +16,8 @@ class Publisher:
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._sender = Sender(cluster, [cluster.topics.ocr, cluster.topics.documents])
+        self._sender = Sender(cluster, cluster.topics.pages)
+        self._encoders = {topic: cluster.encoder(topic, Page) for topic in cluster.topics.pages}
 
     def publish(self, pages: Iterable[Page]) -> int:
         """Return the number of pages once the broker has acknowledged every one, or raise `ZhudagError`.
@@ -31,14 +33,15 @@ class Publisher:
                 self._sender.flush()
         except KafkaException as error:
             raise ZhudagError(
-                f"Kafka at {self._cluster.settings.brokers} did not take every page: {error.args[0].str()}."
+                f"Kafka at {self._cluster.settings.brokers} did not take every page: {conceal(error.args[0].str())}."
                 f" It acknowledged {self._sender.delivered - before:,}. Mend the cause and ingest the same input again:"
                 " a page sent twice does no harm."
             ) from error
         return self._sender.delivered - before
 
     def _record(self, page: Page) -> Outgoing:
-        record = Outgoing(self._cluster.topics.for_source(page.source), page.id.encode(), encode(page))
+        topic = self._cluster.topics.for_source(page.source)
+        record = Outgoing(topic, page.id.encode(), self._encoders[topic](page))
         if refusal := self._sender.refusal(record):
             raise ZhudagError(f"Page {page.id[:200]!r} is too large: {refusal}. Only the pages before it were sent.")
         return record

@@ -37,14 +37,16 @@ def open_corrector(settings: Settings) -> Corrects:
     """Load and warm the releases that the settings name; one that serves both profiles is loaded once."""
     from zhudag.catalogue import models_folder
     from zhudag.locating import find_release
+    from zhudag.rules.terms import read_terms
 
     named = {profile: settings.model_for(profile) for profile in get_args(ProfileName)}
     folders = {name: find_release(name, models_folder(settings)) for name in set(named.values())}
     models = {profile: folders[name] for profile, name in named.items()}
+    terms = read_terms(settings.protected) if settings.protected else []
 
     from zhudag import Corrector  # slow, so a mistyped name is reported first
 
-    loaded = {model: Corrector(model, device=settings.device) for model in set(models.values())}
+    loaded = {model: Corrector(model, device=settings.device, terms=terms) for model in set(models.values())}
     if len(loaded) == 1:
         return loaded[models["ocr"]]
     return ByProfile({profile: loaded[model] for profile, model in models.items()})

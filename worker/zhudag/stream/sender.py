@@ -14,6 +14,7 @@ class Outgoing(NamedTuple):
     topic: str
     key: bytes | None
     value: bytes
+    partition: int = -1  # chosen by the key
 
     @property
     def size(self) -> int:
@@ -31,7 +32,8 @@ class Sender:
             "message.max.bytes": min(max(*self._limits.values(), 1000) + RECORD_OVERHEAD, 1_000_000_000),
             "batch.size": max(min(*self._limits.values(), 1_000_000), 1),
         }
-        self.producer = cluster.producer(sizes | (config or {}))
+        self._config = sizes | (config or {})
+        self.producer = cluster.producer(self._config)
         self.delivered = 0
         self._failure: KafkaError | None = None
 
@@ -46,7 +48,9 @@ class Sender:
         while True:
             self._check()
             try:
-                self.producer.produce(record.topic, record.value, record.key, on_delivery=self._report)
+                self.producer.produce(
+                    record.topic, record.value, record.key, record.partition, on_delivery=self._report
+                )
             except BufferError:
                 self.producer.poll(0.1)
             else:
@@ -62,6 +66,11 @@ class Sender:
     def discard(self) -> None:
         """Forget the failures of an aborted transaction."""
         self.producer.poll(0)
+        self._failure = None
+
+    def renew(self) -> None:
+        """Replace a producer that has failed for good."""
+        self.producer = self._cluster.producer(self._config)
         self._failure = None
 
     def _report(self, error: KafkaError | None, _: Message) -> None:

@@ -1,13 +1,15 @@
-"""Create the four topics, configured so that nothing a replay or a rebuilt store needs is ever removed."""
+"""Create the topics, configured so that nothing a replay or a rebuilt store needs is ever removed."""
 
 from typing import NamedTuple
 
 from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka.cimpl import NewTopic
-from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from zhudag.errors import ZhudagError
-from zhudag.stream.cluster import REQUEST_SECONDS, Cluster
+from zhudag.stream.clients import REQUEST_SECONDS
+from zhudag.stream.cluster import Cluster
+from zhudag.stream.offsets import Offsets
 
 MAX_RECORD_BYTES = 8 * 2**20  # a page at the character limit is under 1 MiB, but its edit event can be several
 
@@ -29,22 +31,26 @@ class TopicReport(NamedTuple):
 
 def create_topics(cluster: Cluster) -> list[TopicReport]:
     """Create the topics that are missing, and return once they can be used. An existing topic is never altered."""
-    topics, settings = cluster.topics, cluster.settings
+    topics = cluster.topics
     wanted = {topics.ocr: _COMPACTED, topics.documents: _COMPACTED, topics.edits: _KEPT, topics.dead: _KEPT}
-    requests = cluster.admin.create_topics(
-        [
-            NewTopic(name, settings.partitions, settings.replication_factor or -1, config=config)
-            for name, config in wanted.items()
-        ],
-        request_timeout=REQUEST_SECONDS,
-    )
-    # Brokers learn of a topic a moment after the controller has made it.
-    patiently = Retrying(
-        retry=retry_if_exception_type(ZhudagError),
-        stop=stop_after_delay(REQUEST_SECONDS),
-        wait=wait_fixed(0.1),
-        reraise=True,
-    )
+    return _create(cluster, wanted | {cluster.replays_topic: _KEPT})
+
+
+def ensure_topic(cluster: Cluster, name: str) -> None:
+    """Create a topic that keeps everything. One that exists needs no right to create topics."""
+    if name not in cluster.topic_names():
+        _create(cluster, {name: _KEPT})
+
+
+def _create(cluster: Cluster, wanted: dict[str, dict[str, str]]) -> list[TopicReport]:
+    settings = cluster.settings
+    copies = settings.replication_factor or -1
+    new = [
+        # The replays' records are few, and their order settles which process planned first.
+        NewTopic(name, 1 if name == cluster.replays_topic else settings.partitions, copies, config=config)
+        for name, config in wanted.items()
+    ]
+    requests = cluster.admin.create_topics(new, request_timeout=REQUEST_SECONDS)
     reports = []
     for name, config in wanted.items():
         created = True
@@ -55,8 +61,20 @@ def create_topics(cluster: Cluster) -> list[TopicReport]:
                 if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
                     raise
                 created = False
-        patiently(cluster.ends, [name])
-        actual = patiently(cluster.topic_config, name)
+        actual = _config_once_usable(cluster, name)
         differences = [f"{key} is {actual[key]}, not {value}" for key, value in config.items() if actual[key] != value]
         reports.append(TopicReport(name, created, differences))
     return reports
+
+
+# Brokers learn of a topic a moment after the controller has made it.
+@retry(
+    retry=retry_if_exception_type(ZhudagError),
+    stop=stop_after_delay(REQUEST_SECONDS),
+    wait=wait_fixed(0.1),
+    reraise=True,
+)
+def _config_once_usable(cluster: Cluster, topic: str) -> dict[str, str]:
+    with cluster.explaining(f"reach {topic}"), Offsets(cluster, [topic]) as offsets:
+        offsets.held()
+    return cluster.topic_config(topic)

@@ -1,0 +1,79 @@
+"""`zhudag replay`: correct the pages on Kafka again, beside the live workers."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+import typer
+
+from zhudag.cli.connection import Brokers, Config, LogFormat, Prefix, service, stop_on_signal
+from zhudag.cli.options import ModelOption, ProtectedOption
+from zhudag.cli.worker import Device, Listen, MaxDeadLetters, OcrModel, TypedModel
+from zhudag.errors import ZhudagError
+
+
+def _time(text: str) -> datetime:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise typer.BadParameter("write it as 2027-01-31, 2027-01-31T14:00 or 2027-01-31T14:00+05:45") from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def replay(
+    model: ModelOption = None,
+    since: Annotated[
+        datetime | None,
+        typer.Option(parser=_time, metavar="TIME", help="Only pages published from then on; UTC unless it says."),
+    ] = None,
+    volume: Annotated[list[str] | None, typer.Option(help="Only this volume's pages. May be repeated.")] = None,
+    shadow: Annotated[
+        bool, typer.Option("--shadow", help="Write to a topic of its own, for `zhudag models diff`.")
+    ] = False,
+    name: Annotated[str | None, typer.Option(help="Made from the release and the options above if unset.")] = None,
+    ocr_model: OcrModel = None,
+    typed_model: TypedModel = None,
+    protected: ProtectedOption = None,
+    device: Device = None,
+    max_dead_letters: MaxDeadLetters = None,
+    listen: Listen = None,
+    log_format: LogFormat = None,
+    brokers: Brokers = None,
+    topic_prefix: Prefix = None,
+    config: Config = None,
+) -> None:
+    """Correct the pages on Kafka again with a release. Run it again to resume, or elsewhere to share the work."""
+    flags = {key: value for key, value in locals().items() if key not in ("since", "volume", "shadow", "name")}
+
+    from zhudag.cli.logs import announce, showing_progress
+    from zhudag.cli.shift import start_shift
+    from zhudag.cli.terminal import plural
+    from zhudag.stream.plans import Request, check_name, plan_replay
+    from zhudag.stream.replay import Replay
+    from zhudag.stream.watching import watching_lag
+
+    if name is not None:
+        check_name(name)
+    with service(**flags) as cluster, start_shift(cluster) as shift:
+        request = Request(releases=shift.releases, since=since, volumes=frozenset(volume or ()), shadow=shadow)
+        plan = plan_replay(cluster, request, name)
+        run, covers = Replay(cluster, plan), f"the pages up to {plan.planned:%Y-%m-%d %H:%M} UTC"
+        if run.finished:
+            announce(f"The replay {plan.name}, of {covers}, is finished already. For a new one, choose another --name.")
+            return
+        announce(f"Replay {plan.name}: {covers}, at most {plural(plan.size, 'record')}, to {plan.edits_topic}.")
+        with stop_on_signal() as stop, showing_progress("Replaying", plan.size) as report:
+
+            def follow(lag: dict[str, int]) -> None:
+                shift.metrics.set_lag(lag)
+                report(plan.size - sum(lag.values()))
+
+            with watching_lag(cluster, plan.group, plan.spans, shift.health, follow):
+                for commit in run.run(shift.corrector, stop, shift.health):
+                    shift.count(commit)
+        failed = f"; {plural(shift.letters, 'record')} gave none" if shift.letters else ""
+        announce(f"This process published {plural(shift.events, 'edit event')}{failed}.")
+        if not run.finished:
+            raise ZhudagError(f"The replay {plan.name} is not finished. Run the same command to resume it.")
+        if volume and not shift.events:
+            announce("If no other process did, check --volume: it must equal a page's `volume` exactly.")
+        announce("The replay is finished." + (f" See what changes: zhudag models diff {plan.name}" if shadow else ""))

@@ -1,0 +1,93 @@
+"""Every Kafka client's properties: our defaults, then the operator's own, then those on which delivery rests."""
+
+import logging
+from typing import Any, Literal
+
+from confluent_kafka import KafkaError, KafkaException
+
+from zhudag.errors import ZhudagError
+from zhudag.settings import Settings
+from zhudag.stream.log import LOGGER, log, reveal
+
+REQUEST_SECONDS = 30
+
+Role = Literal["admin", "producer", "consumer"]
+
+_COMMON = {
+    "client.id": "zhudag",
+    # With the default, "rebootstrap", librdkafka 2.16 never finishes sending offsets after a full outage.
+    "metadata.recovery.strategy": "none",
+}
+_DEFAULTS: dict[Role, dict[str, Any]] = {
+    "admin": {},
+    "producer": {
+        "partitioner": "murmur2_random",  # as Java's clients, so that one key means one partition
+        "compression.type": "zstd",
+        "allow.auto.create.topics": False,  # a topic made by accident would let pages expire
+        "queue.buffering.max.kbytes": 128 * 1024,
+        "retry.backoff.ms": 20,  # a transaction often has to wait for the markers of the one before
+    },
+    "consumer": {
+        "fetch.wait.max.ms": 100,
+        # Prefetch little, so that memory does not grow with the backlog.
+        "fetch.max.bytes": 2**20,
+        "max.partition.fetch.bytes": 2**18,
+        "queued.max.messages.kbytes": 4 * 1024,
+        "fetch.queue.backoff.ms": 20,
+    },
+}
+# Under `group.protocol=consumer` these are the broker's to choose.
+_CLASSIC_GROUP = {
+    "partition.assignment.strategy": "cooperative-sticky",
+    "session.timeout.ms": 15_000,  # how long a killed worker's partitions wait
+    "heartbeat.interval.ms": 1000,
+}
+_FIXED: dict[Role, dict[str, Any]] = {
+    "admin": {},
+    "producer": {"enable.idempotence": True},
+    "consumer": {
+        "isolation.level": "read_committed",
+        "enable.auto.commit": False,
+        "auto.offset.reset": "earliest",
+        "enable.partition.eof": True,
+    },
+}
+_RESERVED = {
+    **{name: "exactly-once delivery rests on it" for fixed in _FIXED.values() for name in fixed},
+    "transactional.id": "each process needs its own",
+    "group.id": "use the setting `group`",
+    "bootstrap.servers": "use the setting `brokers`",
+    "metadata.broker.list": "use the setting `brokers`",
+}
+
+
+class _ClientLog(logging.Handler):
+    """librdkafka's own lines, which would otherwise go to standard error as they are."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        log.info("librdkafka", error=record.getMessage())
+
+
+_client_logger = logging.Logger(f"{LOGGER}.librdkafka")
+_client_logger.addHandler(_ClientLog())
+
+
+def client_config(settings: Settings, role: Role, particular: dict[str, Any]) -> dict[str, Any]:
+    """`particular` is what this one client needs, and wins."""
+    own = reveal(settings.librdkafka)
+    if reserved := sorted(own.keys() & _RESERVED.keys()):
+        raise ZhudagError(f"Remove the librdkafka property {reserved[0]}: {_RESERVED[reserved[0]]}.")
+    defaults = _COMMON | _DEFAULTS[role] | ({} if "debug" in own else {"log_level": 2})  # errors go to `error_cb`
+    if role == "consumer" and own.get("group.protocol") != "consumer":
+        defaults |= _CLASSIC_GROUP
+    if role == "producer":
+        limit = "transaction.timeout.ms" if "transactional.id" in particular else "message.timeout.ms"
+        defaults[limit] = REQUEST_SECONDS * 1000
+    ours = {"bootstrap.servers": settings.brokers, "logger": _client_logger, "error_cb": _log_error}
+    return defaults | own | _FIXED[role] | ours | particular
+
+
+def _log_error(error: KafkaError) -> None:
+    if error.fatal():
+        raise KafkaException(error)
+    log.warning("Kafka is retrying", error=error.str())

@@ -1,0 +1,93 @@
+"""Read dead letters, and send their records again without ever putting an old text over a newer one."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from zhudag.stream.cluster import Cluster, Partition
+from zhudag.stream.log import log
+from zhudag.stream.offsets import Offsets
+from zhudag.stream.outcomes import MAX_KEY_BYTES
+from zhudag.stream.scanning import scan
+from zhudag.stream.sender import Outgoing, Sender
+from zhudag_events import DeadLetter, DecodeError, Page
+
+Verdict = Literal["sent", "no_page", "gone"]
+
+
+class OpenLetter(NamedTuple):
+    """A dead letter whose record nothing has followed: not a newer text, a tombstone, or a copy sent again."""
+
+    letter: DeadLetter
+    original: Outgoing | None  # None if the topic has lost it, and the letter holds only its start
+
+
+def place_of(letter: DeadLetter) -> str:
+    return f"{letter.topic}:{letter.partition}:{letter.offset}"
+
+
+def read_dead_letters(cluster: Cluster) -> Iterator[DeadLetter]:
+    for record in scan(cluster, [cluster.topics.dead]):
+        try:
+            yield cluster.decode(record.value or b"", DeadLetter)
+        except DecodeError as error:
+            log.warning("Not a dead letter", partition=record.partition, offset=record.offset, why=str(error))
+
+
+def still_open(cluster: Cluster, letters: Iterable[DeadLetter]) -> list[OpenLetter]:
+    """This reads each page partition from its first letter on, so it takes longer the older the letters are."""
+    found: dict[tuple[Partition, bytes], OpenLetter] = {}
+    firsts: dict[Partition, int] = {}
+    for letter in sorted(letters, key=lambda letter: letter.offset):
+        if letter.topic in cluster.topics.pages:
+            partition = letter.topic, letter.partition
+            firsts.setdefault(partition, letter.offset)
+            found[partition, letter.key or letter.sha256.encode()] = OpenLetter(letter, _held_by(letter))
+    with cluster.explaining("read the offsets"), Offsets(cluster, cluster.topics.pages) as offsets:
+        spans = {
+            part: range(max(firsts[part], on.start), on.stop) for part, on in offsets.held().items() if part in firsts
+        }
+    for record in scan(cluster, cluster.topics.pages, spans):
+        name = record.place, (record.key or b"")[:MAX_KEY_BYTES] or _sha256(record.value).encode()
+        if name not in found or record.offset < (letter := found[name].letter).offset:
+            continue
+        if record.offset == letter.offset and record.value is not None and _sha256(record.value) == letter.sha256:
+            found[name] = OpenLetter(letter, Outgoing(record.topic, record.key, record.value, record.partition))
+        else:
+            del found[name]
+    return list(found.values())
+
+
+def resend(cluster: Cluster, letters: Iterable[OpenLetter]) -> Counter[Verdict]:
+    """Put the records back, byte for byte, at the end of their partitions. One that is still no page would only die."""
+    verdicts = Counter[Verdict]()
+    with cluster.explaining("send the records again"):
+        sender = Sender(cluster, cluster.topics.pages)
+        for _, original in letters:
+            if original is None:
+                verdicts["gone"] += 1
+            elif not _is_page(cluster, original.value):
+                verdicts["no_page"] += 1
+            else:
+                sender.send(original)
+                verdicts["sent"] += 1
+        sender.flush()
+    return verdicts
+
+
+def _held_by(letter: DeadLetter) -> Outgoing | None:
+    whole = len(letter.record) == letter.size and len(letter.key or b"") < MAX_KEY_BYTES
+    return Outgoing(letter.topic, letter.key, letter.record, letter.partition) if whole else None
+
+
+def _is_page(cluster: Cluster, value: bytes) -> bool:
+    try:
+        cluster.decode(value, Page)
+    except DecodeError:
+        return False
+    return True
+
+
+def _sha256(value: bytes | None) -> str:
+    return hashlib.sha256(value or b"").hexdigest()

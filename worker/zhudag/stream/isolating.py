@@ -1,0 +1,96 @@
+"""Run the corrector so that one page cannot take its batch down, and a broken engine cannot blame a page."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from zhudag.errors import ZhudagError
+from zhudag.stream.log import log
+from zhudag.stream.routing import Corrects
+from zhudag_events import EditEvent, Page, ProfileName, encode
+
+ORDINARY_CHARACTERS = 20_000  # several times a dense folio; a device with no room for that is no use
+
+# An engine that cannot correct these is broken itself, and no page is to blame.
+_PLAIN_PAGES = [Page(id=source, source=source, text="སངས་རྒྱས་ཆོས་དང་ཚོགས་ཀྱི་མཆོག་རྣམས་ལ།") for source in ("ocr", "typed")]
+
+
+class EngineFaultError(ZhudagError):
+    """The engine or its device has failed. The process must end, and dead-letter nothing."""
+
+
+class Corrected(NamedTuple):
+    page: Page
+    event: EditEvent
+    encoded: bytes
+
+
+class Engine:
+    """Making one tries the corrector, and raises `EngineFaultError` if it does not work."""
+
+    def __init__(self, corrector: Corrects, encoder: Callable[[EditEvent], bytes] = encode) -> None:
+        self._corrector, self._encoder = corrector, encoder
+        self.ran_out_of_memory = False  # in the latest call of `correct`
+        try:
+            events = [corrected.event for corrected in self._correct(_PLAIN_PAGES)]
+        except Exception as error:
+            raise _fault(_in_words(error)) from error
+        self.releases: dict[ProfileName, str] = {event.profile.name: event.model for event in events}
+
+    def correct(self, pages: list[Page]) -> Sequence[Corrected | str]:
+        """Each page's result, or why it broke the engine. A batch that fails is halved until the culprit is alone."""
+        self.ran_out_of_memory = False
+        return self._isolating(pages) if pages else []
+
+    def _isolating(self, pages: list[Page]) -> Sequence[Corrected | str]:
+        try:
+            return self._correct(pages)
+        except Exception as error:
+            # Keep only words: the traceback would keep the failed batch's tensors alive.
+            failure, out_of_memory = _in_words(error), _is_out_of_memory(error)
+            if not out_of_memory and _is_device_fault(error):
+                raise _fault(failure) from error
+        if out_of_memory:
+            self.ran_out_of_memory = True
+            log.warning("Out of memory; shrinking the batch", pages=len(pages))
+        if len(pages) > 1:
+            half = len(pages) // 2
+            return [*self._isolating(pages[:half]), *self._isolating(pages[half:])]
+        if out_of_memory and len(pages[0].text) <= ORDINARY_CHARACTERS:
+            raise _fault(failure)
+        try:
+            self._correct(_PLAIN_PAGES)
+        except Exception as error:
+            raise _fault(failure) from error
+        return [failure]
+
+    def _correct(self, pages: list[Page]) -> list[Corrected]:
+        events = list(self._corrector.correct_pages(pages))
+        if [event.id for event in events] != [page.id for page in pages]:
+            raise ValueError("the corrector did not return one event for each page, in order")
+        return [Corrected(page, event, self._encoder(event)) for page, event in zip(pages, events, strict=True)]
+
+
+def release_label(releases: dict[ProfileName, str]) -> str:
+    """The release's version; or, where each profile has its own, OCR's and then the other."""
+    return "+".join(dict.fromkeys(releases.values()))
+
+
+def _in_words(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}"
+
+
+# torch's errors are told by their words, so that the stream need not import it.
+def _is_out_of_memory(error: Exception) -> bool:
+    words = ("out of memory", "can't allocate memory", "ALLOC_FAILED")
+    return isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and any(w in str(error) for w in words))
+
+
+def _is_device_fault(error: Exception) -> bool:
+    return isinstance(error, RuntimeError) and any(word in str(error).upper() for word in ("CUDA", "CUBLAS", "CUDNN"))
+
+
+def _fault(failure: str) -> EngineFaultError:
+    return EngineFaultError(
+        f"The engine or its device failed ({failure}). No page was lost or dead-lettered for it."
+        " Check the device, its memory and the release, then start again."
+    )

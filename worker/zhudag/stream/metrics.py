@@ -1,0 +1,72 @@
+"""Every Prometheus metric, with its meaning. Only committed work is counted."""
+
+from collections.abc import Mapping
+from typing import get_args
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+from zhudag.stream.health import Health
+from zhudag.stream.worker import Commit
+from zhudag_events import Cause, ProfileName, Status, Tier
+
+_ERROR_RATES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5)
+_SECONDS = (0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 3, 5, 10, 30, 60, 300)
+
+
+class Metrics:
+    def __init__(self, health: Health) -> None:
+        self.registry = into = CollectorRegistry()
+        ProcessCollector(registry=into)
+        self._pages = Counter("zhudag_pages", "Pages that got an edit event.", ["profile", "status"], registry=into)
+        self._characters = Counter("zhudag_characters", "Code points of those pages.", ["profile"], registry=into)
+        self._edits = Counter("zhudag_edits", "Edits proposed.", ["profile", "tier"], registry=into)
+        self._dead_letters = Counter("zhudag_dead_letters", "Records that got no event.", ["cause"], registry=into)
+        self._error_rate = Histogram(
+            "zhudag_error_rate",
+            "A page's estimated share of wrong syllables.",
+            ["profile"],
+            buckets=_ERROR_RATES,
+            registry=into,
+        )
+        self._batch_seconds = Histogram(
+            "zhudag_batch_seconds", "From taking a batch to committing it.", buckets=_SECONDS, registry=into
+        )
+        self._lag = Gauge("zhudag_lag", "Records that the whole group has left, at most.", ["topic"], registry=into)
+        self._release = Gauge("zhudag_release", "1 for the release in use.", ["profile", "release"], registry=into)
+        live = Gauge("zhudag_live", "1 unless the loop has stalled.", registry=into)
+        live.set_function(lambda: health.why_dead() is None)
+        ready = Gauge("zhudag_ready", "1 while the loop turns, in its group, with a broker in reach.", registry=into)
+        ready.set_function(lambda: health.why_unready() is None)
+
+        # A series that starts at 1 has no increase, so an alert would miss the first dead letter.
+        for cause in get_args(Cause):
+            self._dead_letters.labels(cause)
+        for profile in get_args(ProfileName):
+            self._characters.labels(profile)
+            self._error_rate.labels(profile)
+            for status in get_args(Status):
+                self._pages.labels(profile, status)
+            for tier in get_args(Tier):
+                self._edits.labels(profile, tier)
+
+    def count(self, commit: Commit) -> None:
+        for page, event, _ in commit.corrected:
+            profile = event.profile.name
+            self._pages.labels(profile, event.status).inc()
+            self._characters.labels(profile).inc(len(page.text))
+            if event.error_rate is not None:
+                self._error_rate.labels(profile).observe(event.error_rate)
+            for tier in get_args(Tier):
+                self._edits.labels(profile, tier).inc(sum(edit.tier == tier for edit in event.edits))
+        for letter in commit.dead_letters:
+            self._dead_letters.labels(letter.cause).inc()
+        if commit.corrected:
+            self._batch_seconds.observe(commit.seconds)
+
+    def set_lag(self, lag: Mapping[str, int]) -> None:
+        for topic, records in lag.items():
+            self._lag.labels(topic).set(records)
+
+    def set_releases(self, releases: Mapping[ProfileName, str]) -> None:
+        for profile, release in releases.items():
+            self._release.labels(profile, release).set(1)

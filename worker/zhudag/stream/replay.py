@@ -1,0 +1,81 @@
+"""A replay is the worker's loop in a group of its own, confined to a plan's offsets."""
+
+from collections.abc import Generator
+from contextlib import closing
+from threading import Event
+
+from zhudag.errors import ZhudagError
+from zhudag.stream.cluster import Cluster, Partition
+from zhudag.stream.health import Health
+from zhudag.stream.log import log
+from zhudag.stream.offsets import Offsets
+from zhudag.stream.outcomes import Scope
+from zhudag.stream.patience import patiently
+from zhudag.stream.plans import Plan, record_state
+from zhudag.stream.routing import Corrects
+from zhudag.stream.topics import ensure_topic
+from zhudag.stream.worker import Commit, run_worker
+
+
+class Replay:
+    """One process's part in a replay. Any number may run at once, and any may be killed."""
+
+    def __init__(self, cluster: Cluster, plan: Plan) -> None:
+        self._cluster, self._plan = cluster, plan
+        self.finished = plan.state == "finished"
+
+    def run(
+        self, corrector: Corrects, stop: Event | None = None, health: Health | None = None
+    ) -> Generator[Commit, None, None]:
+        """Work until the whole replay is finished, other processes' shares included, or until `stop` is set."""
+        if self.finished:
+            return
+        cluster, plan = self._cluster, self._plan
+        ensure_topic(cluster, plan.edits_topic)
+        scope = Scope(
+            plan.edits_topic,
+            plan.spans,
+            plan.request.volumes,
+            # The live workers have a letter for each record that is no page, and a shadow leaves no trace outside.
+            causes=() if plan.request.shadow else ("engine_error", "event_too_large"),
+        )
+        with cluster.explaining("follow the replay"), Offsets(cluster, cluster.topics.pages, plan.group) as offsets:
+            if plan.state == "begun" and not patiently(offsets.commits, stop, health):
+                raise ZhudagError(
+                    f"The broker has forgotten how far the replay {plan.name} came (offsets.retention.minutes), so"
+                    " resuming would repeat its events. If that is acceptable, start afresh with another --name."
+                )
+            ahead = self._ahead(patiently(lambda: offsets.left(plan.spans), stop, health))
+            held = patiently(offsets.held, stop, health)
+            _warn_of_retention(
+                "has already removed pages that the replay would cover", plan.expired + _gone(ahead, held)
+            )
+
+            begun = plan.state == "begun"
+            commits = run_worker(cluster, corrector, plan.group, until_idle=True, stop=stop, scope=scope, health=health)
+            with closing(commits):
+                for commit in commits:
+                    if not begun:
+                        record_state(cluster, plan, "begun")
+                        begun = True
+                    yield commit
+
+            gone_since = _gone(ahead, patiently(offsets.held, stop, health)) - _gone(ahead, held)
+            _warn_of_retention("removed pages during the replay, which may have missed them", gone_since)
+            if not any(patiently(lambda: offsets.left(plan.spans), stop, health).values()):
+                record_state(cluster, plan, "finished")
+                self.finished = True
+
+    def _ahead(self, left: dict[Partition, int]) -> dict[Partition, range]:
+        return {
+            partition: range(span.stop - left[partition], span.stop) for partition, span in self._plan.spans.items()
+        }
+
+
+def _gone(wanted: dict[Partition, range], held: dict[Partition, range]) -> int:
+    return sum(len(range(span.start, min(span.stop, held[partition].start))) for partition, span in wanted.items())
+
+
+def _warn_of_retention(what: str, records: int) -> None:
+    if records:
+        log.warning(f"Retention {what}. Ingest them again to correct them", records_at_most=records)
