@@ -44,4 +44,9 @@ class FakeCorrector:
 
 @pytest.fixture
 def fake_corrector(monkeypatch):
-    monkeypatch.setattr(loading, "load_corrector", lambda model: FakeCorrector())
+    monkeypatch.setattr(loading, "load_corrector", lambda *_: FakeCorrector())
+
+
+@pytest.fixture(autouse=True)
+def _no_real_store(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("ZHUDAG_STORE", str(tmp_path_factory.mktemp("store") / "store.sqlite"))

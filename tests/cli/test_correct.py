@@ -134,8 +134,9 @@ def test_a_bad_line_fails_the_run_but_loses_no_page_and_replaces_no_result(zhuda
     [
         ("missing.txt", "out.txt", "missing.txt: No such file"),
         ("in.txt", "nowhere/out.txt", "its folder exists"),
-        ("in.txt", ".", "is a folder"),
-        ("in.txt", "out.parquet", "Cannot write .parquet"),
+        (".", "results/", "is within the input"),
+        ("in.txt", "in.txt/", "is a file"),
+        ("in.txt", "out.pdf", "Cannot write .pdf"),
     ],
 )
 def test_a_run_that_cannot_start_says_why_and_writes_nothing(zhudag, source, out, cause):

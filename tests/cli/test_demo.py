@@ -18,7 +18,7 @@ def test_your_own_files_go_through_the_broker_and_a_bad_one_is_reported(zhudag, 
     assert result.status == 1
     assert "missing.txt: No such file" in result.err
     assert "[བྱད་ → བྱང་] ཆུབ།" in result.out
-    assert "in.txt#2  skipped: not Tibetan" in result.out
+    assert re.search(r"in-\w+#2  skipped: not Tibetan", result.out)
     assert "3 pages read as ocr: 1 edited, 1 clean, 1 skipped." in result.out
 
 

@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import sys
@@ -5,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from zhudag.ingest import InputError, read_entries, read_pages
+from zhudag.ingest import InputError, opening, read_entries, read_pages
 
 
 @pytest.fixture(autouse=True)
@@ -33,22 +34,6 @@ def test_a_folder_is_read_in_natural_order_without_scans_or_hidden_files():
     assert [page.text for page in read_pages(["v"])] == ["v/p1.txt", "v/P2.TXT", "v/p10.txt", "v/sub/p1.txt"]
 
 
-def test_folders_of_the_same_name_never_collide_even_in_separate_runs():
-    write("a/volume/1.txt", "ཀ")
-    write("b/volume/1.txt", "ཀ")
-    assert ids("a/volume") != ids("b/volume")
-
-
-def test_an_id_survives_editing_and_does_not_depend_on_how_the_file_is_named(tmp_path, monkeypatch):
-    write("a/volume/1.txt", "ཀ")
-    (first,) = ids("a")
-    write("a/volume/1.txt", "ཁ")
-    monkeypatch.chdir("a/volume")
-    assert ids("1.txt") == ids(".") == ids("../volume/1.txt") == ids(tmp_path) == [first]
-    assert first.startswith("volume-")
-    assert first.endswith("/1.txt#1")
-
-
 def test_a_second_text_under_one_id_is_refused_and_a_mere_repeat_is_not():
     write("1.jsonl", record("a", "ཀ"))
     write("2.jsonl", record("a", "ཀ") + record("a", "ཁ") + record("b", "ག"))
@@ -57,18 +42,18 @@ def test_a_second_text_under_one_id_is_refused_and_a_mere_repeat_is_not():
     assert list(map(str, errors)) == [
         "2.jsonl, line 2: the id 'a' already has another text in 1.jsonl. Give each page an id of its own."
     ]
-    assert len(list(read_entries(["."], unique=False))) == 4
+    assert len(list(read_entries(["."]))) == 4
 
 
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("book.PDF", ".pdf files are not supported"),
-        ("pages.jsonl.gz", "Unpack it"),
-        ("pages.json", "name it .jsonl"),
+        ("book.PDF", "cannot be read as a PDF"),
+        ("pages.jsonl.gz", "cannot be unpacked"),
+        ("pages.json", "not valid JSON"),
         ("notes.bo", "name it .txt"),
         ("missing.txt", "No such file"),
-        ("empty", "no .txt or .jsonl files"),
+        ("empty", "no text in it"),
     ],
 )
 def test_a_bad_file_is_named_and_the_others_are_read(name, cause):
@@ -78,7 +63,7 @@ def test_a_bad_file_is_named_and_the_others_are_read(name, cause):
     errors = []
     assert [page.text for page in read_pages(["1.txt", name, "2.txt"], report=errors.append)] == ["1.txt", "2.txt"]
     (error,) = errors
-    assert str(error).startswith(f"{name}: ")
+    assert str(error).startswith(name)
     assert cause in str(error)
     with pytest.raises(InputError):
         ids("1.txt", name)
@@ -93,3 +78,28 @@ def test_standard_input_is_told_apart_by_its_opening_and_named_by_its_content(mo
     ((first, text),) = piped("{D1}ཀ\r\n")
     assert text == "{D1}ཀ\r\n"
     assert piped("{D1}ཀ\r\n")[0][0] == first != piped("ཁ")[0][0]
+
+
+def test_what_bdrcs_jobs_write_beside_a_volume_is_passed_over(make):
+    Path("v").mkdir()
+    Path("v/W1-I1-ab.parquet").write_bytes(make.parquet(["ཀ"]))
+    for name in ["success.json", "W1-I1-ab-errors.jsonl.gz", "W1-I1-ab-gv.jsonl.zst", "W1-I1-ab.jsonl.gz"]:
+        write(f"v/{name}", "not pages")
+    assert [page.text for page in read_pages(["v"])] == ["ཀ"]
+
+
+def test_a_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(opening, "ALWAYS_UNPACKED_BYTES", 1 << 20)
+    Path("bomb.txt.gz").write_bytes(gzip.compress(b"a" * (8 << 20)))
+    with pytest.raises(InputError, match="unpacks to over the limit of 1 MiB"):
+        ids("bomb.txt.gz")
+
+
+def test_wylie_is_converted_only_on_request():
+    write("1.txt", "bkra shis/\r\nཀ་ (a note)\fbde legs/")
+    assert next(read_pages(["1.txt"])).text.startswith("bkra")
+    first, second = read_pages(["1.txt"], wylie=True)
+    assert (first.text, first.after, second.text) == ("བཀྲ་ཤིས།\r\nཀ་ (a note)", "བདེ་ལེགས།", "བདེ་ལེགས།")
+    write("2.txt", "ka \\U99999999")
+    with pytest.raises(InputError, match="cannot be converted from Wylie"):
+        list(read_pages(["2.txt"], wylie=True))

@@ -100,7 +100,7 @@ def test_the_same_fault_on_many_lines_is_one_message(read):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (json.dumps({"image": "1.tif", "text": ["ཀ"]}, indent=2).encode(), "indented JSON"),
+        (json.dumps({"id": "1", "text": "ཀ"}, indent=2).encode() * 2, "one object on each line"),
         ((line() * 3).decode().encode("utf-16"), "not UTF-8"),
         (b"\n", "no pages"),
     ],

@@ -7,11 +7,12 @@ from typing import Any
 from pydantic import ValidationError
 
 from zhudag.errors import ZhudagError
+from zhudag.ingest.tables import column_name
 from zhudag_events import Source, describe_invalid
 from zhudag_trainer.pairs.folders import read_folders
 from zhudag_trainer.pairs.pair import Dropped, Imported, Pair
 from zhudag_trainer.pairs.screening import Screen
-from zhudag_trainer.pairs.tables import NAME_THE_SIDES, column_name, read_table, side_columns
+from zhudag_trainer.pairs.tables import NAME_THE_SIDES, read_table, side_columns
 
 _NAME_THE_SOURCE = (
     "Give --source (to `models promote`: --ocr-pairs or --typed-pairs),"

@@ -1,29 +1,45 @@
-"""`zhudag correct`: files in, corrected text or edit events out, with no broker."""
+"""`zhudag correct`: files in; corrected text, edit events or a filled store out, with no broker."""
 
+import os
 import sys
-from itertools import chain, tee
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from zhudag.cli.options import ApplyOption, Inputs, ModelOption, SourceOption
+from zhudag.cli.options import (
+    ApplyOption,
+    Format,
+    IdPrefixOption,
+    Inputs,
+    ModelOption,
+    ProtectedOption,
+    SourceOption,
+    WylieOption,
+)
 from zhudag.errors import ZhudagError
 
-Format = Literal["text", "jsonl", "edits"]
+if TYPE_CHECKING:
+    from zhudag.ingest import Entry
 
 OutOption = Annotated[
-    Path | None,
+    str | None,
     typer.Option(
         "--out",
         "-o",
         metavar="OUT",
-        readable=False,
-        help="A .jsonl file for each page's edits and text, or another name for the text alone.",
+        help="A .txt, .jsonl, .parquet or .xml (TEI) file; or FOLDER/ for a file a volume, which can be resumed.",
     ),
 ]
 FormatOption = Annotated[
     Format | None, typer.Option("--format", case_sensitive=False, help="What to write, instead of the usual choice.")
+]
+FillOption = Annotated[
+    str | None,
+    typer.Option(
+        "--store", metavar="STORE", help="Put pages and edits into this SQLite file or PostgreSQL URL, to review."
+    ),
 ]
 
 
@@ -34,53 +50,56 @@ def correct(
     tier: ApplyOption = "confident",
     model: ModelOption = None,
     form: FormatOption = None,
+    store: FillOption = None,
+    protected: ProtectedOption = None,
+    wylie: WylieOption = False,
+    id_prefix: IdPrefixOption = None,
 ) -> None:
     """Correct files, with no broker.
 
-    Without -o, a terminal shows the edits in context, and a pipe gets text for text and JSON Lines for JSON Lines.
+    Without -o or --store, a terminal shows the edits in context, and a pipe gets text, JSON Lines or TEI, as came in.
     """
-    from zhudag.cli.display import describe_edits, results_console
-    from zhudag.cli.inputs import Reading
-    from zhudag.cli.loading import load_corrector
-    from zhudag.cli.output import open_output
-    from zhudag.cli.rendering import as_json_line, as_text, title_of
-    from zhudag.cli.tally import Tally
-    from zhudag.cli.terminal import progress, say
-    from zhudag_events import apply
+    from collections import deque
+    from contextlib import nullcontext
 
-    out = None if out in (Path("-"), Path("/dev/stdout")) else out
-    reading, tally, console = Reading(inputs, source, unique=False), Tally(), results_console()
-    with open_output(out, reading) as write:
-        entries = reading.entries()
-        if not (first := next(entries, None)):  # no need to wait for the model
-            raise ZhudagError("The input has no page to correct. Nothing was written.")
-        form = form or _usual_format(out, first.is_record)
-        entries, ahead = tee(chain([first], entries))  # the corrector reads a batch ahead
-        events = load_corrector(model).correct_pages(entry.page for entry in ahead)
-        with progress("Correcting", reading.size()) as advance:
-            previous = None
-            for entry, event in zip(entries, events, strict=True):
-                text = entry.page.text
-                if event.reason:
-                    say(f"{title_of(entry)}: skipped: {event.reason}", "yellow")
-                if form == "jsonl":
-                    write(as_json_line(event, apply(text, event, tier)))
-                elif form == "text":
-                    write(as_text(entry, apply(text, event, tier), previous))
-                elif event.edits:
-                    shown = describe_edits(title_of(entry), text, event, 1 if entry.is_record else entry.line)
-                    write(f"{shown.plain}\n") if out else console.print(shown)
-                tally.add(event)
-                advance(entry.size)
-                previous = entry
-    say(f"{tally} {_outcome(form, tier, out)}")
+    from zhudag.cli.backlog import Backlog, check_folder
+    from zhudag.cli.correcting import Correcting
+    from zhudag.cli.forms import write_results
+    from zhudag.cli.inputs import Reading
+    from zhudag.cli.output import open_output
+    from zhudag.cli.rendering import review_command
+    from zhudag.cli.terminal import plural, say
+
+    reading = Reading(inputs, source, wylie=wylie, id_prefix=id_prefix, keyed=store is not None)
+    only_store = store is not None and not out and not form
+    path = None if not out or Path(out) in (Path("-"), Path("/dev/stdout")) else Path(out)
+    if out and path and (out.endswith(("/", os.sep)) or path.is_dir()):
+        check_folder(path, inputs)
+        form = form or "parquet"
+        with Correcting(model, protected, store, reading.size()) as run:
+            (backlog := Backlog(path, form, tier, reading, run)).work()
+        say(f"{plural(backlog.written, 'volume')} written to {path}, and {backlog.finished_before:,} finished before.")
+    else:
+        with nullcontext() if only_store else open_output(path, reading) as stream:
+            entries = reading.entries()
+            if not (first := next(entries, None)):  # no need to wait for the model
+                raise ZhudagError("The input has no page to correct. Nothing was written.")
+            form = form or _usual_format(path, first)
+            with Correcting(model, protected, store, reading.size()) as run:
+                results = run.results(chain([first], entries))
+                write_results(stream, form, results, tier) if stream else deque(results, 0)
+    say(f"{run.tally}" if only_store else f"{run.tally} {_outcome(form, tier, path)}")
+    if run.store:
+        say(f"The pages and their edits are in the store. Next: {review_command(run.store.location)}")
     reading.check()
 
 
-def _usual_format(out: Path | None, from_records: bool) -> Format:
+def _usual_format(out: Path | None, first: "Entry") -> Format:
+    from zhudag.cli.forms import BY_SUFFIX
+
     if out:
-        return "jsonl" if out.suffix.lower() in (".jsonl", ".ndjson") else "text"
-    return "edits" if sys.stdout.isatty() else "jsonl" if from_records else "text"
+        return BY_SUFFIX.get(out.suffix.lower(), "text")
+    return "edits" if sys.stdout.isatty() else "tei" if first.markup else "jsonl" if first.is_record else "text"
 
 
 def _outcome(form: Format, tier: str, out: Path | None) -> str:

@@ -1,21 +1,23 @@
 """`zhudag ingest`: publish the pages of files to Kafka."""
 
 from zhudag.cli.connection import Brokers, Config, Prefix, connect
-from zhudag.cli.options import Inputs, SourceOption
+from zhudag.cli.options import IdPrefixOption, Inputs, SourceOption, WylieOption
 
 
 def ingest(
     inputs: Inputs,
     source: SourceOption = None,
+    wylie: WylieOption = False,
+    id_prefix: IdPrefixOption = None,
     brokers: Brokers = None,
     topic_prefix: Prefix = None,
     config: Config = None,
 ) -> None:
     """Publish the pages of files to Kafka, for a worker to correct."""
-    from zhudag.cli.inputs import input_pages
+    from zhudag.cli.inputs import Reading, input_pages
     from zhudag.cli.terminal import plural, say
     from zhudag.stream.publishing import Publisher
 
     publisher = Publisher(connect(config, brokers=brokers, topic_prefix=topic_prefix))
-    with input_pages(inputs, source, "Publishing") as pages:
+    with input_pages(Reading(inputs, source, wylie=wylie, id_prefix=id_prefix), "Publishing") as pages:
         say(f"Published {plural(publisher.publish(pages), 'page')}.")

@@ -9,19 +9,35 @@ from pathlib import Path
 
 from zhudag.cli.terminal import plural, progress, say
 from zhudag.errors import ZhudagError
-from zhudag.ingest import STANDARD_INPUT, Entry, InputError, find_files, read_entries
+from zhudag.ingest import STANDARD_INPUT, Entry, InputError, Naming, find_files, read_entries
+from zhudag.ingest.unique import UniqueIds
 from zhudag_events import Page, Source
 
 
 class Reading:
-    """One pass over the inputs. Call `check` once everything that was read has been delivered."""
+    """One pass over the inputs. Call `check` once everything that was read has been delivered.
 
-    def __init__(self, paths: Sequence[Path], source: Source | None, *, unique: bool = True) -> None:
-        self.paths, self.source, self.unique = paths, source, unique
+    `keyed` is for pages that will be kept by their ids, in a topic or a store: ids may not repeat, and are remembered.
+    """
+
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        source: Source | None,
+        *,
+        wylie: bool = False,
+        id_prefix: str | None = None,
+        keyed: bool = True,
+    ) -> None:
+        self.paths, self.source, self.wylie = paths, source, wylie
+        self.naming = Naming(paths, id_prefix, remember=keyed)
+        self._ids = UniqueIds() if keyed else None
         self.faults = 0
 
-    def entries(self) -> Iterator[Entry]:
-        return read_entries(self.paths, self.source, report=self._report, unique=self.unique)
+    def entries(self, part: Sequence[Path] = ()) -> Iterator[Entry]:
+        """Those of all the inputs, or of some of their files."""
+        paths = part or self.paths
+        return read_entries(paths, self.source, report=self.report, wylie=self.wylie, naming=self.naming, ids=self._ids)
 
     def size(self) -> int | None:
         """The inputs' bytes, or None if a pipe is among them."""
@@ -40,7 +56,7 @@ class Reading:
         if self.faults:
             raise ZhudagError(f"{plural(self.faults, 'fault')} in the input (see above). All other pages were read.")
 
-    def _report(self, error: InputError) -> None:
+    def report(self, error: InputError) -> None:
         self.faults += 1
         say(str(error), "red")
 
@@ -54,9 +70,8 @@ class Reading:
 
 
 @contextmanager
-def input_pages(paths: Sequence[Path], source: Source | None, action: str) -> Iterator[Iterator[Page]]:
+def input_pages(reading: Reading, action: str) -> Iterator[Iterator[Page]]:
     """Yield the inputs' pages, with progress. If any input was bad, the command fails after the block has finished."""
-    reading = Reading(paths, source)
     with progress(action, reading.size()) as advance:
 
         def pages() -> Iterator[Page]:

@@ -9,7 +9,7 @@ Inputs = Annotated[
     list[Path],
     typer.Argument(
         metavar="INPUT",
-        help="Text (.txt) or JSON Lines (.jsonl) files, folders of them, or - for standard input.",
+        help="Text, JSON Lines, CSV, Parquet, PDF, EPUB, TEI or OCR files; folders of them; or - for standard input.",
         readable=False,  # the readers report a bad file and go on to the next
         show_default=False,
     ),
@@ -21,10 +21,19 @@ SourceOption = Annotated[
     typer.Option(
         "--source",
         case_sensitive=False,
-        help="Where the text came from. Overrides a page's own source; plain text counts as typed without it.",
+        help="Where the text came from. Overrides what the file or its format says; plain text is typed.",
         show_default=False,
     ),
 ]
+
+WylieOption = Annotated[bool, typer.Option("--wylie", help="The input is in Extended Wylie: convert it to Unicode.")]
+
+IdPrefixOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Begin page ids with NAME and the file's path in the input, instead of a hash."),
+]
+
+Format = Literal["text", "jsonl", "parquet", "tei", "edits"]
 
 ApplyOption = Annotated[
     Literal["none", "confident", "suggested"],

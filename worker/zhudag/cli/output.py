@@ -11,25 +11,20 @@ from itertools import count
 from pathlib import Path
 from typing import IO
 
-from zhudag.cli.display import results_console
+from zhudag.cli.forms import BY_SUFFIX
 from zhudag.cli.inputs import Reading
-from zhudag.cli.terminal import printable, say
+from zhudag.cli.terminal import say
 from zhudag.errors import ZhudagError
-from zhudag.ingest.formats import UNSUPPORTED
-
-Write = Callable[[str], object]
+from zhudag.ingest.formats import SUFFIXES
+from zhudag.ingest.opening import PACKERS
 
 
 @contextmanager
-def open_output(out: Path | None, reading: Reading) -> Iterator[Write]:
-    """Yield a function that writes UTF-8, with line breaks as they are, to `out` or else to standard output."""
+def open_output(out: Path | None, reading: Reading) -> Iterator[IO[bytes]]:
+    """Yield `out`, or else standard output."""
     with _standard_output(reading) if out is None else _file(out, reading) as stream:
-        if stream.isatty():
-            console = results_console()
-            yield lambda text: console.print("\n".join(map(printable, text.splitlines())))
-        else:
-            yield lambda text: stream.write(text.encode())
-            stream.flush()
+        yield stream
+        stream.flush()
 
 
 @contextmanager
@@ -46,7 +41,14 @@ def _file(out: Path, reading: Reading) -> Iterator[IO[bytes]]:
     if out.exists() and not out.is_file():  # a device or a pipe cannot be replaced
         with out.open("wb") as stream:
             yield stream
-        return
+    else:
+        with replacing(out, lambda target: _spare(out, target) if reading.faults else target) as stream:
+            yield stream
+
+
+@contextmanager
+def replacing(out: Path, instead: Callable[[Path], Path | None] = lambda target: target) -> Iterator[IO[bytes]]:
+    """Yield a draft that becomes `out` once it is whole. If that exists, `instead` says where it goes, if anywhere."""
     target = out.resolve()
     draft = target.with_name(f".zhudag-{secrets.token_hex(6)}.tmp")  # hidden, so never read as an input
     try:
@@ -58,24 +60,23 @@ def _file(out: Path, reading: Reading) -> Iterator[IO[bytes]]:
             if target.exists():
                 shutil.copymode(target, draft)
             yield stream
+            stream.flush()
             os.fsync(stream.fileno())
-        if reading.faults and target.exists():
-            target = _unused_name(target)
-            say(f"{out} is left as it was, because pages are missing from this run. Its result is in {target}.")
-        draft.replace(target)
+        if final := instead(target) if target.exists() else target:
+            draft.replace(final)
     finally:
         draft.unlink(missing_ok=True)
 
 
 def _check(out: Path, reading: Reading) -> None:
-    if out.is_dir():
-        raise ZhudagError(f"{out} is a folder. Name a file for -o, such as {out / 'corrected.jsonl'}.")
     if out.exists() and reading.includes(out.stat()):
         raise ZhudagError(f"{out} is one of the inputs, and an original is never overwritten. Name another file.")
-    if out.suffix.lower() in UNSUPPORTED:
-        raise ZhudagError(f"Cannot write {out.suffix} files. Name a .jsonl file for the edits, or .txt for the text.")
+    if out.suffix.lower() in SUFFIXES.union(PACKERS).difference(BY_SUFFIX):
+        raise ZhudagError(f"Cannot write {out.suffix} files. Name a .txt, .jsonl, .parquet or .xml file, or a folder.")
 
 
-def _unused_name(path: Path) -> Path:
-    names = (path.with_stem(f"{path.stem}.partial-{number}") for number in count(1))
-    return next(name for name in names if not name.exists())
+def _spare(out: Path, target: Path) -> Path:
+    names = (target.with_stem(f"{target.stem}.partial-{number}") for number in count(1))
+    spare = next(name for name in names if not name.exists())
+    say(f"{out} is left as it was, because pages are missing from this run. Its result is in {spare}.")
+    return spare

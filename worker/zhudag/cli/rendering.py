@@ -1,6 +1,7 @@
 """The forms of `correct`'s output, a page at a time."""
 
 import json
+import shlex
 
 from zhudag.ingest import Entry
 from zhudag.ingest.paging import FORM_FEED
@@ -19,12 +20,15 @@ def as_json_line(event: EditEvent, corrected: str | None = None) -> str:
 
 
 def as_text(entry: Entry, corrected: str, previous: Entry | None) -> str:
-    """One text file comes back byte for byte, edits aside. A form feed parts files, and pages that came as records."""
+    """One text file comes back byte for byte, edits aside. A form feed parts files, and the pages of other formats."""
     if previous is None:
         return entry.prefix + corrected + entry.suffix
-    starts_anew = entry.is_record or entry.page.position == 1
-    return (FORM_FEED if starts_anew and not previous.suffix else "") + corrected + entry.suffix
+    return ("" if entry.continues or previous.suffix else FORM_FEED) + corrected + entry.suffix
 
 
 def title_of(entry: Entry) -> str:
     return entry.page.id if entry.is_record else f"{entry.name}, page {entry.page.position}"
+
+
+def review_command(store: str) -> str:
+    return f"zhudag review --store {shlex.quote(store)}"

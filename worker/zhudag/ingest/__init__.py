@@ -2,6 +2,7 @@
 
 from zhudag.ingest.document import STANDARD_INPUT, Entry, InputError
 from zhudag.ingest.files import find_files
+from zhudag.ingest.naming import Naming
 from zhudag.ingest.reading import read_entries, read_pages
 
-__all__ = ["STANDARD_INPUT", "Entry", "InputError", "find_files", "read_entries", "read_pages"]
+__all__ = ["STANDARD_INPUT", "Entry", "InputError", "Naming", "find_files", "read_entries", "read_pages"]

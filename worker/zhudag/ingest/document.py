@@ -1,29 +1,31 @@
-"""What passes between the readers and the rest: a document goes in, entries and errors come out."""
+"""What passes between the readers and the rest: a document goes in, pages and errors come out."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+import codecs
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, NamedTuple
 
 from zhudag.errors import ZhudagError
 from zhudag_events import Page, Source
 
 STANDARD_INPUT = Path("-")
 NOT_UTF8 = "this is not UTF-8 text. Save it as UTF-8, or convert it with iconv"
+CHUNK_BYTES = 1 << 16
 
 
 class InputError(ZhudagError):
-    """A file, or some of its lines, gave no page."""
+    """A file, or some of its lines or rows, gave no page."""
 
-    def __init__(self, name: str, cause: str, line: int | None = None, last_line: int | None = None) -> None:
-        super().__init__(name, cause, line, last_line)
-        self.name, self.cause, self.line, self.last_line = name, cause, line, last_line or line
+    def __init__(self, name: str, cause: str, line: int | None = None, unit: str = "line") -> None:
+        super().__init__(name, cause, line, unit)
+        self.name, self.cause, self.line, self.last_line, self.unit = name, cause, line, line, unit
 
     def __str__(self) -> str:
         if self.line is None:
             return f"{self.name}: {self.cause}."
-        lines = f"line {self.line}" if self.line == self.last_line else f"lines {self.line}-{self.last_line}"
-        return f"{self.name}, {lines}: {self.cause}."
+        span = f" {self.line}" if self.line == self.last_line else f"s {self.line}-{self.last_line}"
+        return f"{self.name}, {self.unit}{span}: {self.cause}."
 
 
 @dataclass(frozen=True)
@@ -31,24 +33,83 @@ class Document:
     """An open input."""
 
     name: str  # as the user would name it, for messages
-    key: str  # the same in every run and unlike any other document's, for formats whose pages have no ids
+    path: Path | None  # a pipe has none
+    suffix: str  # in lower case, and without that of its compression
+    content: IO[bytes]  # unpacked and seekable
+    size: int  # of `content`
+    packed_size: int
     revision: int
     source: Source | None  # the user's choice, which overrides what the format or the file says
-    content: IO[bytes]  # seekable
+
+    def limit(self, size: int, kind: str) -> None:
+        """For a format that is read whole."""
+        if self.size > size:
+            raise InputError(self.name, f"it is over the limit of {size >> 20} MiB for {kind}. Split it into several")
+
+
+class Run(NamedTuple):
+    """A piece of a page's text, and the bytes that hold it: as they are, or as one entity or stretch of white space."""
+
+    text: str
+    start: int
+    end: int
+    editable: bool
+
+    def byte_at(self, offset: int) -> int:
+        return self.end if offset == len(self.text) else self.start + len(self.text[:offset].encode())
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A page and its place in the input. In plain text, `prefix + page.text + suffix` over a file is the file."""
+class Markup:
+    """A page's part of a TEI file. A file's parts join to the file, and a page's runs to its text."""
 
-    page: Page
-    name: str  # its document's
-    line: int  # where it begins
+    content: bytes
+    runs: Sequence[Run]
+    prefix: str  # that the file gives TEI's elements, such as `tei:`
+
+
+@dataclass(frozen=True, kw_only=True)
+class Placed:
+    """Where a page stands in its input. In plain text, `prefix + text + suffix` over a file is the file."""
+
     size: int  # the bytes of input it stands for
-    is_record: bool = False  # it came with an id and fields of its own, which plain text could not hold
+    line: int = 1  # where it begins, in a format with lines of its own
+    is_record: bool = False  # it came with an id or fields of its own, which plain text could not hold
+    continues: bool = False  # it follows on from the page before, with nothing between
     prefix: str = ""
     suffix: str = ""
+    is_tei: bool = False
+    markup: Markup | None = None  # of a TEI page, unless its text has been converted
 
 
-# A reader yields an error and goes on where the rest of the document is still of use.
-Reader = Callable[[Document], Iterator[Entry | InputError]]
+@dataclass(frozen=True)
+class Sheet(Placed):
+    """A page that has no id yet."""
+
+    text: str
+    source: Source
+    fields: dict[str, Any] = field(default_factory=dict)  # any others of `Page`
+    key: str | None = None  # what tells it from the volume's other pages, if not its number
+    may_be_loose: bool = False  # its format is often saved with one file for each page
+
+
+@dataclass(frozen=True)
+class Entry(Placed):
+    page: Page
+    name: str  # its document's
+
+
+# A reader yields an error in place of a bad page, and raises one where the rest of the document is of no use.
+Reader = Callable[[Document], Iterator[Sheet | Entry | InputError]]
+
+
+def decoded(name: str, content: IO[bytes]) -> Iterator[str]:
+    """The text from its start, in chunks, with any byte order mark."""
+    content.seek(0)
+    line = 1
+    try:
+        for chunk in codecs.iterdecode(iter(lambda: content.read(CHUNK_BYTES), b""), "utf-8"):
+            line += chunk.count("\n")
+            yield chunk
+    except UnicodeDecodeError as error:
+        raise InputError(name, NOT_UTF8, line + error.object.count(b"\n", 0, error.start)) from None

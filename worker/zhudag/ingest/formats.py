@@ -1,40 +1,60 @@
-"""Which reader takes which file. A new format is a `Reader` and a line in `READERS`."""
+"""Which reader takes which file. A new format is a `Reader` and a line in `_READERS`."""
 
 import re
-from pathlib import Path
-from typing import IO
+from collections.abc import Iterator
 
-from zhudag.ingest.document import InputError, Reader
+from zhudag.ingest.document import CHUNK_BYTES, NOT_UTF8, Document, Entry, InputError, Reader, Sheet
+from zhudag.ingest.epub import read_epub
+from zhudag.ingest.hocr import read_hocr
+from zhudag.ingest.json_documents import read_json
 from zhudag.ingest.json_lines import read_json_lines
+from zhudag.ingest.page_tables import read_csv, read_parquet
+from zhudag.ingest.page_xml import read_page_xml
+from zhudag.ingest.pdf import read_pdf
 from zhudag.ingest.plain_text import read_plain_text
+from zhudag.ingest.tei import read_tei
 
-READERS: dict[str, Reader] = {
-    ".txt": read_plain_text,
-    ".text": read_plain_text,
-    ".jsonl": read_json_lines,
-    ".ndjson": read_json_lines,
+_READERS: dict[str, Reader] = {
+    **dict.fromkeys([".txt", ".text"], read_plain_text),
+    **dict.fromkeys([".jsonl", ".ndjson"], read_json_lines),
+    **dict.fromkeys([".csv", ".tsv"], read_csv),
+    **dict.fromkeys([".hocr", ".html", ".htm", ".xhtml"], read_hocr),
+    ".json": read_json,
+    ".parquet": read_parquet,
+    ".pdf": read_pdf,
+    ".epub": read_epub,
+    ".tei": read_tei,
 }
-
-_EXPORT = "Export its text as .txt or .jsonl"
+_BY_ROOT: dict[bytes, Reader] = {b"TEI": read_tei, b"TEI.2": read_tei, b"PcGts": read_page_xml, b"html": read_hocr}
 _REMEDIES = {
-    ".json": "If it has one page object on each line, name it .jsonl",
-    ".pdf": "Extract its text with pdftotext, and pass that with --source pdf",
-    **dict.fromkeys([".gz", ".xz", ".bz2", ".zst", ".zip", ".tar"], "Unpack it first"),
-    **dict.fromkeys([".epub", ".parquet", ".xml", ".html", ".hocr", ".csv", ".xlsx", ".doc", ".docx", ".rtf"], _EXPORT),
+    **dict.fromkeys([".bz2", ".zst", ".zip", ".tar", ".tgz", ".7z", ".rar"], "Unpack it first"),
+    **dict.fromkeys([".xlsx", ".xls", ".ods"], "Save it as CSV in UTF-8"),
+    **dict.fromkeys([".doc", ".docx", ".odt", ".rtf"], "Save it as .txt in UTF-8"),
 }
-UNSUPPORTED = frozenset(_REMEDIES)
+SUFFIXES = frozenset({*_READERS, *_REMEDIES, ".xml"})
 
 _OPENS_AN_OBJECT = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"')
+_IS_INDENTED = re.compile(rb"(?:\xef\xbb\xbf)?\s*[{\[][ \t]*[\r\n]")  # as the desktop app's .jsonl is
+_ROOT = re.compile(rb"<(?:[\w.-]{1,50}:)?(TEI|TEI\.2|PcGts|html)[\s>/]")
 
 
-def reader_for(path: Path, document_name: str, content: IO[bytes]) -> Reader:
-    """Choose by the suffix. With none, as in a pipe, what opens with `{"` is JSON Lines and the rest is text."""
-    suffix = path.suffix.lower()
-    if not suffix:
-        opening = content.read(4096)
-        content.seek(0)
+def read_document(document: Document) -> Iterator[Sheet | Entry | InputError]:
+    opening = document.content.read(CHUNK_BYTES)
+    document.content.seek(0)
+    reader = _choose(document, opening)
+    return (read_json if reader is read_json_lines and _IS_INDENTED.match(opening) else reader)(document)
+
+
+def _choose(document: Document, opening: bytes) -> Reader:
+    """By the suffix. With none, as in a pipe, what opens with `{"` is JSON and the rest is text."""
+    if document.suffix in _READERS:
+        return _READERS[document.suffix]
+    if not document.suffix:
         return read_json_lines if _OPENS_AN_OBJECT.match(opening) else read_plain_text
-    if suffix not in READERS:
-        remedy = _REMEDIES.get(suffix, "If it is plain text, name it .txt or pipe it in")
-        raise InputError(document_name, f"{suffix} files are not supported, only .txt and .jsonl. {remedy}")
-    return READERS[suffix]
+    if document.suffix != ".xml":
+        remedy = _REMEDIES.get(document.suffix, "If it is plain text, name it .txt or pipe it in")
+        raise InputError(document.name, f"{document.suffix} files are not supported. {remedy}")
+    if root := _ROOT.search(opening):
+        return _BY_ROOT[root[1]]
+    other = "this XML is not TEI, PAGE-XML or hOCR. Export it as one of those, or as text"
+    raise InputError(document.name, NOT_UTF8 if b"\0" in opening else other)

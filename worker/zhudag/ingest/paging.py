@@ -40,7 +40,12 @@ def _end_of_page(text: str, start: int) -> int:
     limit = start + PAGE_CHARACTERS
     if (end := text.find(FORM_FEED, start, limit + 1) + 1) or len(text) <= limit:
         return end
-    earliest = start + PAGE_CHARACTERS // 2
+    return cut_long_page(text, start)
+
+
+def cut_long_page(text: str, start: int = 0) -> int:
+    """Where a page ends that begins at `start` and has more than `PAGE_CHARACTERS` to go."""
+    earliest, limit = start + PAGE_CHARACTERS // 2, start + PAGE_CHARACTERS
     for cut in _CUTS:
         if match := cut.match(text, earliest, limit + 1):
             return match.end()

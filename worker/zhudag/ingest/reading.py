@@ -1,35 +1,45 @@
 """Read files and folders in order, keeping going past what is bad."""
 
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
 from pathlib import Path
 
+from zhudag.ingest.binding import bind, with_context
 from zhudag.ingest.document import Entry, InputError
-from zhudag.ingest.files import find_files, open_document, unreadable
-from zhudag.ingest.formats import reader_for
-from zhudag_events import Page, Source, text_sha256
+from zhudag.ingest.files import find_files, unreadable
+from zhudag.ingest.formats import read_document
+from zhudag.ingest.naming import Naming
+from zhudag.ingest.opening import open_document
+from zhudag.ingest.unique import UniqueIds
+from zhudag.ingest.wylie import from_wylie
+from zhudag_events import Page, Source
 
 Report = Callable[[InputError], None]
 
 
 def read_pages(
-    paths: Iterable[str | Path], source: Source | None = None, *, report: Report | None = None
+    paths: Iterable[str | Path], source: Source | None = None, *, report: Report | None = None, wylie: bool = False
 ) -> Iterator[Page]:
     """Yield the pages of files, folders and `-` (standard input), lazily and in order.
 
     `source` supplies or overrides each page's source. A bad line or file raises `InputError`; given `report`, the error
     goes there instead and reading goes on. A second, different text under one id is such an error.
     """
-    return (entry.page for entry in read_entries(paths, source, report=report))
+    return (entry.page for entry in read_entries(paths, source, report=report, wylie=wylie, ids=UniqueIds()))
 
 
 def read_entries(
-    paths: Iterable[str | Path], source: Source | None = None, *, report: Report | None = None, unique: bool = True
+    paths: Iterable[str | Path],
+    source: Source | None = None,
+    *,
+    report: Report | None = None,
+    wylie: bool = False,
+    naming: Naming | None = None,
+    ids: UniqueIds | None = None,
 ) -> Iterator[Entry]:
-    """As `read_pages`, with each page's place. `unique=False` lets ids repeat, for output that is not keyed by them."""
-    items = _read_files(paths, source)
-    for item in _join_runs(_refuse_repeated_ids(items) if unique else items):
+    """As `read_pages`, with each page's place. Without `ids` they may repeat, for output not keyed by them."""
+    items = _read_files(paths, source, naming or Naming())
+    items = from_wylie(items) if wylie else items
+    for item in _join_runs(with_context(map(ids.check, items) if ids else items)):
         if isinstance(item, Entry):
             yield item
         elif report:
@@ -38,34 +48,18 @@ def read_entries(
             raise item
 
 
-def _read_files(paths: Iterable[str | Path], source: Source | None) -> Iterator[Entry | InputError]:
+def _read_files(paths: Iterable[str | Path], source: Source | None, naming: Naming) -> Iterator[Entry | InputError]:
     for path in find_files(paths):
         if isinstance(path, InputError):
             yield path
             continue
         try:
             with open_document(path, source) as document:
-                yield from reader_for(path, document.name, document.content)(document)
+                yield from bind(document, read_document(document), naming)
         except InputError as error:
             yield error
         except OSError as error:
             yield unreadable(path, error)
-
-
-def _refuse_repeated_ids(items: Iterable[Entry | InputError]) -> Iterator[Entry | InputError]:
-    """A compacted topic keeps one record for each id, so a second text would silently erase the first."""
-    # SQLite's unnamed database spills to a temporary file, so millions of ids take no memory.
-    with closing(sqlite3.connect("", check_same_thread=False)) as seen:
-        seen.execute("CREATE TABLE pages (id TEXT PRIMARY KEY, sha256 TEXT, name BLOB) WITHOUT ROWID")
-        for item in items:
-            if isinstance(item, Entry):
-                row = item.page.id, text_sha256(item.page.text), item.name.encode(errors="backslashreplace")
-                if not seen.execute("INSERT OR IGNORE INTO pages VALUES (?, ?, ?)", row).rowcount:
-                    sha256, name = seen.execute("SELECT sha256, name FROM pages WHERE id = ?", row[:1]).fetchone()
-                    if sha256 != row[1]:
-                        cause = f"the id {item.page.id!r} already has another text in {name.decode()}"
-                        item = InputError(item.name, f"{cause}. Give each page an id of its own", item.line)
-            yield item
 
 
 def _join_runs(items: Iterable[Entry | InputError]) -> Iterator[Entry | InputError]:

@@ -38,10 +38,11 @@ def write_tei(out: BinaryIO, title: str, pages: Iterable[tuple[Page, Sequence[Ed
     out.write(_CLOSING.encode())
 
 
-def choice(original: str, edit: Edit, replacement: str) -> str:
-    """The markup for a correction within one line. `original` is XML already."""
+def choice(original: str, edit: Edit, replacement: str, prefix: str = "") -> str:
+    """The markup for a correction within one line. `original` is XML already, and `prefix` is the namespace's."""
     cert = ' cert="low"' if edit.tier == "suggested" else ""
-    return f"<choice><orig>{original}</orig><corr{cert}>{_as_xml(replacement)}</corr></choice>"
+    readings = f"<{prefix}orig>{original}</{prefix}orig><{prefix}corr{cert}>{_as_xml(replacement)}</{prefix}corr>"
+    return f"<{prefix}choice>{readings}</{prefix}choice>"
 
 
 def _marked_up(page: Page, edits: Sequence[Edit]) -> Iterator[str]:

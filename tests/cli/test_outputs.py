@@ -1,0 +1,155 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pyarrow.parquet
+import pytest
+from sqlalchemy import func, select
+
+from zhudag.cli import loading
+from zhudag.ingest import read_pages
+from zhudag.store import Store, tables
+
+pytestmark = pytest.mark.usefixtures("fake_corrector")
+
+NOISY, MENDED = "བྱད་ཆུཔ་ཀཀཀ།", "བྱང་ཆུཔ་ཀཀཀ།"
+TEI = """<?xml version='1.0'?>\r
+<t:TEI xmlns:t="http://www.tei-c.org/ns/1.0"><t:teiHeader>བྱད</t:teiHeader><t:text><t:p  rend='x'>
+  {}་ཆུཔ། བྱ<t:hi>ད</t:hi>་<!-- བྱད --><t:note>བྱད</t:note></t:p></t:text></t:TEI>"""
+
+
+def write(name, text):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_bytes(text.encode())
+
+
+def column(name, column="corrected"):
+    return pyarrow.parquet.read_table(name)[column].to_pylist()
+
+
+def results(folder="out"):
+    return {path.as_posix(): path.stat().st_ino for path in Path(folder).rglob("[!.]*") if path.is_file()}
+
+
+def stored(location):
+    with Store(location, create=False) as store, store.reading() as connection:
+        return connection.scalar(select(func.count()).select_from(tables.pages))
+
+
+def test_parquet_has_the_original_the_edits_and_the_corrected_text(zhudag):
+    write("in.txt", f"{NOISY}\fEnglish")
+    assert zhudag("correct", "in.txt", "-o", "out.parquet").status == 0
+    first, second = pyarrow.parquet.read_table("out.parquet").to_pylist()
+    assert (first["original"], first["corrected"], first["position"], first["applied"]) == (
+        NOISY,
+        MENDED,
+        1,
+        "confident",
+    )
+    assert [(edit["start"], edit["replacement"]) for edit in first["edits"]] == [(0, "བྱང"), (4, "ཆུབ"), (8, None)]
+    assert (second["status"], second["corrected"], second["edits"]) == ("skipped", "English", [])
+
+
+def test_a_folder_gets_a_file_for_each_volume_and_resumes_where_it_stopped(zhudag):
+    for name, text in {"a/p1.txt": NOISY, "a/p2.txt": "ཀ", "b/v1.txt": "ཁ\fག", "b/v2.txt": "ང\ffail"}.items():
+        write(f"in/{name}", text)
+    assert zhudag("correct", "in", "-o", "out/").status == 130
+    before = results()
+    assert sorted(before) == ["out/a/pN.txt.parquet", "out/b/v1.txt.parquet"]
+    assert column("out/a/pN.txt.parquet") == [MENDED, "ཀ"]
+
+    write("in/b/v2.txt", "ང\fཅ")
+    shutil.move("in", "moved")
+    result = zhudag("correct", "moved", "-o", "out")
+    assert (result.status, "1 volume written to out, and 2 finished before" in result.err) == (0, True)
+    assert before.items() < results().items()
+    assert column("out") == [MENDED, "ཀ", "ཁ", "ག", "ང", "ཅ"]
+
+    write("moved/a/p3.txt", "ཆ")
+    assert "1 volume written" in zhudag("correct", "moved", "-o", "out").err
+    assert "3 volumes written" in zhudag("correct", "moved", "-o", "out", "--apply", "none").err
+
+
+def test_another_release_does_a_finished_volume_again(zhudag, monkeypatch):
+    write("in/book.txt", NOISY)
+    zhudag("correct", "in", "-o", "out/")
+    other = loading.load_corrector(None)
+    event = other.event
+    other.event = lambda page: event(page).model_copy(update={"event_id": "other"})
+    monkeypatch.setattr(loading, "load_corrector", lambda *_: other)
+    assert "1 volume written" in zhudag("correct", "in", "-o", "out/").err
+
+
+def test_a_bad_volume_stops_no_other_is_tried_again_and_replaces_no_whole_result(zhudag):
+    write("in/a.pdf", "not a PDF")
+    write("in/b.csv", "id,text\n1,ཀ\n2,ཁ\n")
+    assert zhudag("correct", "in", "-o", "out/").status == 1
+    write("in/b.csv", "id,text\n1,ཀ\n2,ཁ,ག\n")
+    for _ in range(2):
+        result = zhudag("correct", "in", "-o", "out/")
+        assert (result.status, "a.pdf" in result.err, "b.csv, line 3" in result.err) == (1, True, True)
+    assert column("out/b.csv.parquet") == ["ཀ", "ཁ"]
+    assert list(results()) == ["out/b.csv.parquet"]
+
+
+def test_a_folder_keeps_files_that_were_not_made_from_this_input(zhudag):
+    write("a/book.txt", NOISY)
+    write("b/book.txt", MENDED)
+    shutil.copystat("a/book.txt", "b/book.txt")
+    zhudag("correct", "a", "-o", "out/", "--format", "text")
+    for source, out in ("b", "out"), ("a/book.txt", "a"):
+        result = zhudag("correct", source, "-o", out, "--format", "text")
+        assert (result.status, "was not made from it" in result.err) == (1, True)
+    assert (Path("out/book.txt").read_text("utf-8"), Path("a/book.txt").read_text("utf-8")) == (MENDED, NOISY)
+
+
+def test_tei_keeps_its_markup_and_a_second_run_changes_nothing(zhudag):
+    write("in.xml", TEI.format("བྱད"))
+    result = zhudag("correct", "in.xml", "-o", "out.xml")
+    expected = TEI.format("<t:choice><t:orig>བྱད</t:orig><t:corr>བྱང</t:corr></t:choice>")
+    assert Path("out.xml").read_bytes().decode() == expected
+    assert "left out 1 edit that would cross a tag" in result.err
+    assert zhudag("correct", "out.xml").out == expected
+    assert zhudag("correct", "in.xml", "--apply", "none").out == TEI.format("བྱད")
+
+
+def test_tei_files_are_not_joined_and_other_formats_become_tei(zhudag):
+    write("in/a.xml", TEI.format("ཀ"))
+    write("in/b.txt", f"{NOISY}\fཀ")
+    result = zhudag("correct", "in", "-o", "out.xml")
+    assert (result.status, "cannot be joined" in result.err, Path("out.xml").exists()) == (1, True, False)
+    assert zhudag("correct", "in", "-o", "out/", "--format", "tei").status == 0
+    assert [page.text for page in read_pages(["out/b.txt.xml"])] == [MENDED, "ཀ"]
+    assert Path("out/a.xml").read_bytes() == Path("in/a.xml").read_bytes()
+
+
+def test_the_store_is_filled_once_however_often_the_file_is_corrected_edited_or_moved(zhudag):
+    write("v/book.txt", f"{NOISY}\f" * 250)
+    result = zhudag("correct", "v", "--store", "my.sqlite")
+    assert (result.status, result.out, stored("my.sqlite")) == (0, "", 250)
+    assert "zhudag review --store" in result.err
+    write("v/book.txt", f"{NOISY}\f" * 249 + "ཀ")
+    shutil.move("v", "w")
+    assert zhudag("correct", "w", "--store", "my.sqlite", "-o", "out/").status == 0
+    assert stored("my.sqlite") == 250
+
+
+def test_a_store_takes_no_second_text_under_one_id(zhudag):
+    write("in/a.csv", "id,text\n1,ཀ\n")
+    write("in/b.csv", "id,text\n1,ཁ\n")
+    result = zhudag("correct", "in", "--store", "my.sqlite", "-o", "out/")
+    assert (result.status, "already has another text" in result.err) == (1, True)
+
+
+def test_wylie(zhudag):
+    write("in.jsonl", json.dumps({"id": "1", "source": "ocr", "text": "byad chub/"}))
+    assert zhudag("correct", "in.jsonl", "--wylie", "--format", "text").out == "བྱང་ཆུབ།"
+
+
+def test_the_demo_ends_in_the_store_that_review_opens_but_not_in_a_shared_one(zhudag, monkeypatch, tmp_path):
+    assert zhudag("demo").err.count("zhudag review\n") == 1
+    assert stored(os.environ["ZHUDAG_STORE"]) == 5
+    monkeypatch.setenv("ZHUDAG_STORE", "postgresql:///?host=" + str(tmp_path))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    assert "zhudag review --store" in zhudag("demo").err

@@ -1,0 +1,55 @@
+import pytest
+
+from zhudag.ingest import opening
+from zhudag.rules.triage import reason_to_skip
+
+GOOD = "བྱང་ཆུབ་སེམས་མཆོག་རིན་པོ་ཆེ། །"
+BROKEN = "ཀུན་མDེན་རྒྱལ་བའི་གསང་Fིང་ས་ཆེན་འདི་Fེལ་མཁས།"
+LEGACY = "!, ,:)3-.0=-$>A/-eJ-;%-^R$-$A-$8A-2~J/-L-5=-IA-=$-=J/-/$-"
+
+
+@pytest.mark.parametrize("suffix", [".pdf", ".epub"])
+@pytest.mark.parametrize(
+    ("pages", "cause"),
+    [([BROKEN, "ཀ་ཁ།", BROKEN], "broken font map"), ([LEGACY], "legacy font"), (["Only English."], "no Tibetan")],
+)
+def test_a_book_with_useless_text_gives_its_diagnosis_and_no_page(load, make, suffix, pages, cause):
+    read, (error,) = load(f"book{suffix}", make.FORMATS[suffix](pages), "ocr")
+    assert not read
+    assert cause in error
+
+
+@pytest.mark.parametrize("suffix", [".pdf", ".epub"])
+def test_a_few_broken_pages_are_skipped_whatever_the_source(load, make, suffix):
+    pages, errors = load(f"book{suffix}", make.FORMATS[suffix]([GOOD, BROKEN, GOOD]), "ocr")
+    assert ([bool(reason_to_skip(page)) for page in pages], errors) == ([False, True, False], [])
+
+
+def test_a_scan_is_named_as_one_and_its_ocr_layer_is_ocr(load, make):
+    pages, (error,) = load("scan.pdf", make.pdf(["", "A library's stamp"], scanned=True))
+    assert (pages, "it is scanned" in error) == ([], True)
+    pages, (error,) = load("scan.pdf", make.pdf([GOOD, "", ""], scanned=True))
+    assert [(page.text, page.source) for page in pages[:2]] == [(GOOD, "ocr"), ("", "pdf")]
+    assert "partly scanned: 2 of its 3 pages" in error
+
+
+def test_a_pdf_in_wylie_is_read(load, make):
+    (page,), _ = load("book.pdf", make.pdf(["sangs rgyas chos dang tshogs kyi mchog rnams la/"]))
+    assert page.text.startswith("sangs rgyas")
+
+
+def test_a_long_chapter_is_cut_at_a_shad(load, make):
+    pages, _ = load("book.epub", make.epub([GOOD * 1000]))
+    assert "".join(page.text for page in pages) == GOOD * 1000
+    assert [page.text[-3:] for page in pages] == ["། །"] * 4
+
+
+def test_an_epub_that_is_locked_has_entities_or_unpacks_past_the_limit_is_refused(load, make, monkeypatch):
+    def fault(pages=(GOOD,), **members):
+        return load("book.epub", make.epub(pages, **members))[1]
+
+    assert not fault(encryption='<e><CipherReference URI="book/font.otf"/></e>')
+    assert "DRM" in fault(encryption='<e><CipherReference URI="book/text/c%200.xhtml"/></e>')[0]
+    assert "none is resolved" in fault(container='<!DOCTYPE c [<!ENTITY e SYSTEM "other.xml">]><c>&e;</c>')[0]
+    monkeypatch.setattr(opening, "ALWAYS_UNPACKED_BYTES", 1 << 20)
+    assert "unpacks to over the limit" in fault([GOOD * 50_000])[0]

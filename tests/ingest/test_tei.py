@@ -1,0 +1,55 @@
+import pytest
+
+CLAUSE = "བྱང་ཆུབ་སེམས་མཆོག་རིན་པོ་ཆེ། །"
+
+
+def tei(body):
+    return f"<TEI><teiHeader><title>མཚན</title></teiHeader><text><body>{body}</body></text></TEI>"
+
+
+def test_the_paginated_shape_is_read_as_its_editors_left_it(load):
+    body = """<p xml:space="preserve">
+<pb n="1a"/>
+<lb/> ཀ་  <hi rend="small">ཁ་</hi><note>a note</note>ག
+<lb/><choice><orig>ད</orig><corr>ང</corr></choice>་<gap reason="illegible"/>ཅ&amp;
+<pb/>
+<pb n="2a"/>
+<lb/>ཆ
+</p>"""
+    for content in tei(body), "\ufeff" + tei(body).replace("\n", "\r\n"):
+        pages, _ = load("text.xml", content)
+        assert [(page.label, page.text) for page in pages] == [("1a", " ཀ་  ཁ་ག\nང་ ཅ&"), (None, ""), ("2a", "ཆ")]
+
+
+def test_an_older_etext_has_a_paragraph_for_each_page_and_its_indentation_is_no_text(load):
+    body = """<div><p n="1"><milestone unit="line" n="1"/>ཀ།
+        ཁ། <milestone unit="small"/> ག <milestone unit="line" n="2"/> ང</p>
+      <p n="2">ཅ</p> <p>ཆ</p></div>"""
+    pages, _ = load("text.xml", tei(body))
+    assert [(page.label, page.text) for page in pages] == [("1", "ཀ། ཁ། ག\nང"), ("2", "ཅ\nཆ")]
+
+
+def test_unpaginated_text_is_cut_at_a_shad(load):
+    pages, _ = load("text.xml", tei(f"<p>{CLAUSE * 1000}</p>"))
+    assert "".join(page.text for page in pages) == CLAUSE * 1000
+    assert [page.text[-3:] for page in pages] == ["། །"] * 4
+
+
+BAD = {
+    "none is resolved": '<!DOCTYPE TEI [<!ENTITY e SYSTEM "secret.txt">]>' + tei("&e;"),
+    "&a;": '<!DOCTYPE TEI [<!ENTITY a "ཀ"><!ENTITY b "&a;&a;">]>' + tei("&b;"),
+    "&shad;": '<!DOCTYPE TEI SYSTEM "tei.dtd">' + tei("ཀ&shad;"),
+    "nested over the limit": tei("<hi>" * 300),
+    "not well-formed": tei("<pb/>ཀ<pb/>ཁ<pb/>ག<p>"),
+    "not UTF-8": tei("ཀ").encode("utf-16"),
+    "declares the encoding": '<?xml version="1.0" encoding="ISO-8859-1"?>' + tei("&#3904;"),
+    "over the limit of 8 MiB": tei("<!--" + "x" * (9 << 20)),
+    "no text": tei(""),
+}
+
+
+@pytest.mark.parametrize("cause", BAD)
+def test_bad_xml_gives_its_cause_and_no_page(load, cause):
+    pages, (error,) = load("text.xml", BAD[cause])
+    assert not pages
+    assert cause in error

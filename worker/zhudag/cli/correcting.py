@@ -1,0 +1,69 @@
+"""A run of `zhudag correct`: pages go through the corrector, are counted, and go into the store if there is one."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import cached_property
+from itertools import tee
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from zhudag.cli import loading
+from zhudag.cli.forms import Results
+from zhudag.cli.rendering import title_of
+from zhudag.cli.tally import Tally
+from zhudag.cli.terminal import plural, say, tracking
+from zhudag.ingest import Entry
+from zhudag_events import EditEvent, Page
+
+if TYPE_CHECKING:
+    from zhudag.store import Store
+
+_PAGES_A_TRANSACTION = 200
+
+
+class Correcting(ExitStack):
+    """Opens the store, loads the model and shows progress through `size` bytes, until it is closed."""
+
+    def __init__(self, model: str | None, protected: Path | None, store: str | None, size: int | None) -> None:
+        super().__init__()
+        self.tally, self._done = Tally(), 0
+        self.store: Store | None = None
+        with ExitStack() as stack:
+            if store is not None:
+                import zhudag.store
+
+                self.store = stack.enter_context(zhudag.store.Store(store))
+            self._corrector = loading.load_corrector(model, protected)
+            self._report = stack.enter_context(tracking("Correcting", size))
+            self.push(stack.pop_all())
+
+    @cached_property
+    def identity(self) -> list[str]:
+        """Changes with the releases, the protected terms and the program, as the ids of edit events do."""
+        pages = [Page(id="-", source="ocr", text=""), Page(id="-", source="typed", text="")]
+        return [event.event_id for event in self._corrector.correct_pages(pages)]
+
+    def results(self, entries: Iterator[Entry]) -> Results:
+        """By the time that it ends, all are in the store."""
+        entries, ahead = tee(entries)  # the corrector reads a batch ahead
+        unstored: list[tuple[Page, EditEvent]] = []
+        for entry, event in zip(entries, self._corrector.correct_pages(one.page for one in ahead), strict=True):
+            if event.reason:
+                warnings = f" The engine noted: {'; '.join(entry.page.warnings)}." if entry.page.warnings else ""
+                say(f"{title_of(entry)}: skipped: {event.reason}{warnings}", "yellow")
+            yield entry, event
+            self.tally.add(event)
+            self.advance(entry.size)
+            unstored.append((entry.page, event))
+            if len(unstored) >= (_PAGES_A_TRANSACTION if self.store else 1):
+                self._keep(unstored)
+        self._keep(unstored)
+
+    def advance(self, size: int) -> None:
+        self._done += size
+        self._report(self._done, plural(self.tally.statuses.total(), "page"))
+
+    def _keep(self, results: list[tuple[Page, EditEvent]]) -> None:
+        if self.store and results:
+            self.store.add([page for page, _ in results], [event for _, event in results])
+        results.clear()

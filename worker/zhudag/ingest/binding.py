@@ -1,0 +1,84 @@
+"""Bind what the readers find into volumes: give each page its id, its position and its neighbours' text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields, replace
+from itertools import chain, islice
+
+from pydantic import ValidationError
+
+from zhudag.ingest.document import Document, Entry, InputError, Placed, Sheet
+from zhudag.ingest.naming import Naming, Place, series_of
+from zhudag_events import Page, describe_invalid
+
+CONTEXT_CHARACTERS = 200  # of each neighbouring page
+
+_PLACED = [field.name for field in fields(Placed)]
+
+
+def loose_in(document: Document, opening: Sequence[Sheet | Entry | InputError]) -> str | None:
+    """The series that the document is one page of, going by the first two things that its reader found."""
+    if document.path and len(opening) == 1 and isinstance(opening[0], Sheet) and opening[0].may_be_loose:
+        return series_of(document.path)
+    return None
+
+
+def bind(
+    document: Document, items: Iterator[Sheet | Entry | InputError], naming: Naming
+) -> Iterator[Entry | InputError]:
+    """A bad page keeps its number, so that mending it changes no other page's id."""
+    opening = list(islice(items, 2))
+    place: Place | None = None
+    for number, item in enumerate(chain(opening, items), 1):
+        if isinstance(item, Sheet):
+            series = loose_in(document, opening)
+            place = place or (
+                naming.of_page(document.path, series) if series and document.path else naming.of_volume(document)
+            )
+            item = _entry(document, item, place, number)
+        elif isinstance(item, Entry) and (prefix := naming.prefix):
+            volume = f"{prefix}/{item.page.volume}" if item.page.volume else prefix
+            item = updated(item, id=f"{prefix}/{item.page.id}", volume=volume)
+        if isinstance(item, Entry) and document.size != document.packed_size:
+            item = replace(item, size=item.size * document.packed_size // max(document.size, 1))
+        yield item
+
+
+def _entry(document: Document, sheet: Sheet, place: Place, number: int) -> Entry | InputError:
+    page = {
+        "id": f"{place.key}/{sheet.key}" if sheet.key else f"{place.key}#{number}",
+        "source": document.source or sheet.source,
+        "text": sheet.text,
+        "revision": document.revision,
+        "volume": place.volume,
+        "position": place.position + number - 1,
+    }
+    try:
+        placed = {name: getattr(sheet, name) for name in _PLACED}
+        return Entry(Page.model_validate(page | sheet.fields), document.name, **placed)
+    except ValidationError as error:
+        return InputError(document.name, describe_invalid(error), number, "page")
+
+
+def with_context(items: Iterable[Entry | InputError]) -> Iterator[Entry | InputError]:
+    """Context that a page came with is kept."""
+    held: Entry | None = None
+    for item in items:
+        if held and isinstance(item, Entry) and _are_neighbours(first := held.page, second := item.page):
+            held = updated(held, after=first.after or second.text[:CONTEXT_CHARACTERS])
+            item = updated(item, before=second.before or first.text[-CONTEXT_CHARACTERS:])
+        if held:
+            yield held
+        held = item if isinstance(item, Entry) else None
+        if not held:
+            yield item
+    if held:
+        yield held
+
+
+def _are_neighbours(first: Page, second: Page) -> bool:
+    following = None if first.position is None else first.position + 1
+    return first.volume is not None and (second.volume, second.position) == (first.volume, following)
+
+
+def updated(entry: Entry, **changes: object) -> Entry:
+    return replace(entry, page=entry.page.model_copy(update=changes))

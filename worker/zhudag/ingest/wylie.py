@@ -1,0 +1,34 @@
+"""Convert pages in Extended Wylie to Unicode."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from pydantic import ValidationError
+from pyewts import pyewts
+
+from zhudag.ingest.document import Entry, InputError
+from zhudag_events import Page, describe_invalid
+
+_LINE = re.compile(r"[^\n\r\f]+")
+_TIBETAN = re.compile("[\u0f00-\u0fff]")
+
+
+def from_wylie(items: Iterable[Entry | InputError]) -> Iterator[Entry | InputError]:
+    """A line that has Tibetan letters stays as it is. Confidences and markup are tied to the old text, and go."""
+    converter = pyewts()
+
+    def convert(text: str) -> str:
+        return _LINE.sub(lambda line: line[0] if _TIBETAN.search(line[0]) else converter.toUnicode(line[0]), text)
+
+    for item in items:
+        if isinstance(item, Entry):
+            try:
+                texts = {name: convert(getattr(item.page, name)) for name in ("text", "before", "after")}
+                kept = item.page.confidences if texts["text"] == item.page.text else ()
+                page = Page.model_validate(dict(item.page) | texts | {"confidences": kept})
+                item = replace(item, page=page, markup=None)
+            except (ValueError, OverflowError) as error:
+                cause = describe_invalid(error) if isinstance(error, ValidationError) else "a bad \\u escape"
+                item = InputError(item.name, f"page {item.page.id!r} cannot be converted from Wylie: {cause}")
+        yield item

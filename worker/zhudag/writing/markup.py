@@ -1,0 +1,41 @@
+"""Write a page's part of a TEI file again, byte for byte, with its edits added as `choice` elements."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
+from zhudag.ingest.document import Markup, Run
+from zhudag.writing.tei import choice
+from zhudag_events import Edit
+
+
+def with_choices(markup: Markup, edits: Sequence[Edit]) -> tuple[bytes, int]:
+    """The new bytes, and how many edits were left out: they would cross a tag, or change a reading already chosen."""
+    offsets = list(accumulate((len(run.text) for run in markup.runs), initial=0))
+    pieces: list[bytes] = []
+    done = left_out = 0
+    for edit in edits:
+        if edit.replacement is None:
+            continue
+        if not (span := _span(markup.runs, offsets, edit)):
+            left_out += 1
+            continue
+        start, end = span
+        marked = choice(markup.content[start:end].decode(), edit, edit.replacement, markup.prefix)
+        pieces += [markup.content[done:start], marked.encode()]
+        done = end
+    return b"".join([*pieces, markup.content[done:]]), left_out
+
+
+def _span(runs: Sequence[Run], offsets: Sequence[int], edit: Edit) -> tuple[int, int] | None:
+    """The edit's bytes, if they are text and nothing else."""
+    first, last = bisect_right(offsets, edit.start) - 1, bisect_left(offsets, edit.end) - 1
+    if edit.start == edit.end:  # an insertion between two runs goes with the earlier if it can
+        number = next((number for number in (last, first) if 0 <= number < len(runs) and runs[number].editable), None)
+        if number is None:
+            return None
+        first = last = number
+    touched = runs[first : last + 1]
+    if not all(run.editable for run in touched) or any(one.end != other.start for one, other in pairwise(touched)):
+        return None
+    return runs[first].byte_at(edit.start - offsets[first]), runs[last].byte_at(edit.end - offsets[last])
