@@ -78,6 +78,12 @@ class Cluster:
         with self.explaining("set up a consumer"):
             return Consumer(client_config(self.settings, "consumer", name | (particular or {})))
 
+    def introduce(self, client: Producer | Consumer, topics: Sequence[str]) -> None:
+        """Have a new client look its topics up now. Left to itself, it does so at a timer's tick, up to a second on."""
+        with self.explaining("look the topics up"):
+            for topic in topics:
+                client.list_topics(topic, timeout=REQUEST_SECONDS)
+
     def topic_names(self) -> set[str]:
         return set(self._layout())
 

@@ -51,6 +51,7 @@ class Intake:
         self._stop = Event()
         self._offsets = Offsets(cluster, topics, group)
         self.consumer = cluster.consumer(group)
+        cluster.introduce(self.consumer, topics)
         self._fetcher = Fetcher(self.consumer, spans)
         if group:
             self.consumer.subscribe(list(topics), self._assigned, self._revoked, self._lost)

@@ -34,6 +34,7 @@ class Sender:
         }
         self._config = sizes | (config or {})
         self.producer = cluster.producer(self._config)
+        cluster.introduce(self.producer, topics)
         self.delivered = 0
         self._failure: KafkaError | None = None
 
