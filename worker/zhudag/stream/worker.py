@@ -80,7 +80,7 @@ def _work(intake: Intake, decider: Decider, pace: Pace) -> list[Outcome]:
     size = sum(record.size for record in batch)
     if decider.engine.ran_out_of_memory:
         pace.ran_out_of_memory(size)
-    elif any(outcome.corrected for outcome in outcomes):
+    elif any(record.value for record in batch):  # steps over markers say nothing of the speed
         pace.took(size, time.monotonic() - start)
     intake.batch_bytes = pace.bytes
     ours = {record.place for record in intake.batch}
