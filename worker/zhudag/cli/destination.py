@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
+from zhudag.cli.output import replacing
 from zhudag.cli.terminal import printable
 from zhudag.errors import ZhudagError
 
@@ -41,7 +41,5 @@ class Destination:
             with path.open("wb") as stream:
                 yield stream
         else:
-            with TemporaryDirectory(prefix=".zhudag-", dir=path.resolve().parent) as folder:
-                with Path(folder, "draft").open("wb") as stream:
-                    yield stream
-                Path(folder, "draft").replace(path.resolve())
+            with replacing(path) as draft:
+                yield cast(BinaryIO, draft)

@@ -100,8 +100,9 @@ def export_pages(
         files += [
             (path.with_suffix(".provenance.jsonl"), some, formats.write_provenance, Tally()) for path, some in beside
         ]
-    for path in filter(None, (path for path, *_ in files)):
-        destination.check(path)
+    for path, *_ in files:
+        if path:
+            destination.check(path)
     for path, some, write, tally in files:
         with destination.open(path) as stream:
             write(stream, some[0], read(some, tally))

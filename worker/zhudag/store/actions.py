@@ -1,6 +1,5 @@
 """The record of who did what and when. An action is one step of a reviewer's, and the unit of undoing."""
 
-from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
@@ -46,13 +45,13 @@ class Action:
         return self._id
 
     def rule(self, proof: Proof, ruling: Ruling) -> None:
-        self.end(proof, (each for each in proof.decisions if each.change == ruling.change))
+        self.end(proof, proof.by_change.get(ruling.change))
         where = {"page": proof.key, "text": proof.text_key, **ruling.change._asdict()}
         self._new.append(where | {"verdict": ruling.verdict, "release": ruling.release})
         self._pages.add(proof.key)
 
-    def end(self, proof: Proof, standing: Iterable[Decision]) -> None:
-        for decision in standing:
+    def end(self, proof: Proof, decision: Decision | None) -> None:
+        if decision:
             self._ended.add(decision.id)
             self._pages.add(proof.key)
 
@@ -61,7 +60,7 @@ class Action:
             return
         if choice == "accepted" and mark.change.replacement is None:
             raise ZhudagError("A flag has no replacement to accept. Retype the place, or reject the flag.")
-        self.end(proof, [mark.decision] if mark.decision else [])
+        self.end(proof, mark.decision)
         if choice != "open":
             proposer = proof.event.model if proof.event and mark.edit else mark.decision and mark.decision.release
             self.rule(proof, Ruling(mark.change, choice, proposer))

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection, Table, select
 
 from zhudag.store import tables
-from zhudag.store.engines import upsert
+from zhudag.store.bulk import upsert
 from zhudag.store.indexing import reindex
 from zhudag.store.keys import digest, key_of, ordered
 from zhudag_events import EditEvent, Page, encode, text_sha256
@@ -24,22 +24,20 @@ def chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
 
 
 def add_records(connection: Connection, pages: Iterable[Page], events: Iterable[EditEvent]) -> None:
-    changed: dict[bytes, None] = {}
-    for rows in chunks(map(_text_row, pages)):
-        changed |= {row["page"]: None for row in _keep_highest(connection, tables.texts, rows)}
-    for rows in chunks(map(_event_row, events)):
-        changed |= {row["page"]: None for row in _keep_highest(connection, tables.events, rows)}
-        seen = {(row["profile"], row["release"]) for row in rows}
-        upsert(connection, tables.releases, [{"key": key_of(p, name), "profile": p, "name": name} for p, name in seen])
-    for keys in chunks(changed):
-        reindex(connection, keys)
+    for table, all_rows in (tables.texts, map(_text_row, pages)), (tables.events, map(_event_row, events)):
+        for rows in chunks(all_rows):
+            kept = _keep_highest(connection, table, rows)
+            seen = {(row["profile"], row["release"]) for row in kept if "release" in row}
+            upsert(connection, tables.releases, [{"key": key_of(p, n), "profile": p, "name": n} for p, n in seen])
+            if kept:
+                reindex(connection, list({row["page"] for row in kept}), {row["key"]: row["decoded"] for row in kept})
 
 
 def _text_row(page: Page) -> dict[str, Any]:
     """The rank also orders a page's different texts: by revision, then by hash."""
     sha256, record = text_sha256(page.text), encode(page)
     rank = ordered(page.revision) + bytes.fromhex(sha256) + digest(record)
-    return {"key": key_of(page.id, sha256), "page": key_of(page.id), "rank": rank, "record": record}
+    return {"key": key_of(page.id, sha256), "page": key_of(page.id), "rank": rank, "record": record, "decoded": page}
 
 
 def _event_row(event: EditEvent) -> dict[str, Any]:
@@ -53,6 +51,7 @@ def _event_row(event: EditEvent) -> dict[str, Any]:
         "release": event.model,
         "rank": ordered(event.revision) + ordered(-len(event.edits)) + digest(record),
         "record": record,
+        "decoded": event,
     }
 
 
@@ -63,5 +62,5 @@ def _keep_highest(connection: Connection, table: Table, rows: list[dict[str, Any
     for key, rank in stored:
         if rank >= best[key]["rank"]:
             del best[key]
-    upsert(connection, table, [{name: row[name] for name in table.c.keys()} for row in best.values()])  # noqa: SIM118
+    upsert(connection, table, list(best.values()))
     return list(best.values())

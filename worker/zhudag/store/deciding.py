@@ -50,9 +50,8 @@ def retype(store: Store, sight: Sight, start: int, end: int, reading: str) -> No
             raise ZhudagError(f"That is over {MAX_RETYPED:,} characters. Retype a shorter passage at a time.")
         if [c for c in reading if c in LINE_BREAKS] != [c for c in text[start:end] if c in LINE_BREAKS]:
             raise ZhudagError("A correction may not add or remove a line break. Retype one line at a time.")
-        kept = [mark for mark in marks if mark.state == "accepted"]
-        if reading == "".join(word.reading(text, (m for m in word.marks if m in kept)) for word in chosen):
-            marks = [mark for mark in marks if mark not in kept]  # it reads so already
+        if reading == "".join(word.reading(text, (m for m in word.marks if m.state == "accepted")) for word in chosen):
+            marks = [mark for mark in marks if mark.state != "accepted"]  # it reads so already
         elif reading != text[start:end]:
             change = _narrowed(proof, Change(start, end, 0, reading))
             marks = [mark for mark in marks if mark.change != change]
@@ -65,7 +64,7 @@ def mark_reviewed(store: Store, sight: Sight, reviewed: bool) -> None:
     """Say that the whole page has been read and is right as it stands, or take that back."""
     with _acting(store, sight, "reviewed" if reviewed else "reopened") as (proof, action):
         if not reviewed:
-            action.end(proof, [proof.review] if proof.review else [])
+            action.end(proof, proof.review)
         elif not proof.review:
             _require_seen(sight, proof.marks)
             if undecided := sum(not mark.decision for mark in proof.marks):

@@ -4,13 +4,14 @@ import re
 from pathlib import Path
 
 from platformdirs import user_data_path
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, make_url
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import URL, Connection, Engine, create_engine, make_url
 from sqlalchemy.exc import ArgumentError
+from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
 from zhudag.errors import ZhudagError
 
 LOCK_SECONDS = 120  # that a writer waits for another
+PAUSE_SECONDS = 0.01  # between the transactions of a long job: time enough for a writer that waits to get in
 _WRITER_LOCK = int.from_bytes(b"zhudag")
 
 
@@ -51,6 +52,7 @@ def _postgres(location: str) -> tuple[Engine, str]:
             url.set(drivername="postgresql+psycopg", query={"connect_timeout": "10", **url.query}),
             client_encoding="utf8",
             pool_pre_ping=True,
+            max_overflow=-1,
         )
     except ImportError:
         raise ZhudagError("PostgreSQL needs its driver: pip install 'zhudag[postgres]'.") from None
@@ -60,7 +62,10 @@ def _postgres(location: str) -> tuple[Engine, str]:
 def begin(connection: Connection, *, write: bool) -> None:
     """Writers take turns, so each sees all that the others did. A reader sees one moment, and waits for no one."""
     if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+        if write:
+            _insist(connection, "BEGIN IMMEDIATE")
+        else:
+            connection.exec_driver_sql("BEGIN")
     elif write:
         connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})")
@@ -68,13 +73,21 @@ def begin(connection: Connection, *, write: bool) -> None:
         connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 
 
-def upsert(
-    connection: Connection, table: Table, rows: list[dict[str, object]], *, adding: tuple[str, ...] = ()
-) -> None:
-    """Insert rows. Where the key is there already, replace the row, or else add to its columns named in `adding`."""
-    if not rows:
-        return
-    insert = sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
-    sums = {name: table.c[name] + insert.excluded[name] for name in adding}
-    whole = {column.name: insert.excluded[column.name] for column in table.c if not column.primary_key}
-    connection.execute(insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=sums or whole), rows)
+def let_readers_in(connection: Connection) -> None:
+    """With a write-ahead log, SQLite's readers never wait. The setting stays with the file."""
+    if connection.dialect.name == "sqlite":
+        _insist(connection, "PRAGMA journal_mode = WAL")
+
+
+def _insist(connection: Connection, statement: str) -> None:
+    """SQLite's own waiting looks only ten times a second, and would miss every pause of a long job."""
+    connection.exec_driver_sql("PRAGMA busy_timeout = 0")
+    try:
+        Retrying(
+            retry=retry_if_exception(lambda error: "database is locked" in str(error)),
+            stop=stop_after_delay(LOCK_SECONDS),
+            wait=wait_fixed(PAUSE_SECONDS / 4),
+            reraise=True,
+        )(connection.exec_driver_sql, statement)
+    finally:
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {1000 * LOCK_SECONDS}")

@@ -3,14 +3,15 @@
 import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, select
 
-from zhudag.store.engines import upsert
+from zhudag.store.bulk import upsert
 from zhudag.store.keys import natural, number_of, ordered
 from zhudag.store.marks import Mark
-from zhudag.store.proofs import Proof, load_proofs
+from zhudag.store.proofs import Fresh, Proof, load_proofs
 from zhudag.store.spans import Wording, wording
 from zhudag.store.tables import MILLION, UNRATED, occurrences, pages, patterns, volumes
 from zhudag_events import profile_of
@@ -19,6 +20,7 @@ _LONGEST_PATTERN = 100  # code points
 _SUMS = ("pages", "rated", "errors", "open", "accepted", "reviewed")
 
 
+@lru_cache(maxsize=2**16)
 def pattern_of(original: str, replacement: str | None) -> int:
     return number_of(original) if replacement is None else number_of(original, replacement)
 
@@ -33,7 +35,7 @@ def open_wordings(proof: Proof) -> Iterator[tuple[Mark, Wording]]:
                     yield mark, words
 
 
-def reindex(connection: Connection, keys: Sequence[bytes]) -> None:
+def reindex(connection: Connection, keys: Sequence[bytes], fresh: Fresh | None = None) -> None:
     sums = _Sums()
     gone = []
     for old in connection.execute(select(pages).where(pages.c.key.in_(keys))).mappings():
@@ -45,7 +47,7 @@ def reindex(connection: Connection, keys: Sequence[bytes]) -> None:
         connection.execute(delete(occurrences).where(*same, occurrences.c.page == bindparam("k")), gone)
 
     rows, found = [], []
-    for proof in load_proofs(connection, keys):
+    for proof in load_proofs(connection, keys, fresh):
         volume, numbers = number_of(proof.volume), []
         sums.names[volume] = proof.volume
         for number, (_, words) in enumerate(open_wordings(proof)):
@@ -65,8 +67,7 @@ def reindex(connection: Connection, keys: Sequence[bytes]) -> None:
         rows.append(_page_row(proof) | {"volume": volume, "patterns": struct.pack(f"<{len(numbers)}q", *numbers)})
         sums.count(rows[-1], numbers, +1)
     upsert(connection, pages, rows)
-    if found:
-        connection.execute(insert(occurrences), found)
+    upsert(connection, occurrences, found)
     sums.write(connection)
 
 

@@ -21,7 +21,7 @@ def totals(connection: Connection) -> dict[str, int]:
 
 def list_volumes(connection: Connection, order: Order, offset: int, limit: int, name: str = "") -> list[dict[str, Any]]:
     """Those whose names contain `name`."""
-    worst = func.coalesce(volumes.c.errors // func.nullif(volumes.c.rated, 0), UNRATED).desc()
+    worst = func.coalesce(volumes.c.errors / func.nullif(volumes.c.rated, 0), UNRATED).desc()
     query = select(volumes).where(volumes.c.name.icontains(name, autoescape=True))
     query = query.order_by(*([worst] if order == "worst" else []), volumes.c.place)
     return [_volume(row) for row in connection.execute(query.offset(offset).limit(limit))]

@@ -17,7 +17,8 @@ from zhudag.store.store import Store
 from zhudag.store.tables import REPEATED, occurrences, patterns, volumes
 
 SAMPLES = 12
-NEIGHBOURS = 5
+NEIGHBOURS = 4  # on each side, so that each has a digit key
+_COUNTED = 20_000  # occurrences whose neighbours are looked at; of more, they are ranked but have no count
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,8 @@ class Pattern:
 
 class Survey(NamedTuple):
     open: int
-    before: list[tuple[str, int]]  # the commonest syllables there, with their counts
-    after: list[tuple[str, int]]
+    before: list[tuple[str, int | None]]  # the commonest syllables there, with their counts
+    after: list[tuple[str, int | None]]
     samples: list[tuple[Proof, Wording]]
 
 
@@ -64,11 +65,11 @@ def survey(connection: Connection, pattern: Pattern) -> Survey:
     samples = [(proof, words) for _, proof, words in sorted(found, key=lambda each: each[0])[:SAMPLES]]
     total = connection.execute(select(func.count()).where(*where)).scalar_one()
 
-    def commonest(side: ColumnElement[str]) -> list[tuple[str, int]]:
-        query = select(side, func.count()).where(*where, side != "").group_by(side).having(func.count() > 1)
-        return [
-            (name, n) for name, n in connection.execute(query.order_by(func.count().desc(), side).limit(NEIGHBOURS))
-        ]
+    def commonest(side: ColumnElement[str]) -> list[tuple[str, int | None]]:
+        syllable = select(side.label("syllable")).where(*where).limit(_COUNTED).subquery().c.syllable
+        query = select(syllable, func.count()).where(syllable != "").group_by(syllable).having(func.count() > 1)
+        rows = connection.execute(query.order_by(func.count().desc(), syllable).limit(NEIGHBOURS))
+        return [(name, count if total <= _COUNTED else None) for name, count in rows]
 
     return Survey(total, commonest(occurrences.c.before), commonest(occurrences.c.after), samples)
 
@@ -78,8 +79,8 @@ def decide_pattern(store: Store, reviewer: str, pattern: Pattern, choice: Litera
     with store.reading() as connection:
         keys = list(connection.scalars(select(occurrences.c.page).where(*_conditions(pattern)).distinct()))
     action, count = Action(reviewer, "pattern"), 0
-    for some in chunks(keys):  # a transaction each, so that others can write in between
-        with store.writing() as connection:
+    for some in chunks(keys):
+        with store.next_turn() as connection:
             for proof in load_proofs(connection, some):
                 for mark, _ in pattern.found_in(proof):
                     action.choose(proof, mark, choice)

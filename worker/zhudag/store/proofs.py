@@ -1,18 +1,22 @@
 """A proof is a page as it now stands: its latest text, the current release's edits, and the decisions on them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, Table, select
 
 from zhudag.errors import ZhudagError
 from zhudag.store.keys import key_of, natural
 from zhudag.store.marks import Decision, Mark, reconcile
 from zhudag.store.spans import Change
 from zhudag.store.tables import actions, decisions, events, pins, texts
-from zhudag_events import EditEvent, Page, decode, profile_of
+from zhudag_events import DecodeError, EditEvent, Page, decode, profile_of
+
+E = TypeVar("E", Page, EditEvent)
+Fresh = Mapping[bytes, Page | EditEvent]  # records just written, by key, which need not be decoded again
 
 
 class NotFoundError(ZhudagError):
@@ -29,7 +33,11 @@ class Proof:
     marks: list[Mark]
     outdated: int  # decisions that were made on the page's other texts
 
-    @property
+    @cached_property
+    def by_change(self) -> dict[Change, Decision]:
+        return {each.change: each for each in self.decisions}
+
+    @cached_property
     def review(self) -> Decision | None:
         """Who marked this text as fully reviewed, if anyone."""
         return next((each for each in self.decisions if each.verdict == "reviewed"), None)
@@ -46,18 +54,18 @@ def load_proof(connection: Connection, page_id: str) -> Proof:
     raise NotFoundError(f"The store has no page {page_id!r}.")
 
 
-def load_proofs(connection: Connection, keys: Sequence[bytes]) -> list[Proof]:
+def load_proofs(connection: Connection, keys: Sequence[bytes], fresh: Fresh | None = None) -> list[Proof]:
     """In the order of the page keys, leaving out any page whose text has not arrived."""
     versions = connection.execute(select(texts.c.rank, texts.c.page, texts.c.key).where(texts.c.page.in_(keys)))
     latest = {page: text for _, page, text in sorted(map(tuple, versions))}
-    records = connection.execute(select(texts.c.key, texts.c.record).where(texts.c.key.in_(latest.values())))
-    pages = {text: decode(record, Page) for text, record in records}
-    current = _current_events(connection, pages)
+    pages = _records(connection, texts, Page, latest.values(), fresh or {})
+    chosen = _current_events(connection, pages)
+    answers = _records(connection, events, EditEvent, chosen.values(), fresh or {})
     standing = _standing_decisions(connection, latest)
     proofs = []
     for key in filter(latest.__contains__, keys):
         text = latest[key]
-        page, event = pages[text], current.get(text)
+        page, event = pages[text], answers[chosen[text]] if text in chosen else None
         own = [_decision(row) for row in standing[key] if row.text == text]
         marks = reconcile(page.text, event.edits if event else (), own)
         proofs.append(Proof(key, text, page, event, own, marks, len(standing[key]) - len(own)))
@@ -73,17 +81,27 @@ def choose_release(names: Iterable[str], pin: str | None) -> str | None:
     return max((name for name in names if pin is None or natural(name) <= natural(pin)), key=natural, default=None)
 
 
-def _current_events(connection: Connection, pages: dict[bytes, Page]) -> dict[bytes, EditEvent]:
+def _current_events(connection: Connection, pages: dict[bytes, Page]) -> dict[bytes, bytes]:
+    """Event keys by text key."""
     columns = select(events.c.text, events.c.profile, events.c.release, events.c.key)
     offered: dict[tuple[bytes, str], dict[str, bytes]] = defaultdict(dict)
     for text, profile, release, key in connection.execute(columns.where(events.c.text.in_(pages))):
         if profile == profile_of(pages[text].source):
             offered[text, profile][release] = key
     pin = pinned(connection)
-    choices = ((keys, choose_release(keys, pin.get(profile))) for (_, profile), keys in offered.items())
-    chosen = [keys[release] for keys, release in choices if release is not None]
-    records = connection.execute(select(events.c.text, events.c.record).where(events.c.key.in_(chosen)))
-    return {text: decode(record, EditEvent) for text, record in records}
+    choices = ((text, keys, choose_release(keys, pin.get(profile))) for (text, profile), keys in offered.items())
+    return {text: keys[release] for text, keys, release in choices if release is not None}
+
+
+def _records(
+    connection: Connection, table: Table, kind: type[E], keys: Collection[bytes], fresh: Fresh
+) -> dict[bytes, E]:
+    at_hand = {key: record for key in keys if isinstance(record := fresh.get(key), kind)}
+    rows = connection.execute(select(table.c.key, table.c.record).where(table.c.key.in_(set(keys) - at_hand.keys())))
+    try:
+        return at_hand | {key: decode(record, kind) for key, record in rows}
+    except DecodeError as error:
+        raise ZhudagError(f"The store holds a record that this zhudag cannot read. {error}") from error
 
 
 def _standing_decisions(connection: Connection, keys: Collection[bytes]) -> dict[bytes, list[Row[Any]]]:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, func, select
 
 from zhudag.errors import ZhudagError
 from zhudag.store.adding import PAGES_AT_ONCE
-from zhudag.store.engines import upsert
+from zhudag.store.bulk import upsert
 from zhudag.store.indexing import reindex
 from zhudag.store.keys import natural
 from zhudag.store.proofs import choose_release, pinned
@@ -64,7 +64,7 @@ def _recount(store: Store, profiles: Sequence[str]) -> Iterator[int]:
         while True:
             query = select(pages.c.key, pages.c.place).where(pages.c.volume == volume, pages.c.place > last)
             query = query.where(pages.c.profile.in_(profiles)).order_by(pages.c.place).limit(PAGES_AT_ONCE)
-            with store.writing() as connection:
+            with store.next_turn() as connection:
                 if not (rows := connection.execute(query).all()):
                     break
                 reindex(connection, [row.key for row in rows])

@@ -1,5 +1,6 @@
 """An open store, and its transactions."""
 
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from typing import Self
@@ -10,7 +11,8 @@ from sqlalchemy.exc import DBAPIError
 from zhudag.errors import ZhudagError
 from zhudag.store import tables
 from zhudag.store.adding import add_records
-from zhudag.store.engines import begin, open_engine, upsert
+from zhudag.store.bulk import upsert
+from zhudag.store.engines import PAUSE_SECONDS, begin, let_readers_in, open_engine
 from zhudag.store.migrations import is_current, migrate
 from zhudag_events import EditEvent, Page
 
@@ -29,9 +31,8 @@ class Store:
             if not current:
                 with self.writing() as connection:
                     migrate(connection)
-            if self._engine.dialect.name == "sqlite":
-                with self._connected() as connection:
-                    connection.exec_driver_sql("PRAGMA journal_mode = WAL")  # so that reading never waits
+            with self._connected() as connection:
+                let_readers_in(connection)
         except BaseException:
             self.close()
             raise
@@ -62,6 +63,11 @@ class Store:
     def writing(self) -> AbstractContextManager[Connection]:
         """Blocks while anyone else writes. An exception undoes everything."""
         return self._transaction(write=True)
+
+    def next_turn(self) -> AbstractContextManager[Connection]:
+        """`writing`, for one of a long job's many transactions. Whoever is waiting goes first."""
+        time.sleep(PAUSE_SECONDS)
+        return self.writing()
 
     def close(self) -> None:
         self._engine.dispose()

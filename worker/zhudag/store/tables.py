@@ -21,6 +21,10 @@ MILLION = 1_000_000
 UNRATED = -1  # in place of an error rate; databases disagree on where null sorts
 
 
+def escaped(value: str | None) -> str | None:
+    return value and value.replace("\1", "\1\2").replace("\0", "\1\3")
+
+
 class AnyText(TypeDecorator[str]):
     """Text that may hold U+0000, which PostgreSQL refuses. U+0001 escapes it, and itself."""
 
@@ -28,7 +32,7 @@ class AnyText(TypeDecorator[str]):
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and value.replace("\1", "\1\2").replace("\0", "\1\3")
+        return escaped(value)
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
         return value and value.replace("\1\3", "\0").replace("\1\2", "\1")

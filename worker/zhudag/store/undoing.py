@@ -31,8 +31,8 @@ def undo(store: Store, reviewer: str) -> Undone:
         places = (select(decisions.c.page).where(by == latest.id) for by in (decisions.c.action, decisions.c.ended))
         keys = list(connection.scalars(union(*places)))
     action, kept = Action(reviewer, "undo"), 0
-    for some in chunks(keys):  # a transaction each, so that others can write in between
-        with store.writing() as connection:
+    for some in chunks(keys):
+        with store.next_turn() as connection:
             kept += _undo_pages(connection, some, latest.id, action)
     with store.writing() as connection:
         rows = connection.execute(select(terms).where((terms.c.action == latest.id) | (terms.c.ended == latest.id)))
@@ -56,15 +56,26 @@ def _undo_pages(connection: Connection, keys: list[bytes], undone: int, action: 
 
 
 def _built_on(rows: Sequence[Any], undone: int) -> bool:
-    """Whether undoing would overrule a later decision, or alter a page that has since been signed off."""
+    """Whether undoing would overrule another decision, or alter a page that has since been signed off."""
     own = [row for row in rows if undone in (row.action, row.ended)]
-    later = [row for row in rows if row.action > undone and row.ended is None and own and row.text == own[0].text]
-    restored = [row for row in own if row.ended == undone]
+    others = [row for row in rows if row.action != undone and row.ended is None and own and row.text == own[0].text]
     return (
         any(row.ended not in (None, undone) for row in own)
-        or any(row.verdict == "reviewed" for row in later)
-        or any(old.start <= new.end and new.start <= old.end for old in restored for new in later)
+        or any(row.verdict == "reviewed" and row.action > undone for row in others)
+        or any(_clash(old, other, undone) for old in own if old.ended == undone for other in others)
     )
+
+
+def _clash(restored: Any, other: Any, undone: int) -> bool:
+    if restored.end < other.start or other.end < restored.start:
+        return False
+    if other.action > undone:
+        return True
+    # An older decision may have stood beside this one all along, or have been restored since by another undo.
+    same_place = (restored.start, restored.end, restored.turn) == (other.start, other.end, other.turn)
+    if restored.verdict == other.verdict == "accepted":
+        return bool(same_place or (restored.start < other.end and other.start < restored.end))
+    return bool(same_place and restored.replacement == other.replacement)
 
 
 def _reverse(connection: Connection, table: Table, rows: Sequence[Any], undone: int, action: Action) -> None:

@@ -28,7 +28,6 @@ export async function pattern(fields) {
     ...(before ? [] : found.before.map(([before, count]) => [{ before }, phrase(original, before, after), count])),
   ]
     .sort((a, b) => b[2] - a[2])
-    .slice(0, 6)
     .map(([changes, text, count], n) => ({ keys: [`${n + 1}`], label: `Only in ${text}`, run: () => vary(changes), text, count }));
   const widen = { keys: ["0"], label: "Beside any syllable", run: () => vary({ before: null, after: null }) };
 
@@ -55,7 +54,7 @@ export async function pattern(fields) {
         "div.narrowings",
         {},
         narrowings.length > 0 && h("small", {}, "Only in"),
-        narrowings.map((each) => button(each, [tibetan(each.text), h("small", {}, number(each.count))])),
+        narrowings.map((each) => button(each, [tibetan(each.text), each.count && h("small", {}, number(each.count))])),
         (before || after) && button(widen, widen.label, ".quiet"),
       ),
       found.open ? h("div.samples", {}, found.samples.map(sample)) : h("p.empty", {}, "None is open on a page that is still under review."),

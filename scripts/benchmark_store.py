@@ -1,0 +1,128 @@
+"""Fills a new store with made-up pages of 30 edits each, then times every view of the review page.
+
+python scripts/benchmark_store.py STORE [--pages 100000] [--volume-pages 500]
+"""
+
+import argparse
+import json
+import random
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from importlib.resources import files
+from itertools import accumulate
+from typing import Any
+from urllib.parse import urlencode
+from urllib.request import ProxyHandler, Request, build_opener
+
+from zhudag.store import Store
+from zhudag.store.listing import totals
+from zhudag_events import Edit, EditEvent, Page, Profile, decode, encode, text_sha256
+
+SYLLABLES, EDITS, BATCH, TRIES = 360, 30, 100, 5  # a batch of pages is about what the consumer takes at once
+LETTERS = "ཀཁགངཅཆཇཉཏཐདནཔཕབམཙཚཛཞཟའཡརལཤསཧ"
+
+
+def batches(count: int, volume_pages: int) -> Iterator[list[tuple[bytes, bytes]]]:
+    """Encoded pages and events. Syllables follow Zipf's law, so a few patterns are common and most are rare."""
+    rng = random.Random(0)
+    sample = (files("zhudag.samples") / "prayers.jsonl").read_text("utf-8")
+    known = sorted(set(re.findall("[\u0f40-\u0fbc]+", sample)))
+    vocabulary = known + [syllable + letter for letter in LETTERS for syllable in known]
+    weights = list(accumulate(1 / rank for rank in range(1, len(vocabulary) + 1)))
+
+    def records(number: int) -> tuple[bytes, bytes]:
+        syllables = rng.choices(vocabulary, cum_weights=weights, k=SYLLABLES)
+        starts = [0, *accumulate(len(syllable) + 1 for syllable in syllables)]
+        text = "".join(syllable + ("་" if (n + 1) % 50 else "\n") for n, syllable in enumerate(syllables))
+        volume = f"I{number // volume_pages}"
+        page = Page(id=f"{volume}/{number}", source="ocr", text=text, volume=volume, position=number)
+        common: dict[str, Any] = {"kind": "spelling", "stage": "model", "confidence": 0.95, "tier": "confident"}
+        edits = tuple(
+            Edit(start=at, end=at + 1, original=text[at], replacement=LETTERS[int(rng.expovariate(1)) % 28], **common)
+            for at in sorted(rng.sample(starts[:-1], EDITS))
+        )
+        event = EditEvent(
+            id=page.id,
+            revision=0,
+            text_sha256=text_sha256(text),
+            event_id=page.id,
+            model="1",
+            profile=Profile(name="ocr"),
+            error_rate=round(rng.random() / 4, 3),
+            status="edited",
+            edits=edits,
+        )
+        return encode(page), encode(event)
+
+    for first in range(0, count, BATCH):
+        yield [records(number) for number in range(first, min(first + BATCH, count))]
+
+
+def fill(store: Store, count: int, volume_pages: int) -> None:
+    """As the consumer does: it decodes, and a page and its event come in different transactions."""
+    wall = cpu = 0.0
+    for batch in batches(count, volume_pages):
+        wall, cpu = wall - time.perf_counter(), cpu - time.process_time()
+        store.add(pages=[decode(page, Page) for page, _ in batch])
+        store.add(events=[decode(event, EditEvent) for _, event in batch])
+        wall, cpu = wall + time.perf_counter(), cpu + time.process_time()
+    print(f"stored {count:,} pages: {count / wall:,.0f} a second, {count / cpu:,.0f} a second of CPU time")
+
+
+def time_views(url: str, count: int, volume_pages: int) -> None:
+    opener = build_opener(ProxyHandler({}))
+
+    def call(path: str, fields: dict[str, Any], post: bool = False) -> tuple[Any, float]:
+        request = Request(f"{url}api/{path}?{urlencode(fields)}")
+        if post:
+            request = Request(f"{url}api/{path}", json.dumps(fields).encode(), {"Content-Type": "application/json"})
+        start = time.perf_counter()
+        with opener.open(request) as response:
+            return json.load(response), 1000 * (time.perf_counter() - start)
+
+    def view(name: str, path: str, **fields: object) -> Any:
+        answers = [call(path, fields) for _ in range(TRIES)]
+        print(f"{name}: {max(milliseconds for _, milliseconds in answers):.0f} ms at worst")
+        return answers[0][0]
+
+    view("volumes", "volumes")
+    worst = view("worst pages", "pages")["rows"][0]["id"]
+    view("worst pages, the last rows", "pages", offset=max(count - 50, 0))
+    view("a volume's worst pages", "pages", volume="I0")
+    view("a volume's last pages", "pages", volume="I0", order="natural", offset=max(min(volume_pages, count) - 50, 0))
+    commonest = view("a volume's repeated edits", "patterns", volume="I0")["rows"][0]
+    view(f"the commonest of them ({commonest.pop('open'):,})", "pattern", volume="I0", **commonest)
+    view(f"the same in all volumes ({call('pattern', commonest)[0]['open']:,})", "pattern", **commonest)
+    view("protected terms", "terms")
+    page = view("a page", "page", page=worst)
+    keys = [mark["key"] for word in page["words"] for mark in word.get("marks", [])][:TRIES]
+    seen = {"page": worst, "text_sha256": page["text_sha256"], "choice": "accepted"}
+    print(f"accepting an edit: {max(call('decide', seen | {'marks': [key]}, True)[1] for key in keys):.0f} ms at worst")
+    print(f"undoing it: {max(call('undo', {}, True)[1] for _ in keys):.0f} ms at worst")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("store", help="a new SQLite file, or the URL of an empty PostgreSQL database")
+    parser.add_argument("--pages", type=int, default=100_000)
+    parser.add_argument("--volume-pages", type=int, default=500)
+    options = parser.parse_args()
+    with Store(options.store) as store:
+        with store.reading() as connection:
+            if totals(connection)["pages"]:
+                parser.error(f"{store.location} has pages already, and made-up ones must not join them")
+        fill(store, options.pages, options.volume_pages)
+    command = [sys.executable, "-m", "zhudag", "review", "--store", options.store, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            time_views(server.stdout.readline().strip(), options.pages, options.volume_pages)
+        finally:
+            server.terminate()
+
+
+if __name__ == "__main__":
+    main()

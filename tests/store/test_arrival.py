@@ -1,0 +1,125 @@
+import random
+
+import pytest
+
+from zhudag.errors import ZhudagError
+from zhudag.store import listing
+from zhudag.store.proofs import NotFoundError
+from zhudag.store.releases import list_releases, use_release
+from zhudag_events import Page
+
+TEXT = "བྱད་ཆུབ་སེམས་དཔའ།"
+FIX = (2, 3, "ང")
+
+
+def test_any_order_and_any_repetition_give_the_same_tables(open_desk, new_location):
+    desks = [open_desk(new_location()) for _ in range(4)]
+    make, rng, records = desks[0], random.Random(1), []
+    for _ in range(40):  # few ids, texts and revisions, so that every kind of tie occurs
+        page = make.page(
+            TEXT + rng.choice(["", " ༡", " ༢"]),
+            id=f"p{rng.randrange(5)}",
+            revision=rng.randrange(-1, 2),
+            volume=rng.choice(["a", "b", "c", None]),
+            source=rng.choice(["ocr", "pdf"]),
+        )
+        changes = [change for change in [FIX, (4, 7, None), (12, 12, "ད")] if rng.random() < 0.7]
+        records += [page, make.event(page, *changes, model=rng.choice(["9", "10"]), error_rate=rng.random())]
+    for desk in desks:
+        arriving = records + rng.sample(records, 20)
+        rng.shuffle(arriving)
+        while arriving:
+            size = rng.choice([1, 3, 30])
+            batch, arriving = arriving[:size], arriving[size:]
+            desk.store.add([r for r in batch if isinstance(r, Page)], [r for r in batch if not isinstance(r, Page)])
+    first, *others = [desk.rows() for desk in desks]
+    assert len(first["pages"]) == 5
+    assert first["occurrences"]
+    assert others == [first] * 3
+
+
+def test_edits_wait_for_their_text_and_never_reach_another(desk):
+    old, new = desk.page(TEXT), desk.page("བྱད་བཞིན།", revision=1)
+    desk.store.add(events=[desk.event(old, FIX)])
+    with pytest.raises(NotFoundError):
+        desk.proof()
+    desk.store.add([old])
+    assert desk.text("confident") == "བྱང་ཆུབ་སེམས་དཔའ།"
+    desk.store.add([new])
+    desk.store.add([old], [desk.event(old, FIX, model="2")])
+    assert desk.text("confident") == new.text
+    assert len(desk.rows("texts")["texts"]) == 2
+
+
+def test_an_edit_that_does_not_fit_the_text_is_left_out(desk):
+    page = desk.page(TEXT)
+    forged = desk.event(desk.page("ཀཀཀ" * 20), FIX, (50, 50, "ཀ"))
+    desk.store.add([page], [forged.model_copy(update={"text_sha256": desk.event(page).text_sha256})])
+    assert desk.states() == []
+
+
+def test_the_highest_version_is_current_until_another_is_pinned(any_desk):
+    desk = any_desk
+    desk.put(TEXT, (2, 3, "ན"), model="2027.10")
+    desk.put(TEXT, FIX, model="2027.9")
+    desk.put(TEXT, FIX, model="2027.9", id="v/not-replayed")
+    desk.put(TEXT, FIX, model="2027.10", id="v/new")
+    desk.put(TEXT, FIX, model="2027.10", id="v/typed", source="epub")
+
+    def shown():
+        with desk.store.reading() as connection:
+            current = {each.profile: each.release for each in list_releases(connection) if each.current}
+            return current, [row["release"] for row in listing.list_pages(connection, "v", "natural", 0, 9)]
+
+    newest = ({"ocr": "2027.10", "typed": "2027.10"}, ["2027.10", "2027.10", "2027.9", "2027.10"])
+    assert shown() == newest
+    before = desk.rows()
+    assert sum(use_release(desk.store, "2027.9", ["ocr", "typed"])) == 3
+    assert shown() == ({"ocr": "2027.9", "typed": "2027.10"}, ["2027.9", None, "2027.9", "2027.10"])
+    assert desk.text("confident").startswith("བྱང")
+    list(use_release(desk.store, None, ["ocr", "typed"]))
+    assert desk.rows() == before
+    with pytest.raises(ZhudagError, match=r"2027\.9, 2027\.10"):
+        use_release(desk.store, "2028", ["ocr"])
+
+
+def test_a_replay_with_a_protected_term_removes_its_edit(desk):
+    desk.put(TEXT, FIX, (4, 7, None))
+    desk.put(TEXT, (4, 7, None))
+    assert desk.states() == ["open"]
+
+
+def test_any_text_comes_back_as_it_went_in(any_desk):
+    odd = "\0\1\2\3'\"%_\\ \ufffe\U0001f600\r"
+    name = odd + "".join(random.Random(0).choices("abcdef0123456789", k=9000))
+    page = any_desk.put(f"ཀ\0ཁ{odd}", (1, 2, "\1\0"), id=name, volume=odd, label=odd, model=odd)
+    any_desk.decide("accepted", 0, id=name, who=odd)
+    proof = any_desk.proof(name)
+    assert (proof.page, proof.decisions[0].reviewer) == (page, odd)
+    assert any_desk.text(id=name) == f"ཀ\1\0ཁ{odd}"
+    with any_desk.store.reading() as connection:
+        assert [row["name"] for row in listing.list_volumes(connection, "worst", 0, 9, "\0\1")] == [odd]
+        assert listing.list_volumes(connection, "worst", 0, 9, "%%") == []
+        assert listing.list_pages(connection, odd, "worst", 0, 9)[0]["id"] == name
+
+
+def test_a_failed_call_stores_nothing(any_desk):
+    def pages():
+        yield from (any_desk.page(TEXT, id=f"v/{number}") for number in range(250))
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        any_desk.store.add(pages(), offsets={("topic", 0): 250})
+    assert not any(any_desk.rows().values())
+
+
+def test_lists_put_the_worst_first_and_pages_in_their_order(any_desk):
+    for id, rate in {"a/10": 0.2, "a/2": None, "a/1": 0.1, "b/1": 0.3, "c/1": None}.items():
+        any_desk.put(TEXT, FIX, id=id, error_rate=rate)
+    with any_desk.store.reading() as connection:
+        volumes = listing.list_volumes(connection, "worst", 0, 9)
+        assert [(row["name"], row["error_rate"]) for row in volumes] == [("b", 0.3), ("a", 0.15), ("c", None)]
+        assert [row["id"] for row in listing.list_pages(connection, None, "worst", 0, 3)] == ["b/1", "a/10", "a/1"]
+        assert [proof.page.id for proof in listing.read_volume(connection, "a")] == ["a/1", "a/2", "a/10"]
+        assert listing.neighbours(connection, any_desk.proof("a/10")) == ("a/2", None)
+        assert listing.totals(connection) == {"volumes": 3, "pages": 5, "open": 5, "accepted": 0, "reviewed": 0}

@@ -1,0 +1,105 @@
+import gzip
+import json
+import socket
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from zhudag.errors import ZhudagError
+from zhudag.store import Store, migrations, tables
+from zhudag.store.undoing import undo
+
+RELEASED = Path(__file__).with_name("released")
+VERSIONS = Path(migrations.__file__).with_name("versions")
+
+
+def test_the_migrations_make_the_tables_that_the_code_uses(any_desk):
+    with any_desk.store.reading() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": migrations.VERSION_TABLE})
+        assert compare_metadata(context, tables.metadata) == []
+
+
+@pytest.mark.parametrize("version", sorted(path.name[:4] for path in VERSIONS.glob("[0-9]*.py")))
+def test_a_store_of_each_released_schema_opens_whole(version, tmp_path, zhudag, open_desk):
+    store = tmp_path / "old.sqlite"
+    store.write_bytes(gzip.decompress((RELEASED / f"{version}.sqlite.gz").read_bytes()))
+    exported = zhudag("export", "--store", store, "--format", "jsonl").out.splitlines()
+    expected = (RELEASED / f"{version}.jsonl").read_text("utf-8").splitlines()
+    for line, old in zip(map(json.loads, exported), map(json.loads, expected), strict=True):
+        assert {name: line[name] for name in old} == old
+    assert zhudag("export", "--store", store, "--format", "terms").out == "བྱད་བཞིན\n"
+
+    desk = open_desk(store)
+    before, proof = desk.rows(), desk.proof()
+    desk.store.add([proof.page], [proof.event])
+    assert list(map(len, desk.rows().values())) == list(map(len, before.values())), (
+        "keys are no longer made as they were"
+    )
+    desk.decide("accepted", 0, id="v/2")
+    undo(desk.store, "Pema")
+    derived = desk.rows("pages", "volumes", "patterns", "occurrences")
+    assert derived == {name: before[name] for name in derived}
+
+
+def test_an_upgrade_runs_once_and_whole_or_not_at_all(new_location, open_desk, tmp_path, monkeypatch):
+    location = new_location()
+    open_desk(location).put("ཀ")
+    later = tmp_path / "migrations"
+    (later / "versions").mkdir(parents=True)
+    for path in (VERSIONS.with_name("env.py"), *VERSIONS.glob("*.py")):
+        (later / path.relative_to(VERSIONS.parent)).write_bytes(path.read_bytes())
+    head = max(VERSIONS.glob("[0-9]*.py")).name[:4]
+    step = f"from alembic import op\nrevision, down_revision = '9999', '{head}'\ndef upgrade():\n"
+    step += "    op.execute('ALTER TABLE pins ADD COLUMN note TEXT')\n"
+
+    with monkeypatch.context() as patch:
+        patch.setattr(migrations, "_FOLDER", later)
+        (later / "versions" / "9999_later.py").write_text(step + "    op.execute('not SQL')\n")
+        with pytest.raises(ZhudagError):
+            Store(location)
+        (later / "versions" / "9999_later.py").write_text(step)
+        assert [open_desk(location).text() for _ in range(2)] == ["ཀ", "ཀ"]
+    with pytest.raises(ZhudagError, match=r"newer zhudag.*9999.*Upgrade"):
+        Store(location)
+
+
+def test_what_is_no_store_is_refused_and_left_as_it_is(tmp_path):
+    (tmp_path / "volume.txt").write_text("བྱང་ཆུབ། " * 100)
+    with closing(sqlite3.connect(tmp_path / "other.db")) as other:
+        other.execute("CREATE TABLE pages (x)")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for name, cause in {"volume.txt": "not a database", "other.db": "another program", ".": "is a folder"}.items():
+        with pytest.raises(ZhudagError, match=cause):
+            Store(str(tmp_path / name))
+    with pytest.raises(ZhudagError, match="There is no store"):
+        Store(str(tmp_path / "slip.sqlite"), create=False)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_password_is_never_shown():
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        place = f"127.0.0.1:{reserved.getsockname()[1]}/etexts"
+        for url in (
+            f"postgresql://me:secret@{place}",
+            f"postgres://me@{place}?password=secret",
+            f"postgresql://me:x@secret@{place}",
+            f"mysql://me:secret@{place}",
+        ):
+            with pytest.raises(ZhudagError) as failure:
+                Store(url)
+            assert "secret" not in str(failure.value)
+
+
+def test_the_commands_list_and_pin_releases(desk, zhudag):
+    desk.put("ཀ", model="1")
+    desk.put("ཀ", model="2")
+    where = ["--store", desk.store.location]
+    assert zhudag("store", "releases", *where).out == "ocr    1  shown on 0 pages\nocr    2  shown on 1 page  current\n"
+    assert "1  shown on 1 page  current, pinned" in zhudag("store", *where, "use", "1").out
+    assert "pinned" not in zhudag("store", "use", "newest", *where).out
+    assert zhudag("store", "use", "1", "--profile", "typed", *where).status == 1
