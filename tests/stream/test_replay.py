@@ -107,3 +107,4 @@ def test_a_shadow_replay_leaves_the_live_topic_alone_and_diff_shows_what_would_c
     (line,) = map(json.loads, command("models", "diff", "next-shadow", "--json").out.splitlines())
     assert (line["id"], line["change"], line["old"], line["new"]["original"]) == ("more", "added", None, "པ")
     assert command("models", "diff", "--against", "next", "--json").out == ""
+    assert "Nothing to compare" in command("models", "diff", "--against", "slip", status=1).err

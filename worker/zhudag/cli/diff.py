@@ -46,8 +46,14 @@ def diff(
     with closing(Comparison(cluster)) as comparison:
         with progress("Reading both topics") as advance:
             comparison.read(plan.edits_topic, against, advance)
-        if unpaired := comparison.unpaired():
-            whose = f"by {against}" if against else f"on {cluster.topics.edits}"
+        whose = f"by {against}" if against else f"on {cluster.topics.edits}"
+        paired, unpaired = comparison.count()
+        if not paired:
+            raise ZhudagError(
+                f"Nothing to compare: none of the replay's {plural(unpaired, 'page')} has an event {whose}."
+                " Let the workers catch up, or check --against."
+            )
+        if unpaired:
             say(f"Left out {plural(unpaired, 'page')} with no event {whose} for the same text.", "yellow")
         if as_json:
             _print_all(comparison)

@@ -21,8 +21,8 @@ class _Json(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         when = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
         fields = getattr(record, "fields", None) or {"event": record.getMessage()}
-        line = json.dumps(fields | {"level": record.levelname.lower(), "timestamp": when}, default=str)
-        print(line, file=sys.stderr, flush=True)
+        head = {"timestamp": when, "level": record.levelname.lower(), "event": fields["event"]}
+        sys.stderr.write(json.dumps(head | fields | head, default=str) + "\n")
 
 
 def start_logging(as_json: bool) -> None:

@@ -66,8 +66,10 @@ class Comparison:
                 self._db.execute("UPDATE events SET old = ?2 WHERE page = ?1 AND (old IS NULL OR release != ?3)", row)
             advance(1)
 
-    def unpaired(self) -> int:
-        return int(self._db.execute("SELECT count(*) FROM events WHERE old IS NULL").fetchone()[0])
+    def count(self) -> tuple[int, int]:
+        """The shadow's pages that have an old event, and those that have none."""
+        paired, pages = self._db.execute("SELECT count(old), count(*) FROM events").fetchone()
+        return paired, pages - paired
 
     def pairs(self) -> Iterator[tuple[EditEvent, EditEvent]]:
         for old, new in self._db.execute(f"{_FIND} ORDER BY page"):
