@@ -32,6 +32,7 @@ _FOLDER = files("zhudag_events") / "avro"
 _MARKER = b"\xc3\x01"
 _HEADER_BYTES = len(_MARKER) + 8
 _FRAME = struct.Struct(">BI")  # Confluent's: a zero, then the schema's id in the registry
+LIKELY_SCHEMA_IDS = range(1, 2**24)  # other bytes after a zero are junk, not a schema that is yet to be known
 _JSON_OBJECT = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
 
 
@@ -112,7 +113,7 @@ def _read_avro(data: bytes, kind: type[Event], writer: Schema, reader: Schema | 
 def _writer_schema(header: bytes, kind: type[Event]) -> Schema:
     if header in _versions(kind):
         return _versions(kind)[header]
-    if header.startswith(b"\0\0") and len(header) > _FRAME.size:
+    if len(header) > _FRAME.size and int.from_bytes(header[: _FRAME.size]) in LIKELY_SCHEMA_IDS:
         raise UnknownSchemaError("The record seems to be framed for a schema registry. Set the registry's URL.")
     if len(header) < _HEADER_BYTES or not header.startswith(_MARKER):
         raise DecodeError(

@@ -117,12 +117,14 @@ def test_a_later_version_reads_old_records_and_an_earlier_one_asks_for_an_upgrad
     [
         (b"", "single-object header"),
         (b'{"id": "p", "source": "ocr", "text": ', "not valid JSON"),
+        (bytes(20), "single-object header"),
+        (encode(PAGE, schema_id=7), "framed for a schema registry"),
         (encode(PAGE)[:-3], "cut short"),
         (encode(PAGE) * 2, "after its end"),
         (encode(EVENT), "Expected Page, but the record is EditEvent"),
         (encode(PAGE.model_copy(update={"id": ""})), "id: the id is empty"),
     ],
-    ids=["empty", "json", "short", "long", "other", "invalid"],
+    ids=["empty", "json", "zeros", "framed", "short", "long", "other", "invalid"],
 )
 def test_a_bad_record_names_its_fault(record, message):
     with pytest.raises(DecodeError, match=message):

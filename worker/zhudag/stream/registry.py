@@ -14,6 +14,7 @@ from zhudag.errors import ZhudagError
 from zhudag.stream.clients import REQUEST_SECONDS
 from zhudag.stream.log import conceal
 from zhudag_events import DecodeError, UnknownSchemaError
+from zhudag_events.codec import LIKELY_SCHEMA_IDS
 
 _SCHEMA_NOT_FOUND = 40403
 _NUMBERS = {"timeout", "max.retries", "retries.wait.ms", "retries.max.wait.ms", "cache.capacity"}
@@ -56,7 +57,8 @@ class Registry:
                     if error.error_code != _SCHEMA_NOT_FOUND:
                         raise
         if found is None:
-            raise UnknownSchemaError(f"The schema registry has no schema {schema_id}. Check the registry's URL.")
+            failure = UnknownSchemaError if schema_id in LIKELY_SCHEMA_IDS else DecodeError
+            raise failure(f"The schema registry has no schema {schema_id}. Check the registry's URL.")
         try:
             return fastavro.parse_schema(json.loads(found.schema_str or ""))
         except Exception as error:  # fastavro raises whatever a foreign schema trips it into
