@@ -26,7 +26,8 @@ def listen(host: str, port: int, *, authenticated: bool) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise ZhudagError(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port or --host.") from None
+        cause = str(error.strerror).partition(" (")[0]
+        raise ZhudagError(f"Cannot listen on {host}:{port}: {cause}. Try another --port or --host.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms for an ACK
     return listener
 

@@ -54,11 +54,15 @@ def _word(text: str, word: Word) -> dict[str, Any]:
 
 def _mark(text: str, word: Word, mark: Mark) -> dict[str, Any]:
     edit, decision, whole = mark.edit, mark.decision, wording(text, mark.change)
+    if word.end - word.start > _CONTEXT_CHARACTERS:  # a run with no tsheg, which each of its edits would repeat
+        word = Word(whole.start, whole.end, [mark])
+    standing = [each for each in word.marks if each is mark or each.state == "accepted"]
     return {
         "key": mark.key,
         "place": ":".join(map(str, mark.change[:3])),
         "state": mark.state,
-        "result": None if mark.change.replacement is None else word.reading(text, [mark]),
+        "without": word.reading(text, (each for each in standing if each is not mark)),
+        "result": None if mark.change.replacement is None else word.reading(text, standing),
         "pattern": {"original": whole.original, "replacement": whole.replacement},
         **(edit.model_dump(include={"kind", "tier", "confidence"}) if edit else {}),
         **({"reviewer": decision.reviewer, "at": decision.at, "proposer": decision.release} if decision else {}),

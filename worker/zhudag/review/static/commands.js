@@ -52,7 +52,16 @@ export function button(command, label, kind = "", disabled = false) {
 export function showKeys() {
   const help = document.querySelector("#help");
   const row = ({ keys, label }) =>
-    h("div", {}, h("dt", {}, keys.map((key) => h("kbd", {}, keyName(key)))), h("dd", {}, label));
+    h(
+      "div",
+      {},
+      h(
+        "dt",
+        {},
+        keys.map((key) => h("kbd", {}, keyName(key))),
+      ),
+      h("dd", {}, label),
+    );
   help.replaceChildren(h("h2", {}, "Keys"), h("dl", {}, current.map(row)));
   help.onclick = () => help.close();
   help.showModal();

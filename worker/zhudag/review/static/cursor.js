@@ -46,14 +46,21 @@ export class Cursor {
   toOffset(at) {
     const starting = this.stops.find(({ mark }) => mark.place.startsWith(`${at}:`));
     if (starting) this.toStop(starting);
-    else this.toWord(Math.max(this.words.findLastIndex(({ start }) => start <= at), 0));
+    else
+      this.toWord(
+        Math.max(
+          this.words.findLastIndex(({ start }) => start <= at),
+          0,
+        ),
+      );
   }
 
   toWord(index, extending = false) {
     this.index = index;
     if (!extending) this.anchor = index;
     const marks = (this.anchor === index && this.word.marks) || [];
-    this.mark = marks.find(({ state }) => state === "open") ?? marks.find(({ state }) => state === "accepted") ?? marks[0];
+    this.mark =
+      marks.find(({ state }) => state === "open") ?? marks.find(({ state }) => state === "accepted") ?? marks[0];
   }
 
   stepWord(by, extending) {
@@ -79,6 +86,8 @@ export class Cursor {
   }
 
   #behind() {
-    return this.stops.filter((stop) => stop.mark !== this.mark).slice(0, this.stops.length - this.#ahead().length - (this.mark ? 1 : 0));
+    return this.stops
+      .filter((stop) => stop.mark !== this.mark)
+      .slice(0, this.stops.length - this.#ahead().length - (this.mark ? 1 : 0));
   }
 }

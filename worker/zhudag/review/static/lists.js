@@ -16,7 +16,12 @@ const rate = (share) => (share == null ? "–" : [percent(share), bar(Math.sqrt(
 const link = (view, fields, ...text) => h("a", { href: address(view, fields) }, text);
 
 function tabs({ volume }) {
-  if (!volume) return [["Volumes", "volumes", {}], ["Worst pages", "pages", {}], ["Protected terms", "terms", {}]];
+  if (!volume)
+    return [
+      ["Volumes", "volumes", {}],
+      ["Worst pages", "pages", {}],
+      ["Protected terms", "terms", {}],
+    ];
   return [
     ["Worst pages first", "pages", { volume }],
     ["Pages in order", "pages", { volume, order: "natural" }],
@@ -36,14 +41,21 @@ async function list(name, fields, { heads, cells, empty, tool, commands = [] }) 
   const { rows, more, step, totals } = await get(name, fields);
   const offset = Number(fields.offset ?? 0);
   const follow = (event) => event.target.closest("a, button") || event.currentTarget.querySelector("a")?.click();
-  const lines = rows.map((row) => h("tr", { onclick: follow }, cells(row).map((cell) => h("td", {}, cell))));
+  const lines = rows.map((row) =>
+    h(
+      "tr",
+      { onclick: follow },
+      cells(row).map((cell) => h("td", {}, cell)),
+    ),
+  );
   const targets = lines.map((line) => line.querySelector("a, button"));
   const move = (by) => targets[Math.max(targets.indexOf(document.activeElement) + by, 0)]?.focus();
   const turn = (by, possible) => possible && go(address(name, { ...fields, offset: Math.max(offset + by, 0) }));
   const earlier = { keys: ["B", "ArrowLeft"], label: "Earlier rows", run: () => turn(-step, offset > 0) };
   const later = { keys: ["N", "ArrowRight"], label: "Further rows", run: () => turn(step, more) };
   const isShown = (view, { order }) => view === name && (!fields.volume || order === fields.order);
-  const tab = ([text, view, to]) => h("a", { href: address(view, to), "aria-current": isShown(view, to) && "page" }, text);
+  const tab = ([text, view, to]) =>
+    h("a", { href: address(view, to), "aria-current": isShown(view, to) && "page" }, text);
   const title = fields.volume ?? "Etexts";
   return {
     title,
@@ -56,7 +68,20 @@ async function list(name, fields, { heads, cells, empty, tool, commands = [] }) 
       h("p.facts", {}, summary(totals)),
       h("nav.tabs", {}, tabs(fields).map(tab), tool),
       rows.length
-        ? h("table", {}, h("thead", {}, h("tr", {}, heads.map((head) => h("th", {}, head)))), h("tbody", {}, lines))
+        ? h(
+            "table",
+            {},
+            h(
+              "thead",
+              {},
+              h(
+                "tr",
+                {},
+                heads.map((head) => h("th", {}, head)),
+              ),
+            ),
+            h("tbody", {}, lines),
+          )
         : h("p.empty", {}, empty),
       (more || offset > 0) &&
         h(
@@ -84,7 +109,12 @@ export function volumes(fields) {
     if (key === "Enter" && !isComposing) go(address("volumes", { order: fields.order, name: target.value || null }));
     if (key === "Escape") target.blur();
   };
-  const search = h("input", { placeholder: "Find a volume  /", "aria-label": "Find a volume", value: fields.name, onkeydown });
+  const search = h("input", {
+    placeholder: "Find a volume  /",
+    "aria-label": "Find a volume",
+    value: fields.name,
+    onkeydown,
+  });
   const sorting = (text, order) => link("volumes", { name: fields.name, order }, text, order === fields.order && " ↓");
   return list("volumes", fields, {
     heads: [sorting("Volume", "natural"), "Pages", sorting("Estimated errors"), "Open edits", "Pages reviewed"],
@@ -110,7 +140,10 @@ export const pages = (fields) =>
   list("pages", fields, {
     heads: ["Page", "Estimated errors", "Open edits", "Accepted", ""],
     cells: (row) => [
-      [link("page", { page: row.id }, shortName(row.id, fields.volume)), !row.id.endsWith(row.label ?? "") && h("small", {}, row.label)],
+      [
+        link("page", { page: row.id }, shortName(row.id, fields.volume)),
+        !row.id.endsWith(row.label ?? "") && h("small", {}, row.label),
+      ],
       rate(row.error_rate),
       number(row.open),
       number(row.accepted),

@@ -57,7 +57,8 @@ export async function page({ page, at }) {
   const decide = (choice) => async () => {
     const { mark } = cursor;
     if (!mark) notify("There is no edit here. E retypes, and J goes to the next edit.");
-    else if (choice === "accepted" && mark.result == null) notify("A flag proposes nothing. E retypes, and R keeps the text.");
+    else if (choice === "accepted" && mark.result == null)
+      notify("A flag proposes nothing. E retypes, and R keeps the text.");
     else await send("decide", [mark], { choice }, { advance: choice !== "open" });
   };
 
@@ -94,7 +95,8 @@ export async function page({ page, at }) {
   const turn = (way) => proof[way] && go(address("page", { page: proof[way] }));
   const move = (keys, label, step) => ({ keys, label, moves: true, run: () => (step(), drawCursor()) });
   const alike = () =>
-    cursor.mark?.tier && go(address("pattern", { ...cursor.mark.pattern, volume: proof.volume, page, at: cursor.word.start }));
+    cursor.mark?.tier &&
+    go(address("pattern", { ...cursor.mark.pattern, volume: proof.volume, page, at: cursor.word.start }));
   const commands = {
     accept: { keys: ["A", "Enter"], label: "Accept the edit", run: decide("accepted") },
     reject: { keys: ["R", "X"], label: "Reject it", run: decide("rejected") },

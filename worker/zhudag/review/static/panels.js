@@ -13,7 +13,12 @@ export function heading(proof, open, commands) {
   return h(
     "div.heading",
     {},
-    h("div.title", {}, h("h1", {}, shortName(proof.id, proof.volume)), h("p.facts", {}, facts.filter(Boolean).join(" · "))),
+    h(
+      "div.title",
+      {},
+      h("h1", {}, shortName(proof.id, proof.volume)),
+      h("p.facts", {}, facts.filter(Boolean).join(" · ")),
+    ),
     proof.image && h("a.image", { href: proof.image, target: "zhudag-image" }, "Page image ", h("kbd", {}, "I")),
     button(commands.previous, "Previous", ".quiet", !proof.previous),
     button(commands.next, "Next", ".quiet", !proof.next),
@@ -27,20 +32,27 @@ export function remarks({ reason, outdated, reviewed }) {
   const all = [
     reviewed && `Marked as reviewed by ${reviewed.reviewer}, ${when(reviewed.at)}.`,
     reason && `The corrector skipped this page: ${reason}`,
-    outdated > 0 && `This page's text was replaced. The earlier text keeps its ${plural(outdated, "decision")}; none applies here.`,
+    outdated > 0 &&
+      `This page's text was replaced. The earlier text keeps its ${plural(outdated, "decision")}; none applies here.`,
   ];
   return all.filter(Boolean).map((text) => h("p.remark", {}, text));
 }
 
 function standing({ state, tier, kind, confidence, reviewer, at, proposer }) {
   if (state === "open") return [h(`b.${tier}`, {}, tier), `${kind} · ${Math.round(100 * confidence)}% sure`];
-  return [h(`b.${state}`, {}, state === "accepted" && proposer == null ? "retyped" : state), `${reviewer}, ${when(at)}`];
+  return [
+    h(`b.${state}`, {}, state === "accepted" && proposer == null ? "retyped" : state),
+    `${reviewer}, ${when(at)}`,
+  ];
 }
 
 export function dock(cursor, commands) {
-  const { mark, word, selected } = cursor;
+  const { mark, selected } = cursor;
   const about = mark
-    ? [mark.result == null ? h("span.change", {}, tibetan(word.text)) : change(word.text, mark.result), h("span.standing", {}, standing(mark))]
+    ? [
+        mark.result == null ? h("span.change", {}, tibetan(mark.without)) : change(mark.without, mark.result),
+        h("span.standing", {}, standing(mark)),
+      ]
     : h("span.change", {}, tibetan(selected.slice(0, 8).map(reading).join("")), selected.length > 8 && "…");
   return [
     h("div.about", { "aria-live": "polite" }, about),

@@ -28,7 +28,13 @@ export async function pattern(fields) {
     ...(before ? [] : found.before.map(([before, count]) => [{ before }, phrase(original, before, after), count])),
   ]
     .sort((a, b) => b[2] - a[2])
-    .map(([changes, text, count], n) => ({ keys: [`${n + 1}`], label: `Only in ${text}`, run: () => vary(changes), text, count }));
+    .map(([changes, text, count], n) => ({
+      keys: [`${n + 1}`],
+      label: `Only in ${text}`,
+      run: () => vary(changes),
+      text,
+      count,
+    }));
   const widen = { keys: ["0"], label: "Beside any syllable", run: () => vary({ before: null, after: null }) };
 
   const sample = (each) =>
@@ -43,7 +49,11 @@ export async function pattern(fields) {
   const shown = found.open > found.samples.length ? ` · ${found.samples.length} samples below` : "";
   return {
     title: "Repeated edit",
-    trail: [["Volumes", address("volumes")], [volume, address("pages", { volume })], [page ? shortName(page, volume) : "Repeated edits", origin]],
+    trail: [
+      ["Volumes", address("volumes")],
+      [volume, address("pages", { volume })],
+      [page ? shortName(page, volume) : "Repeated edits", origin],
+    ],
     commands: [accept, reject, scope, ...narrowings, widen],
     content: h(
       "section.pattern",
@@ -57,7 +67,9 @@ export async function pattern(fields) {
         narrowings.map((each) => button(each, [tibetan(each.text), each.count && h("small", {}, number(each.count))])),
         (before || after) && button(widen, widen.label, ".quiet"),
       ),
-      found.open ? h("div.samples", {}, found.samples.map(sample)) : h("p.empty", {}, "None is open on a page that is still under review."),
+      found.open
+        ? h("div.samples", {}, found.samples.map(sample))
+        : h("p.empty", {}, "None is open on a page that is still under review."),
       h(
         "footer.dock",
         {},

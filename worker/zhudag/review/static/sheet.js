@@ -13,8 +13,8 @@ function drawWord(word, index) {
   if (word.marks) {
     const open = word.marks.filter(({ state }) => state === "open");
     const changed = word.marks.some(({ state }) => state === "accepted");
-    const doubtful = open.find(({ tier }) => tier !== "confident");
-    element.classList.add(open.length ? (doubtful?.tier ?? "confident") : changed ? "accepted" : "rejected");
+    const tier = ["suggested", "confident", "flagged"].find((tier) => open.some((mark) => mark.tier === tier));
+    element.classList.add(tier ?? (changed ? "accepted" : "rejected"));
     const gloss = open.length ? word.proposed : word.text;
     if (gloss !== body) element.append(h("span.gloss", { "aria-hidden": "true" }, gloss.trim() ? visible(gloss) : "×"));
   }
@@ -29,7 +29,8 @@ export function drawSheet(words) {
   let line, group;
   words.forEach((word, index) => {
     if (!line) lines.push((line = h("p.line")));
-    const clings = group && group.children.length < MOST_CLINGING && (CLINGS.test(word.text) || !elements[index].textContent);
+    const clings =
+      group && group.children.length < MOST_CLINGING && (CLINGS.test(word.text) || !elements[index].textContent);
     if (!clings) line.append((group = h("span.group")));
     group.append(elements[index]);
     if (LINE_BREAK.test(word.text)) line = group = null;
