@@ -136,6 +136,7 @@ def test_a_bad_line_fails_the_run_but_loses_no_page_and_replaces_no_result(zhuda
         ("in.txt", "nowhere/out.txt", "its folder exists"),
         (".", "results/", "is within the input"),
         ("in.txt", "in.txt/", "is a file"),
+        ("in.txt", "my.sqlite", "give --store"),
         ("in.txt", "out.pdf", "Cannot write .pdf"),
     ],
 )

@@ -13,6 +13,7 @@ from zhudag.store import Store, tables
 
 pytestmark = pytest.mark.usefixtures("fake_corrector")
 
+LOAD_CORRECTOR = loading.load_corrector
 NOISY, MENDED = "བྱད་ཆུཔ་ཀཀཀ།", "བྱང་ཆུཔ་ཀཀཀ།"
 TEI = """<?xml version='1.0'?>\r
 <t:TEI xmlns:t="http://www.tei-c.org/ns/1.0"><t:teiHeader>བྱད</t:teiHeader><t:text><t:p  rend='x'>
@@ -129,6 +130,7 @@ def test_the_store_is_filled_once_however_often_the_file_is_corrected_edited_or_
     result = zhudag("correct", "v", "--store", "my.sqlite")
     assert (result.status, result.out, stored("my.sqlite")) == (0, "", 250)
     assert "zhudag review --store" in result.err
+    assert "the store itself" in zhudag("correct", "v", "--store", "my.sqlite", "-o", "my.sqlite").err
     write("v/book.txt", f"{NOISY}\f" * 249 + "ཀ")
     shutil.move("v", "w")
     assert zhudag("correct", "w", "--store", "my.sqlite", "-o", "out/").status == 0
@@ -140,6 +142,14 @@ def test_a_store_takes_no_second_text_under_one_id(zhudag):
     write("in/b.csv", "id,text\n1,ཁ\n")
     result = zhudag("correct", "in", "--store", "my.sqlite", "-o", "out/")
     assert (result.status, "already has another text" in result.err) == (1, True)
+
+
+def test_protected_terms_reach_the_corrector(zhudag, monkeypatch):
+    monkeypatch.setattr(loading, "load_corrector", LOAD_CORRECTOR)
+    write("in.txt", "ཆོས་ ཀྱིི་རྒྱལ།")
+    write("terms.txt", "ཀྱིི")
+    assert zhudag("correct", "in.txt").out == "ཆོས་ ཀྱི་རྒྱལ།"
+    assert zhudag("correct", "in.txt", "--protected", "terms.txt").out == "ཆོས་ ཀྱིི་རྒྱལ།"
 
 
 def test_wylie(zhudag):

@@ -33,6 +33,17 @@ def test_a_scan_is_named_as_one_and_its_ocr_layer_is_ocr(load, make):
     assert "partly scanned: 2 of its 3 pages" in error
 
 
+def test_a_raised_vowel_sign_does_not_end_its_line(load, make):
+    # The vowel's glyph lies wholly above the letters', on the same baseline. The replacements keep the file's length.
+    content = (
+        make.pdf(["ཀ\nི\nཀ\nཀ"])
+        .replace(b"/M" * 8, b"/period/quotedbl", 1)
+        .replace(b"6 Tf 12 TL 9 780", b"60 Tf 70 TL 9 99")
+    )
+    (page,), _ = load("book.pdf", content.replace(b"T*", b"  ", 2))
+    assert page.text == "ཀིཀ\nཀ"
+
+
 def test_a_pdf_in_wylie_is_read(load, make):
     (page,), _ = load("book.pdf", make.pdf(["sangs rgyas chos dang tshogs kyi mchog rnams la/"]))
     assert page.text.startswith("sangs rgyas")

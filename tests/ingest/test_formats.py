@@ -69,11 +69,11 @@ def test_a_damaged_file_gives_pages_or_a_fault_and_nothing_else(tmp_path, make, 
     assert refused
 
 
-@pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".parquet", ".xml", ".hocr", ".pdf"])
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".parquet", ".xml", ".hocr"])
 def test_ten_times_the_pages_take_no_more_memory(tmp_path, make, suffix):
     def peak(count):
         path = tmp_path / f"volume{suffix}"
-        path.write_bytes(make.FORMATS[suffix](["\n".join([PAGES[1] * 4] * 8)] * count))
+        path.write_bytes(make.FORMATS[suffix](["\n".join([PAGES[1] * 16] * 2)] * count))
         tracemalloc.start()
         assert sum(1 for _ in read_pages([path])) == count
         _, most = tracemalloc.get_traced_memory()

@@ -57,7 +57,7 @@ def test_source_supplies_and_overrides(read):
         line(id="7").replace(b"\n", b"\r\n"),
         b"\n  \n" + line(id="7") + b"\n\n",
         line(id="7").rstrip(),
-        line(id=7, source=" OCR", label=None, before=None),
+        line(id=7.0, volume=1, source=" OCR", label=None, before=None),
         line(id="7").replace(b'"id"', b'"ID"').replace(b'"text"', b'"Text"'),
         line(id="7", TEXT="another"),
     ],

@@ -35,10 +35,11 @@ def test_a_padded_csv_loses_its_padding(load):
 
 
 def test_a_bad_row_costs_that_row(load):
-    pages, errors = load("pages.csv", "id,text\n1,ཀ\n2,ཁ,ག\n,ང\n4,\n")
+    pages, errors = load("pages.csv", "id,text\n1,ཀ\n2,ཁ,ག\n,ང\n4,\n5\n")
     assert [(page.id, page.text) for page in pages] == [("1", "ཀ"), ("4", "")]
     assert errors[0].startswith(", line 3: it has more cells")
     assert errors[1].startswith(", line 4: id: Field required")
+    assert errors[2].startswith(", line 6: text: Field required")
 
 
 @pytest.mark.parametrize(

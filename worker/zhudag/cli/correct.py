@@ -73,6 +73,8 @@ def correct(
     reading = Reading(inputs, source, wylie=wylie, id_prefix=id_prefix, keyed=store is not None)
     only_store = store is not None and not out and not form
     path = None if not out or Path(out) in (Path("-"), Path("/dev/stdout")) else Path(out)
+    if path and store and path.resolve() == Path(store).resolve():
+        raise ZhudagError(f"{path} is the store itself. Name another file for -o.")
     if out and path and (out.endswith(("/", os.sep)) or path.is_dir()):
         check_folder(path, inputs)
         form = form or "parquet"

@@ -13,6 +13,7 @@ from zhudag.cli.rendering import title_of
 from zhudag.cli.tally import Tally
 from zhudag.cli.terminal import plural, say, tracking
 from zhudag.ingest import Entry
+from zhudag.ingest.diagnosis import LOOKS_LIKE_WYLIE
 from zhudag_events import EditEvent, Page
 
 if TYPE_CHECKING:
@@ -50,7 +51,8 @@ class Correcting(ExitStack):
         for entry, event in zip(entries, self._corrector.correct_pages(one.page for one in ahead), strict=True):
             if event.reason:
                 warnings = f" The engine noted: {'; '.join(entry.page.warnings)}." if entry.page.warnings else ""
-                say(f"{title_of(entry)}: skipped: {event.reason}{warnings}", "yellow")
+                remedy = " --wylie does that." if LOOKS_LIKE_WYLIE in event.reason else ""
+                say(f"{title_of(entry)}: skipped: {event.reason}{remedy}{warnings}", "yellow")
             yield entry, event
             self.tally.add(event)
             self.advance(entry.size)

@@ -71,6 +71,8 @@ def replacing(out: Path, instead: Callable[[Path], Path | None] = lambda target:
 def _check(out: Path, reading: Reading) -> None:
     if out.exists() and reading.includes(out.stat()):
         raise ZhudagError(f"{out} is one of the inputs, and an original is never overwritten. Name another file.")
+    if out.suffix.lower() in (".sqlite", ".db"):
+        raise ZhudagError(f"-o would replace {out} with text. To fill a store, give --store instead.")
     if out.suffix.lower() in SUFFIXES.union(PACKERS).difference(BY_SUFFIX):
         raise ZhudagError(f"Cannot write {out.suffix} files. Name a .txt, .jsonl, .parquet or .xml file, or a folder.")
 

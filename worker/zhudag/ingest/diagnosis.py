@@ -6,6 +6,8 @@ from zhudag.ingest.document import InputError
 from zhudag.rules.triage import reason_to_skip
 from zhudag_events import MAX_PAGE_CHARACTERS, Page, Source
 
+LOOKS_LIKE_WYLIE = "looks like Wylie"  # in the reason that triage gives
+
 _SCANNED = "Run OCR on it, and give zhudag the result"
 
 
@@ -21,7 +23,7 @@ class Diagnosis:
     def see(self, text: str, source: Source, *, has_image: bool = False) -> None:
         self._pages += 1
         reason = reason_to_skip(Page.model_construct(source=source, text=text[:MAX_PAGE_CHARACTERS]))
-        if reason is None or "looks like Wylie" in reason:
+        if reason is None or LOOKS_LIKE_WYLIE in reason:
             self._readable += 1
         elif "broken font map" in reason or "looks like a legacy font" in reason:
             self._font_faults[reason] += 1

@@ -47,6 +47,8 @@ def read_document(document: Document) -> Iterator[Sheet | Entry | InputError]:
 
 def _choose(document: Document, opening: bytes) -> Reader:
     """By the suffix. With none, as in a pipe, what opens with `{"` is JSON and the rest is text."""
+    if not opening and _READERS.get(document.suffix) is not read_plain_text and document.suffix:
+        raise InputError(document.name, "it is empty. Check the export that wrote it")
     if document.suffix in _READERS:
         return _READERS[document.suffix]
     if not document.suffix:

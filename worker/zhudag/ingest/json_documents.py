@@ -37,7 +37,7 @@ def _load(document: Document) -> object:
     except RecursionError:
         raise InputError(document.name, "the JSON is nested too deeply. Leave out the nested values") from None
     except json.JSONDecodeError as error:
-        remedy = "Check that the file is whole"
+        remedy = "Mend it, or export it again"
         if error.msg == "Extra data":
             remedy = "For several pages, write one object on each line, as jq -c does, and name the file .jsonl"
         cause = f"this is not valid JSON ({error.msg.removesuffix(' at')}, at column {error.colno}). {remedy}"

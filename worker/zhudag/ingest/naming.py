@@ -13,8 +13,9 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from io import BufferedReader
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from zhudag.ingest.document import Document, InputError
 from zhudag.ingest.files import names_in
@@ -51,7 +52,7 @@ class Naming:
         def digest() -> str:
             start = document.content.tell()
             document.content.seek(0)
-            found = hashlib.file_digest(document.content, "sha256")  # type: ignore[arg-type]
+            found = hashlib.file_digest(cast(BufferedReader, document.content), "sha256")
             document.content.seek(start)
             return found.hexdigest()
 

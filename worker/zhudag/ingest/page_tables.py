@@ -32,7 +32,7 @@ def read_csv(document: Document) -> Iterator[Entry | InputError]:
         else:
             line, cells = row
             given = {name: cell for name, cell in cells.items() if name in _CSV.columns and (cell or name == "text")}
-            yield _entry(document, given, line, sum(len(cell.encode()) + 1 for cell in cells.values()), "line")
+            yield _entry(document, given, line, len(",".join(filter(None, cells.values())).encode()), "line")
     if not row:
         raise InputError(document.name, _NO_PAGES)
 

@@ -1,7 +1,9 @@
 """A PDF's text, page by page, as PDFium extracts it."""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing
+from ctypes import c_double
 from typing import NamedTuple
 
 import pypdfium2
@@ -12,6 +14,7 @@ from zhudag.ingest.document import Document, InputError, Sheet
 from zhudag_events import Source
 
 _PAGES_AN_OPENING = 100  # PDFium keeps all that it has parsed until the document is closed
+_WIDEST_STACK = 50  # points
 
 
 class _Page(NamedTuple):
@@ -52,10 +55,27 @@ def _pages(document: Document) -> Iterator[_Page]:
 
 def _page(pdf: pypdfium2.PdfDocument, index: int, size: int) -> _Page:
     with closing(pdf[index]) as page, closing(page.get_textpage()) as layer:
-        text = layer.get_text_range().replace("\r\n", "\n").replace("\ufffe", "-\n")  # its mark for a broken word
+        text = _text(layer).replace("\ufffe", "-\n")  # its mark for a broken word
         has_image = next(page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE]), None) is not None
         is_ocr = has_image and _is_hidden(page)
     return _Page(text, "ocr" if is_ocr else "pdf", has_image, pdf.get_page_label(index) or None, size)
+
+
+def _text(layer: pypdfium2.PdfTextPage) -> str:
+    """PDFium takes a vowel sign that is raised above its letter for a line of its own, so check each of its breaks."""
+
+    def origin(character: int) -> tuple[float, float]:
+        pdfium.FPDFText_GetCharOrigin(layer, character, x := c_double(), y := c_double())
+        return x.value, y.value
+
+    def line_break(found: re.Match[str]) -> str:
+        character = pdfium.FPDFText_GetCharIndexFromTextIndex(layer, found.start())
+        if character < 1 or pdfium.FPDFText_GetUnicode(layer, character) != ord("\r"):
+            return "\n"
+        (x, y), (next_x, next_y) = origin(character - 1), origin(character + 2)
+        return "" if abs(next_y - y) < 1 and -1 < next_x - x < _WIDEST_STACK else "\n"
+
+    return re.sub("\r\n", line_break, layer.get_text_range())
 
 
 def _is_hidden(page: pypdfium2.PdfPage) -> bool:

@@ -28,8 +28,10 @@ def _page(record: dict[str, Any], document: Document) -> Page:
     fields = {name: value for key, value in record.items() if (name := column_name(key)) in FIELDS} | record
     fields = {key: value for key, value in fields.items() if key in FIELDS and value is not None}
     for key in ("id", "volume", "label"):
-        if type(fields.get(key)) is int:
-            fields[key] = str(fields[key])
+        if type(value := fields.get(key)) is int or (
+            type(value) is float and value.is_integer() and abs(value) < 2**53
+        ):
+            fields[key] = str(int(fields[key]))
     if isinstance(source := document.source or fields.get("source"), str):
         fields["source"] = source.strip().lower()
     return Page.model_validate({"revision": document.revision, **fields})

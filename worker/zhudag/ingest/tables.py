@@ -29,8 +29,8 @@ def column_name(written: str) -> str:
     return written.strip().lower()
 
 
-def csv_rows(name: str, lines: Iterator[str], shape: Shape) -> Iterator[tuple[int, dict[str, str]] | InputError]:
-    """Each row with its first line's number. After a quote that is left open, no row can be trusted."""
+def csv_rows(name: str, lines: Iterator[str], shape: Shape) -> Iterator[tuple[int, dict[str, str | None]] | InputError]:
+    """Each row with its first line's number, and None for cells that it lacks. A quote left open ends the rows."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     above, delimiter, header, padded = _find_header(name, lines, shape)
     verbatim = () if padded else shape.verbatim
@@ -43,8 +43,9 @@ def csv_rows(name: str, lines: Iterator[str], shape: Shape) -> Iterator[tuple[in
             if any(names[len(header) :]):
                 yield InputError(name, f"it has more cells than the header. {remedy}", number)
             elif any(names) and names != header:  # joined exports repeat their header
-                cells = zip(header, row + [""] * len(header), strict=False)
-                yield number, {column: cell if column in verbatim else cell.strip() for column, cell in cells}
+                cells = zip(header, row, strict=False)
+                given = {column: cell if column in verbatim else cell.strip() for column, cell in cells}
+                yield number, dict.fromkeys(header) | given
             number = above + reader.line_num + 1
     except csv.Error as error:
         raise InputError(name, f"{error}. {remedy}", number) from None
@@ -75,5 +76,6 @@ def parquet_rows(name: str, content: IO[bytes], shape: Shape) -> Iterator[tuple[
         count = file.metadata.num_rows
         for batch in file.iter_batches(_ROWS_AT_ONCE, columns=columns, use_threads=False):
             yield from ((row, count) for row in batch.rename_columns(names).to_pylist())
+            pyarrow.default_memory_pool().release_unused()
     except (OSError, UnicodeError, pyarrow.ArrowException) as error:
         raise InputError(name, f"it cannot be read as Parquet ({error}). Export it again") from None
