@@ -87,6 +87,12 @@ def test_protected_syllables_survive_even_a_rash_model(rash):
     assert all(term in apply(text, event, "suggested") for term in kept)
 
 
+def test_on_a_garbled_page_what_looks_like_sanskrit_is_only_suggested(rash, corrector):
+    text = PRAYER.replace("ས་", "ས") * 3 + "ཚེ་དང་ལྡནཱ་པ་ཀུན་དགའ་བོ། ཨོཾ་བཛྲ་ས་མ་ཡ་ཧཱུྃ།"
+    assert all(term in apply(text, rash.correct(text)) for term in ("ལྡནཱ", "ཨོཾ་བཛྲ་ས་མ་ཡ་ཧཱུྃ"))
+    assert "ཚེ་དང་ལྡན་པ་ཀུན་དགའ་བོ། ཨོཾ་བཛྲ་ས་མ་ཡ་ཧཱུྃ" in apply(text, corrector.correct(text), "suggested")
+
+
 @seeded
 @given(lost=st.sets(st.integers(0, len(PRAYER) - 1), max_size=25))
 def test_a_confident_respelling_never_waits_on_a_suggested_tsheg(corrector, lost):
@@ -115,8 +121,13 @@ def test_the_event_id_follows_all_that_the_result_depends_on(corrector, rash):
 
 
 def test_the_error_rate_tells_a_noisy_page_from_a_clean_one(corrector):
-    assert corrector.correct(PRAYER).error_rate < 0.02
-    assert corrector.correct(PRAYER.replace("ང", "ད").replace("ས་", "ས")).error_rate > 0.2
+    texts = [PRAYER, PRAYER.replace("ང", "ད").replace("ས་", "ས"), "English"]
+    batch = [Page(id=str(number), source="ocr", text=text) for number, text in enumerate(texts)]
+    for clean, noisy, skipped in (corrector.correct_pages(batch), corrector.estimate_pages(batch)):
+        assert clean.error_rate < 0.02
+        assert noisy.error_rate > 0.2
+        assert (skipped.id, skipped.error_rate) == ("2", None)
+        assert "no Tibetan" in skipped.reason
 
 
 @pytest.mark.parametrize("device", ["gpu", "cuda:99", "cuda:x"])

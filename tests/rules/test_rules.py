@@ -2,11 +2,13 @@ import json
 import lzma
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from zhudag.rules.checking import check
 from zhudag.rules.mechanical import mechanical_edits
-from zhudag.rules.protection import protected
-from zhudag.rules.repetition import first_repeat
+from zhudag.rules.protection import Guard
+from zhudag.rules.repetition import first_repeats
 from zhudag.rules.spelling import Verdict, verdict
 from zhudag.rules.triage import reason_to_skip
 from zhudag.text.view import segment
@@ -17,6 +19,11 @@ DEV = Path(__file__).parents[3] / "shared" / "data" / "dev"
 
 def page(text, source="ocr", **fields):
     return Page(id="p", source=source, text=text, **fields)
+
+
+def guarded(texts, guard):
+    view = segment(texts)
+    return [view.tokens[t] for t in np.flatnonzero((check(view, texts).guard == guard) & ~view.is_shad)]
 
 
 @pytest.mark.parametrize(
@@ -49,10 +56,16 @@ def test_verdicts(expected, syllables):
     ],
 )
 def test_protection(text, kept):
-    view = segment([text])
-    assert [
-        token for token, is_kept in zip(view.tokens, protected(view, [text]) & ~view.is_shad, strict=True) if is_kept
-    ] == kept.split()
+    assert guarded([text], Guard.KEEP) == kept.split()
+
+
+def test_on_a_garbled_page_only_old_spellings_and_abbreviations_are_out_of_reach():
+    terms = "དང་ལྡནཱ་པ་ཐམཅད་དང་མྱེད་ཀུན་ཏུ་ལོ་༡༩པ་དང་"
+    garbled = terms + "སངསརྒྱས་དང་" * 10
+    assert guarded([garbled], Guard.SUGGEST) == ["ལྡནཱ", "པ"]
+    assert guarded([garbled], Guard.KEEP) == ["ཐམཅད", "མྱེད", "ཏུ"]
+    # Neither a few errors, nor many on a long page, nor those of the next page, lift any protection.
+    assert guarded([terms + "སངསརྒྱས་" * 9, garbled + "དང་" * 100, terms, "སངསརྒྱས་" * 50], Guard.SUGGEST) == []
 
 
 @pytest.mark.parametrize(
@@ -114,6 +127,8 @@ def test_no_real_page_is_skipped():
 
 
 def test_repetition():
-    prose = [str(number) for number in range(30)]
-    assert first_repeat(prose * 2) is None
-    assert first_repeat(prose + ["ཀ", "ཁ", "ག"] * 60) == 33
+    prose = np.random.default_rng(0).integers(1 << 62, size=33).tolist()
+    pages = [prose[:30] * 2, prose[:30] * 2, prose[:30] + prose[30:] * 60, prose[:3], prose[:1] * 39]
+    page = np.repeat(np.arange(len(pages)), list(map(len, pages)))
+    assert first_repeats(np.concatenate(pages), page).tolist() == [120 + 33]
+    assert first_repeats(page[:0], page[:0]).tolist() == []

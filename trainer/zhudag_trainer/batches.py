@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from zhudag.model.tokens import Tokens
-from zhudag.rules.protection import protected
-from zhudag.text.view import Mask, View, segment
+from zhudag.rules.checking import Checked, check
+from zhudag.text.view import segment
 from zhudag_trainer.pairs import Pair
 
 
@@ -25,20 +25,18 @@ class Segmented:
     """The part of a batch that a loader process can make. Its pages are all of one fold, so one n-gram table suits."""
 
     fold: int
-    noisy: View
-    protected: Mask
-    clean: View
+    noisy: Checked
+    clean: Checked
     is_ocr: list[bool]
 
     @classmethod
     def of(cls, fold: int, pairs: Sequence[Pair]) -> "Segmented":
-        texts = [pair.noisy for pair in pairs]
-        noisy, clean = segment(texts), segment([pair.clean for pair in pairs])
-        return cls(fold, noisy, protected(noisy, texts), clean, [pair.source == "ocr" for pair in pairs])
+        texts, clean = [pair.noisy for pair in pairs], segment([pair.clean for pair in pairs])
+        unasked = np.zeros(len(clean), np.uint8)  # the proofread side is only aligned with
+        is_ocr = [pair.source == "ocr" for pair in pairs]
+        return cls(fold, check(segment(texts), texts), Checked(clean, unasked, unasked), is_ocr)
 
     def to(self, device: torch.device) -> Batch:
         return Batch(
-            Tokens.of(self.noisy, self.protected, device),
-            Tokens.of(self.clean, np.ones(len(self.clean), bool), device),
-            torch.tensor(self.is_ocr, device=device),
+            Tokens.of(self.noisy, device), Tokens.of(self.clean, device), torch.tensor(self.is_ocr, device=device)
         )

@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 from zhudag.editing.fixes import CLAIMS, NEVER_CONFIDENT
 from zhudag.model.encoder import Op
-from zhudag.model.keys import EDGE
+from zhudag.model.keys import EDGE, SHAD_KEY
 from zhudag.model.tispell import Prediction
 from zhudag.release import Claim, Thresholds, Tuning, log_odds
-from zhudag.rules.spelling import Verdict
 from zhudag.text.view import Gap
 from zhudag_trainer.config import Policy
 from zhudag_trainer.labels import Labels
@@ -79,8 +78,7 @@ def _claims(prediction: Prediction, labels: Labels) -> dict[Claim, list[torch.Te
     is_cut = pieces.gap == Gap.CUT
     undoes_cut = (chosen.op == Op.JOIN) & is_cut[token]
     is_cut[token[undoes_cut]] = False
-    shad = pieces.key[pieces.verdict == Verdict.SHAD][:1]
-    about_shad = torch.isin(chosen.keys[:, 0], shad) | (chosen.slot % 2 == 0) & torch.isin(pieces.key[token], shad)
+    about_shad = (chosen.keys[:, 0] == SHAD_KEY) | (chosen.slot % 2 == 0) & (pieces.key[token] == SHAD_KEY)
     claims: dict[Claim, list[torch.Tensor]] = {
         claim: [
             column[(chosen.op == op) & ~undoes_cut & ~about_shad] for column in (ranking.probability, right, was_right)

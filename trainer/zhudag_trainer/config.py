@@ -82,6 +82,7 @@ class TrainingConfig(Section, frozen=True):
     pretraining: Stage | None = None
     encoder: Stage | None = None
     ranker: Stage | None = None
+    joint: Stage | None = None
     negatives: Stage | None = None
     ocr: Policy = Policy()
     typed: Policy = Policy()
@@ -95,7 +96,9 @@ class TrainingConfig(Section, frozen=True):
         shares = {source.name: source.share or 0 for source in self.pairs}
         if len(shares) < len(self.pairs):
             raise ValueError("two [[pairs]] have the same name")
-        for stage in filter(None, (self.cutter, self.pretraining, self.encoder, self.ranker, self.negatives)):
+        for stage in filter(
+            None, (self.cutter, self.pretraining, self.encoder, self.ranker, self.joint, self.negatives)
+        ):
             if unknown := sorted(stage.shares.keys() - shares.keys()):
                 raise ValueError(f"a stage has a share for '{unknown[0]}', but no [[pairs]] have that name")
             if sum((shares | stage.shares).values()) > 1:

@@ -5,6 +5,7 @@ import random
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from zhudag.text.alphabet import SHAD, TSHEG
@@ -13,11 +14,14 @@ from zhudag_events.edit import ProfileName
 from zhudag_trainer.confusions import Confusions
 from zhudag_trainer.corpus import Corpus
 from zhudag_trainer.pairs import Pair
-from zhudag_trainer.slips import SLIPS
+from zhudag_trainer.slips import SLIPS, WHOLE_SYLLABLES, Slip
 
 _ENDINGS = {Gap.NONE: "", Gap.SPACE: " ", Gap.FOREIGN: " (1) "}  # the other gaps are written as a tsheg
 _CLEAN_SHARE = 0.15  # of pages left as they are: the model must learn to leave a clean page alone
+_WHOLE_SHARE = 0.15  # of pages that only lose, gain and swap syllables: these are the hardest faults to learn
+_WHOLE_RATES = (0.004, 0.12)
 _MASKED_SHARE = 0.12
+_PATCH = 6  # tokens, on average
 _RATES: dict[ProfileName, tuple[float, float]] = {"ocr": (0.004, 0.35), "typed": (0.002, 0.04)}  # of wrong tokens
 
 
@@ -56,8 +60,11 @@ class Corrupter:
             units[lost + 1 : lost + 1 + rng.randint(5, 30)] = []
             tokens = np.delete(tokens, slice(lost + 1, lost + 1 + len(tokens) - len(units)))
         noisy = units.copy()
-        if rng.random() > _CLEAN_SHARE:
-            self._damage(noisy, tokens, profile, rng)
+        draws, lot = np.random.default_rng(rng.getrandbits(64)), rng.random()
+        if lot < _WHOLE_SHARE:
+            self._slip(noisy, tokens, WHOLE_SYLLABLES, _log_uniform(*_WHOLE_RATES, rng), draws, rng)
+        elif lot < 1 - _CLEAN_SHARE:
+            self._damage(noisy, tokens, profile, draws, rng)
         for at in breaks:
             if at < len(units):
                 bare = profile == "ocr" and rng.random() < 0.15
@@ -70,10 +77,11 @@ class Corrupter:
         width = int(_log_uniform(12, 70, rng))
         return list(range(rng.randrange(width), size, width))
 
-    def _damage(self, units: list[str], tokens: NDArray[np.int32], profile: ProfileName, rng: random.Random) -> None:
+    def _damage(
+        self, units: list[str], tokens: NDArray[np.int32], profile: ProfileName, draws: Generator, rng: random.Random
+    ) -> None:
         """Each page has a rate and a mix of its own, so that the model learns to judge a page by the page."""
-        draws = np.random.default_rng(rng.getrandbits(64))
-        rate = _log_uniform(*_RATES[profile], rng) * (1 + 8 / len(units) if units else 1)
+        rate = _log_uniform(*_RATES[profile], rng) * (1 + 8 / max(len(units), 1)) * _patches(len(units), draws)
         # The generic slips come last. An unknown engine may well err like a typist, so every channel has some chance.
         mix = draws.dirichlet([*(0.5 if own == profile else 0.1 for own, _, _ in self._channels), 0.6])
         for share, (_, confusions, liability) in zip(mix, self._channels, strict=False):
@@ -84,10 +92,27 @@ class Corrupter:
                     reading = confusions.misread(syllable + TSHEG, rng).replace(TSHEG + SHAD, SHAD)
                     ending = units[at][len(syllable) :]
                     units[at] = reading if ending == TSHEG else reading.removesuffix(TSHEG) + ending
-        places = np.flatnonzero((draws.random(len(units)) < min(rate * mix[-1], 0.12)) & ~self._is_shad[tokens])
-        habits = draws.gamma(2, list(SLIPS.values())).tolist()
+        self._slip(units, tokens, SLIPS, np.minimum(rate * mix[-1], 0.15), draws, rng)
+
+    def _slip(
+        self,
+        units: list[str],
+        tokens: NDArray[np.int32],
+        slips: dict[Slip, float],
+        rate: float | NDArray[np.float64],
+        draws: Generator,
+        rng: random.Random,
+    ) -> None:
+        places = np.flatnonzero((draws.random(len(units)) < rate) & ~self._is_shad[tokens])
+        habits = draws.gamma(2, list(slips.values())).tolist()
         for at in places[places < len(units) - 1].tolist():
-            rng.choices(list(SLIPS), habits)[0](units, at, rng)
+            rng.choices(list(slips), habits)[0](units, at, rng)
+
+
+def _patches(size: int, draws: Generator) -> NDArray[np.float64]:
+    """[size] factors on the error rate, 1 on average. Real errors come in patches, as smudges and worn type do."""
+    patch = np.cumsum(draws.random(size) < 1 / _PATCH)
+    return draws.gamma(2, 0.5, size + 1)[patch]
 
 
 def _log_uniform(low: float, high: float, rng: random.Random) -> float:

@@ -70,7 +70,8 @@ class _Progress:
 def fit(learner: Learner, lesson: Lesson, checkpoint: Path, report: Report) -> None:
     """Train `lesson.part`, going on from `checkpoint` if there is one."""
     part, stage, device = lesson.part, lesson.stage, learner.model.device
-    optimizers, progress = optimizers_for(part), _Progress()
+    learner.model.requires_grad_(False)
+    optimizers, progress = optimizers_for(part.requires_grad_(True)), _Progress()
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=device, weights_only=True)
         part.load_state_dict(saved.pop("weights"))

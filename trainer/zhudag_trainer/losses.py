@@ -4,14 +4,15 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from zhudag.model.encoder import Op
+from zhudag.model.encoder import Encoding, Op
 from zhudag.model.keys import EDGE
 from zhudag.model.lexicon import UNKNOWN
-from zhudag.model.tispell import TiSpell
+from zhudag.model.tispell import Prediction, TiSpell
+from zhudag.model.tokens import Tokens
 from zhudag.text.view import Gap
 from zhudag_trainer.alignment import align
 from zhudag_trainer.batches import Batch
-from zhudag_trainer.labels import label
+from zhudag_trainer.labels import Labels, label
 
 
 def _binary(logits: Tensor, truth: Tensor, where: Tensor | None = None) -> Tensor:
@@ -26,7 +27,23 @@ def cutter_loss(model: TiSpell, batch: Batch) -> dict[str, Tensor]:
 
 def encoder_loss(model: TiSpell, batch: Batch) -> dict[str, Tensor]:
     pieces, encoding = model.encode(batch.noisy, batch.is_ocr)
-    labels = label(pieces, batch.clean, len(batch.is_ocr))
+    return _encoder_terms(model, pieces, encoding, label(pieces, batch.clean, len(batch.is_ocr)))
+
+
+def ranker_loss(model: TiSpell, batch: Batch) -> dict[str, Tensor]:
+    prediction = model(batch.noisy, batch.is_ocr)
+    return _ranker_terms(model, prediction, label(prediction.pieces, batch.clean, len(batch.is_ocr)))
+
+
+def joint_loss(model: TiSpell, batch: Batch) -> dict[str, Tensor]:
+    """All three at once. The encoder also learns to tell the ranker what the counts cannot."""
+    prediction = model(batch.noisy, batch.is_ocr)
+    labels = label(prediction.pieces, batch.clean, len(batch.is_ocr))
+    encoder_terms = _encoder_terms(model, prediction.pieces, prediction.encoding, labels)
+    return cutter_loss(model, batch) | encoder_terms | _ranker_terms(model, prediction, labels)
+
+
+def _encoder_terms(model: TiSpell, pieces: Tokens, encoding: Encoding, labels: Labels) -> dict[str, Tensor]:
     answers = model.encoder.answers(model.lexicon)
     lacks = labels.missing[:, 0] != EDGE
     wrong, gaps = ((labels.op == Op.RESPELL) & pieces.editable).nonzero()[:, 0], lacks.nonzero()[:, 0]
@@ -42,10 +59,8 @@ def encoder_loss(model: TiSpell, batch: Batch) -> dict[str, Tensor]:
     return {name: term / len(pieces) for name, term in terms.items()}
 
 
-def ranker_loss(model: TiSpell, batch: Batch) -> dict[str, Tensor]:
+def _ranker_terms(model: TiSpell, prediction: Prediction, labels: Labels) -> dict[str, Tensor]:
     """Every turn counts, in the context that the ranker's own choices made, so that it learns how far to trust one."""
-    prediction = model(batch.noisy, batch.is_ocr)
-    labels = label(prediction.pieces, batch.clean, len(batch.is_ocr))
     loss = model.judge.direct.weight.sum() * 0  # a batch may have nothing to rank
     for turn in prediction.ranking.judgements:
         right = labels.allow(turn.candidates)

@@ -94,6 +94,7 @@ def _mistake_particle(units: list[str], at: int, rng: random.Random) -> None:
 
 
 _CONSONANTS = "".join(map(chr, [*range(0x0F40, 0x0F48), *range(0x0F49, 0x0F69)]))
+WHOLE_SYLLABLES: dict[Slip, float] = {_drop: 16, _add: 4, _swap: 5}
 SLIPS: dict[Slip, float] = {
     _on_letter(lambda letter, rng: ""): 10,
     _on_letter(lambda letter, rng: "", _VOWELS): 7,
@@ -106,9 +107,7 @@ SLIPS: dict[Slip, float] = {
     _on_letter(lambda letter, rng: TSHEG + letter, _CONSONANTS): 7,
     _swap_letters: 2,
     _trade_letters: 0.5,
-    _drop: 16,
-    _add: 4,
-    _swap: 5,
+    **WHOLE_SYLLABLES,
     _end_with(""): 9,
     _end_with(SHAD): 1.5,
     _mistake_particle: 6,

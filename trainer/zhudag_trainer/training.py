@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch import nn
 
 from zhudag.locating import find_release
 from zhudag.release import Manifest, file_sha256, load_release
@@ -12,7 +13,7 @@ from zhudag_trainer.batches import Segmented
 from zhudag_trainer.config import TrainingConfig
 from zhudag_trainer.fitting import Lesson, fit
 from zhudag_trainer.learner import Learner
-from zhudag_trainer.losses import cutter_loss, encoder_loss, ranker_loss
+from zhudag_trainer.losses import cutter_loss, encoder_loss, joint_loss, ranker_loss
 from zhudag_trainer.measuring import tunings
 from zhudag_trainer.mixing import Mixer, shares
 from zhudag_trainer.negatives import with_negatives
@@ -74,6 +75,7 @@ def _fit_stages(
         ("pretraining", model.encoder, encoder_loss, mixer.masked),
         ("encoder", model.encoder, encoder_loss, mixer.noisy),
         ("ranker", model.judge, ranker_loss, mixer.noisy),
+        ("joint", nn.ModuleList([model.cutter, model.encoder, model.judge]), joint_loss, mixer.noisy),
         ("negatives", model.judge, ranker_loss, mixer.noisy),
     ):
         if stage := getattr(config, name):

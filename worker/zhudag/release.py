@@ -19,7 +19,7 @@ from zhudag_events.edit import ProfileName
 if TYPE_CHECKING:
     from zhudag.model.tispell import TiSpell
 
-FORMAT = 1
+FORMAT = 2
 CARD = "README.md"
 MANIFEST = "release.json"
 MODEL_FILES = ("config.json", "model.safetensors")
@@ -106,6 +106,7 @@ def load_release(folder: Path) -> Release:
     from safetensors import SafetensorError
     from safetensors.torch import load_file
 
+    from zhudag.migrating import migrate
     from zhudag.model.config import TiSpellConfig
     from zhudag.model.tispell import TiSpell
 
@@ -113,7 +114,8 @@ def load_release(folder: Path) -> Release:
     try:
         with torch.random.fork_rng(devices=[]):  # the initial weights must not use up a seeded run's numbers
             model = TiSpell(TiSpellConfig.from_json_file(config_file))
-        model.load_state_dict(load_file(weights_file))  # strictly: `from_pretrained` fills a gap with random weights
+        # Strictly: `from_pretrained` fills a gap with random weights.
+        model.load_state_dict(migrate(load_file(weights_file), manifest.format))
     except (RuntimeError, ValueError, TypeError, SafetensorError) as error:
         raise ZhudagError(
             f"The release in {folder} does not fit this zhudag's model ({' '.join(str(error).split())[:200]})."

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from zhudag.editing.estimating import count
 from zhudag.editing.fixes import Fixes
 from zhudag.editing.sheet import Sheet
 from zhudag.model.tispell import Prediction
 from zhudag.release import Tuning
-from zhudag.rules.repetition import first_repeat
+from zhudag.rules.protection import Guard
+from zhudag.rules.repetition import first_repeats
 from zhudag.rules.spelling import Verdict
 from zhudag.text.alphabet import SHAD
 from zhudag.text.sections import Section
-from zhudag.text.view import Mask
+from zhudag.text.view import Indices, Mask
 from zhudag_events import Edit
 
 
@@ -28,18 +30,15 @@ class Findings:
 def findings(
     prediction: Prediction, sections: Sequence[Section], tunings: Sequence[Tuning], syllables: list[str]
 ) -> list[Findings]:
-    pieces, view = prediction.pieces, prediction.pieces.view
-    sheet = Sheet(view, sections, tunings)
+    pieces = prediction.pieces
+    sheet = Sheet(pieces.view, sections, tunings)
     fixes = Fixes(sheet, prediction, syllables)
-    illegal = (pieces.editable & (pieces.verdict >= Verdict.ILLEGAL)).cpu().numpy()
+    illegal = (pieces.checked.verdict >= Verdict.ILLEGAL) & (pieces.checked.guard == Guard.NONE)
     _flag_doubts(sheet, fixes.doubt * ~fixes.settled, illegal & ~fixes.settled[::2])
-    _flag_repetition(sheet)
+    _flag_repetition(sheet, pieces.key.cpu().numpy())
 
-    start, end = np.array([(section.start, section.end) for section in sections])[view.page].T
-    own = (view.start >= start) & (view.start < end) & ~view.is_shad
-    wrong = np.maximum.reduce([fixes.doubt[::2], fixes.cut, np.roll(fixes.cut, 1)]) + fixes.doubt[1::2]
-    counts = (np.bincount(view.page, weights, len(sections)).tolist() for weights in (own, own * wrong))
-    return list(map(Findings, sheet.edits, *counts))
+    counts = count(pieces.view, sections, fixes.doubt, fixes.cut)
+    return [Findings(edits, *counted) for edits, counted in zip(sheet.edits, counts, strict=True)]
 
 
 def _flag_doubts(sheet: Sheet, doubt: NDArray[np.float64], illegal: Mask) -> None:
@@ -57,9 +56,7 @@ def _flag_doubts(sheet: Sheet, doubt: NDArray[np.float64], illegal: Mask) -> Non
         sheet.flag(t, (pieces.start[t + 1],) * 2, "missing", "model", doubt[2 * t + 1])
 
 
-def _flag_repetition(sheet: Sheet) -> None:
+def _flag_repetition(sheet: Sheet, keys: Indices) -> None:
     token = np.flatnonzero(~sheet.view.is_shad)
-    for page in np.split(token, np.flatnonzero(np.diff(sheet.view.page[token])) + 1):
-        if (repeat := first_repeat([sheet.pieces.tokens[t] for t in page.tolist()])) is not None:
-            t = int(page[repeat])
-            sheet.flag(t, (sheet.pieces.start[t],) * 2, "repetition", "rules", 0.5)
+    for t in token[first_repeats(keys[token], sheet.view.page[token])].tolist():
+        sheet.flag(t, (sheet.pieces.start[t],) * 2, "repetition", "rules", 0.5)

@@ -7,6 +7,7 @@ from zhudag.editing.sheet import Sheet
 from zhudag.model.encoder import Op
 from zhudag.model.tispell import Prediction
 from zhudag.release import Claim
+from zhudag.rules.protection import Guard
 from zhudag.rules.spelling import Verdict, verdict
 from zhudag.text.alphabet import SHAD, TSHEG
 from zhudag.text.view import Gap
@@ -38,7 +39,8 @@ class Fixes:
     def __init__(self, sheet: Sheet, prediction: Prediction, syllables: list[str]) -> None:
         view, ranking = sheet.view, prediction.ranking
         self._sheet, self._syllables = sheet, syllables
-        self._foreign = (prediction.pieces.verdict == Verdict.FOREIGN_STACK).cpu().numpy()
+        checked = prediction.pieces.checked
+        self._guarded = (checked.verdict == Verdict.FOREIGN_STACK) | (checked.guard == Guard.SUGGEST)
         slot, op, detail = (t.cpu().numpy() for t in (ranking.chosen.slot, ranking.chosen.op, ranking.chosen.detail))
         token, probability = slot // 2, ranking.probability.cpu().numpy()
 
@@ -53,13 +55,13 @@ class Fixes:
         self._cuts: dict[int, float] = dict(zip(cuts.tolist(), self.cut[cuts].tolist(), strict=True))
 
         for kind, claim in CLAIMS.items():
-            at = op == kind
+            at = op == kind.value
             confidence = sheet.calibrate(claim, token[at], probability[at])
             found = zip(token[at].tolist(), detail[at].tolist(), confidence.tolist(), strict=True)
             self.settled[slot[at]] = [self._fix(kind, *each) for each in found]
         for t, sure in self._cuts.items():
             place = sheet.pieces.start[t + 1]
-            sheet.fix(t, (place, place, TSHEG), "tsheg", sure, safe=not self._is_foreign(t, t + 1))
+            sheet.fix(t, (place, place, TSHEG), "tsheg", sure, safe=not self._is_guarded(t, t + 1))
 
     def _fix(self, op: Op, t: int, detail: int, confidence: float) -> bool:
         """Whether the slot is settled."""
@@ -78,7 +80,7 @@ class Fixes:
             # A piece of a run is no surer than the tshegs that make it a syllable.
             last = t + (op in (Op.JOIN, Op.SWAP))
             confidence = min(confidence, self._cuts.get(t - 1, 1), self._cuts.get(last, 1))
-            safe &= not self._is_foreign(t - (t - 1 in self._cuts), last + (last in self._cuts))
+            safe &= not self._is_guarded(t - (t - 1 in self._cuts), last + (last in self._cuts))
         if op == Op.RESPELL:
             safe &= verdict(written) == Verdict.LEGAL and not self._trades_letters(t, written)
         change = self._change(op, t, detail, written)
@@ -110,8 +112,8 @@ class Fixes:
         self._cuts.pop(cut, None)
         return True
 
-    def _is_foreign(self, first: int, last: int) -> bool:
-        return bool(self._foreign[first : last + 1].any())
+    def _is_guarded(self, first: int, last: int) -> bool:
+        return bool(self._guarded[first : last + 1].any())
 
     def _trades_letters(self, t: int, written: str) -> bool:
         """Whether the respelling is half of a repair, giving letters to a missing syllable or taking an extra one's."""

@@ -63,7 +63,8 @@ class Pieces:
         if self.gap[t - 1] == Gap.TSHEG and self.tokens[t - 1] != SHAD:
             start = start if _needs_tsheg(self.tokens[t - 1]) and before_shad else self._after_marks(t - 1)
             return start, end + has_tsheg, ""
-        return None
+        stands_alone = self.gap[t - 1] != Gap.CUT and self.gap[t] != Gap.CUT
+        return (start, end + has_tsheg, "") if stands_alone else None
 
     def insert(self, t: int, syllable: str) -> Change | None:
         if self.tokens[t + 1] != SHAD:

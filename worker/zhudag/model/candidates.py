@@ -12,14 +12,15 @@ from zhudag.model.keys import EDGE, chain, pick
 from zhudag.model.lexicon import UNKNOWN, Lexicon
 from zhudag.model.ngrams import NgramTable
 from zhudag.model.tokens import Tokens, spread
+from zhudag.rules.protection import Guard
 from zhudag.rules.spelling import Verdict
 from zhudag.text.view import Gap
 
 FIRES = -5.3  # log-probability of an error (0.005) from which a slot gets candidates
 _WORTH_RANKING = -8.0  # log-probability of a candidate (0.0003)
 _ATTESTED = 0.4  # log-probability for each level of a 4-gram
-_MOST = 20  # syllables proposed for one slot
-_ROWS = 256  # of the output layer at once, to stay in the cache
+_MOST = 10  # syllables proposed for one slot
+_ROWS = {"cpu": 256, "cuda": 8192}  # of the output layer at once; on a CPU, so few as to stay in the cache
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,9 @@ def propose(tokens: Tokens, encoding: Encoding, encoder: Encoder, lexicon: Lexic
     syllable = tokens.verdict != Verdict.SHAD
     missing = logsigmoid(encoding.missing)
     fired = editable & (op[:, 1:].logsumexp(1) > FIRES)
-    open_gap = (tokens.gap != Gap.FOREIGN) & (tokens.gap != Gap.END) & (editable | editable.roll(-1))
+    garbled = tokens.guard == Guard.SUGGEST  # there a digit may be a misread syllable
+    open_gap = (tokens.gap != Gap.FOREIGN) | garbled | garbled.roll(-1)
+    open_gap &= (tokens.gap != Gap.END) & (editable | editable.roll(-1))
     abridged = (tokens.verdict == Verdict.SANSKRIT) | (tokens.verdict == Verdict.ABBREVIATION)
     open_gap &= ~(abridged | abridged.roll(-1))  # ཐཾད and ཡོངསུ only seem to lack a syllable
     token, gap = fired.nonzero()[:, 0], (open_gap & (missing > FIRES)).nonzero()[:, 0]
@@ -98,7 +101,7 @@ def propose(tokens: Tokens, encoding: Encoding, encoder: Encoder, lexicon: Lexic
         (Op.RESPELL, where(Op.RESPELL, syllable), op[:, Op.RESPELL], encoder.respellings),
         (Op.INSERT, gap, missing, encoder.fillings),
     ):
-        for rows in at.split(_ROWS):
+        for rows in at.split(_ROWS[key.device.type]):
             promise = given = logits(encoding, rows, answers).float().log_softmax(1)
             if kind == Op.INSERT:
                 promise = _with_attested(given, around[rows], lexicon, ngrams)

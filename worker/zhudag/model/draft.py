@@ -6,6 +6,7 @@ from torch import Tensor
 from zhudag.model.candidates import Candidates
 from zhudag.model.encoder import Op
 from zhudag.model.keys import EDGE, chain, find, pick
+from zhudag.model.metre import Metre, is_syllable
 from zhudag.model.tokens import REACH, Tokens, spread
 
 _AROUND = [-4, -3, -2, -1, 1, 2, 3, 4]
@@ -53,8 +54,8 @@ class Draft:
         at = written.flatten().nonzero()[:, 0]
         return pick(self._keys, at), at // 2, written.sum(1).cumsum(0)
 
-    def lines(self, candidates: Candidates) -> tuple[Tensor, Tensor]:
-        """[2 REACH + 2, C] the keys of each candidate between its neighbours, and [C] how many are its own."""
+    def lines(self, candidates: Candidates) -> tuple[Tensor, Tensor, Tensor]:
+        """[2 REACH + 2, C] each candidate's keys between its neighbours, [C] how many are its own, [C, FIT] its metre."""
         keys, _, end = self.read()
         cell, size = pick(self.cell, candidates.slot), (candidates.keys != EDGE).sum(1)
         before, after = pick(end, cell - 1), pick(end, cell + 2 * takes_next(candidates.op))
@@ -63,7 +64,9 @@ class Draft:
         right = steps - size
         tail = pick(keys, (after + right).clamp(max=len(keys) - 1)) * (right < REACH)
         tail[:2] = torch.where(right[:2] < 0, candidates.keys.T, tail[:2])
-        return torch.cat([pick(keys, left), tail]), size
+        more = is_syllable(candidates.keys).sum(1) - is_syllable(self._keys.index_select(0, cell)).sum(1)
+        fit = Metre(keys).fit(before - 1, more - takes_next(candidates.op).long())
+        return torch.cat([pick(keys, left), tail]), size, fit
 
     def unrest(self, cell: Tensor) -> Tensor:
         """[len(cell), UNREST] for the cells around each: the doubt on its choice, and whether that is a change."""

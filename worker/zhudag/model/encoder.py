@@ -10,6 +10,7 @@ from torch.nn.functional import pad, relu
 from zhudag.model.config import TiSpellConfig
 from zhudag.model.keys import EDGE, chain
 from zhudag.model.lexicon import SPELLING_FEATURES, UNKNOWN, Lexicon, spelling
+from zhudag.model.metre import FIT, Metre
 from zhudag.model.ngrams import EVIDENCE, ORDER, NgramTable
 from zhudag.model.tokens import Tokens, spread
 from zhudag.rules.spelling import Verdict
@@ -61,7 +62,7 @@ class Encoder(nn.Module):
         self.fill_size = config.fill_size
         self.identity = nn.Embedding(lexicon_size, width)
         self.letters = nn.EmbeddingBag(SPELLING_FEATURES, width, mode="sum")
-        self.facts = nn.Linear(EVIDENCE * ORDER * (ORDER + 1) // 2 + 2 * len(Gap) + len(Verdict) + 7, width)
+        self.facts = nn.Linear(EVIDENCE * ORDER * (ORDER + 1) // 2 + 2 * len(Gap) + len(Verdict) + 7 + 3 * FIT, width)
         self.blocks = nn.ModuleList(Block(width, step) for step in config.steps)
         self.notice = nn.Linear(width, width // 4)
         self.broadcast = nn.Sequential(nn.Linear(width // 4 + 1, width), nn.ReLU(), nn.Linear(width, width))
@@ -87,6 +88,8 @@ class Encoder(nn.Module):
         before, after = keys[place - 1], keys[place + 1]
         joined = tokens.speller(tokens.first[:-1], tokens.first[1:].roll(-1)) * (after != EDGE)
         facts += [ngrams.level(torch.stack([joined, chain(after, tokens.key), chain(before, after)], 1)) / 12]
+        metre = Metre(keys)
+        facts += [metre.fit(place, more) for more in (-1, 0, 1)]
 
         packed = windows.pack(tokens.view)
         token, window, row = (torch.from_numpy(a).to(entry.device) for a in (packed.token, packed.window, packed.row))

@@ -12,6 +12,7 @@ from zhudag.model.encoder import Op
 from zhudag.model.habits import HABITS
 from zhudag.model.keys import pick
 from zhudag.model.lexicon import Lexicon
+from zhudag.model.metre import FIT
 from zhudag.model.ngrams import EVIDENCE, ORDER, NgramTable
 from zhudag.model.tokens import REACH
 
@@ -47,7 +48,7 @@ class Judge(nn.Module):
         self.entry = nn.Embedding(config.lexicon_size, _EMBEDDING)
         self.fault = nn.Embedding(_FAULTS, _EMBEDDING)
         self.slot = nn.Linear(config.width + _READING + _SETTING + UNREST + 2 * _EMBEDDING + 1, width)
-        self.candidate = nn.Linear(_READING + 2 + len(Op) + 2 * _EMBEDDING + HABITS, width)
+        self.candidate = nn.Linear(_READING + 2 + len(Op) + 2 * _EMBEDDING + HABITS + 2 * FIT, width)
         self.weigh = nn.Sequential(nn.ReLU(True), nn.Linear(width, width // 2), nn.ReLU(True), nn.Linear(width // 2, 2))
         self.direct = nn.Linear(_READING + 2, 1, bias=False)
 
@@ -57,7 +58,7 @@ class Judge(nn.Module):
         slot, cell = candidates.slot[keeps], pick(draft.cell, candidates.slot)
 
         # How each candidate reads between its neighbours, and how the neighbours read without it.
-        lines, size = draft.lines(candidates)
+        lines, size, fit = draft.lines(candidates)
         last = (size + REACH - 1)[None, :, None].expand(1, -1, EVIDENCE)
         reading, setting = [case.echoes(lines, size, pick(draft.page, cell), cell)], []
         after = size[keeps] + REACH
@@ -70,7 +71,9 @@ class Judge(nn.Module):
         neighbours = self.entry(lexicon.entry(torch.stack([lines[REACH - 1, keeps], lines[after, keeps]], 1)))
         setting += [case.state[slot // 2], read[keeps], draft.unrest(cell[keeps]), neighbours.flatten(1)]
         facts = [gain, case.habits, nn.functional.one_hot(candidates.op, len(Op)), self.entry(candidates.entry)]
-        hidden = self.candidate(torch.cat([*facts, self.fault(case.fault >> 32 & _FAULTS - 1)], 1))
+        kept_fit = fit[keeps].index_select(0, group)
+        facts += [self.fault(case.fault >> 32 & _FAULTS - 1), fit - kept_fit, kept_fit]
+        hidden = self.candidate(torch.cat(facts, 1))
         hidden += self.slot(torch.cat([*setting, slot[:, None] % 2], 1)).index_select(0, group)
         weighed = self.weigh(hidden).float()
 

@@ -6,6 +6,8 @@ The keys are part of the release format: the n-gram table and the lexicon are st
 import torch
 from torch import Tensor
 
+from zhudag.text import alphabet
+
 EDGE = 0  # stands beyond either end of a page
 
 _BASE = 0x2545F4914F6CDD1D
@@ -31,6 +33,9 @@ class Speller:
         key = (pick(self._sums, end) - pick(self._sums, start)) * pick(self._unshift, start)
         key = (key ^ (key >> 29 & 0x7FFFFFFFF)) * _MIX
         return key ^ (key >> 32 & 0xFFFFFFFF)
+
+
+SHAD_KEY = int(Speller(torch.from_numpy(alphabet.encode(alphabet.SHAD)))(torch.tensor([0]), torch.tensor([1])))
 
 
 def chain(ngram: Tensor, syllable: Tensor) -> Tensor:

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from zhudag.model.candidates import Candidates
 from zhudag.model.draft import Draft, Echoes
+from zhudag.model.encoder import Op
 from zhudag.model.habits import Habits
 from zhudag.model.judge import Case, Judge, Judgement
 from zhudag.model.keys import pick
@@ -20,6 +21,7 @@ from zhudag.model.tokens import REACH, Tokens
 
 SWEEPS = 3
 _TURNS = 4  # even tokens, odd tokens, and the gaps after each
+_HOPELESS = 0.002  # a candidate once judged so unlikely is not judged again
 _NEIGHBOURS = [step for step in range(-2 * REACH, 2 * REACH + 1) if step]  # slots that may share an n-gram
 
 
@@ -51,7 +53,8 @@ def rank(
         if step % _TURNS == 0:
             echoes, on_page = Echoes(draft), habits(probability)
         due = (turn == step % _TURNS) & (stale & ~draft.used_up())[cell]
-        index = pick(due, candidates.group).nonzero()[:, 0]
+        hopeful = (probability > _HOPELESS) | (candidates.op == Op.KEEP) | (step < _TURNS)
+        index = (pick(due, candidates.group) & hopeful).nonzero()[:, 0]
         if not len(index):
             continue
         draft.release(cell[due])

@@ -20,8 +20,13 @@ from zhudag.model.tokens import Tokens
 @dataclass(frozen=True)
 class Prediction:
     pieces: Tokens  # the tokens as the cutter left them
-    boundary: Tensor  # [T] the probability that a syllable ends with each piece
+    encoding: Encoding
     ranking: Ranking
+
+    @property
+    def boundary(self) -> Tensor:
+        """[T] the probability that a syllable ends with each piece."""
+        return self.encoding.boundary.sigmoid()
 
 
 class TiSpell(PreTrainedModel):
@@ -43,12 +48,12 @@ class TiSpell(PreTrainedModel):
             module.reset_parameters()
 
     def forward(self, tokens: Tokens, is_ocr: Tensor) -> Prediction:
-        """`tokens` is not empty, and `is_ocr` is [pages]. Only the judge gets gradients: the stages train in turn."""
+        """`tokens` is not empty, and `is_ocr` is [pages]."""
+        pieces, encoding = self.encode(tokens, is_ocr)
         with torch.no_grad():
-            pieces, encoding = self.encode(tokens, is_ocr)
             candidates = propose(pieces, encoding, self.encoder, self.lexicon, self.ngrams)
         ranking = rank(pieces, encoding.state, candidates, self.judge, self.lexicon, self.ngrams)
-        return Prediction(pieces, encoding.boundary.sigmoid(), ranking)
+        return Prediction(pieces, encoding, ranking)
 
     def encode(self, tokens: Tokens, is_ocr: Tensor) -> tuple[Tokens, Encoding]:
         """Cut the tokens where a tsheg seems lost, and encode the pieces."""

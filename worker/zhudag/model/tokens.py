@@ -8,44 +8,51 @@ from torch import Tensor
 
 from zhudag.model.keys import EDGE, Speller
 from zhudag.model.ngrams import ORDER
-from zhudag.rules.spelling import Verdict, verdicts
-from zhudag.text.view import Mask, View
+from zhudag.rules.checking import Checked
+from zhudag.rules.protection import Guard
+from zhudag.text.view import View
 
 REACH = ORDER - 1  # tokens on each side that share an n-gram with a token
 
 
 @dataclass(frozen=True)
 class Tokens:
-    view: View
+    checked: Checked
     letters: Tensor  # [L]
     first: Tensor  # [T + 1]
     gap: Tensor  # [T]
     page: Tensor  # [T]
     verdict: Tensor  # [T]
-    editable: Tensor  # [T]
+    guard: Tensor  # [T]
     speller: Speller
 
     @classmethod
-    def of(cls, view: View, protected: Mask, device: torch.device) -> "Tokens":
-        letters, first, gap, page, verdict = (
+    def of(cls, checked: Checked, device: torch.device) -> "Tokens":
+        view = checked.view
+        letters, first, gap, page, verdict, guard = (
             torch.from_numpy(array).to(device).long()
-            for array in (view.letters, view.first, view.gap, view.page, verdicts(view))
+            for array in (view.letters, view.first, view.gap, view.page, checked.verdict, checked.guard)
         )
-        editable = torch.from_numpy(~protected).to(device) & (verdict < Verdict.SANSKRIT)
-        return cls(view, letters, first, gap, page, verdict, editable, Speller(letters))
+        return cls(checked, letters, first, gap, page, verdict, guard, Speller(letters))
 
     def __len__(self) -> int:
         return len(self.gap)
+
+    @property
+    def view(self) -> View:
+        return self.checked.view
+
+    @cached_property
+    def editable(self) -> Tensor:
+        return self.guard != Guard.KEEP
 
     @cached_property
     def key(self) -> Tensor:
         return self.speller(self.first[:-1], self.first[1:])
 
     def cut(self, before: Tensor) -> "Tokens":
-        """Start a token at each of these letters. A piece that turns out to be, say, an old spelling is protected."""
-        view = self.view.cut(before.cpu().numpy())
-        was_editable = self.editable.cpu().numpy()[self.view.token_of[view.first[:-1]]]
-        return Tokens.of(view, ~was_editable, self.letters.device)
+        """Start a token at each of these letters."""
+        return Tokens.of(self.checked.cut(before.cpu().numpy()), self.letters.device) if len(before) else self
 
     def inner_stacks(self, token: Tensor) -> tuple[Tensor, Tensor]:
         """Where these tokens could be cut: for each stack but a token's first, an index into `token`, and a letter."""

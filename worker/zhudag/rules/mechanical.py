@@ -16,8 +16,8 @@ _SPACING = re.compile(
     f"[{SPACES}](?:(?<=[{CONSONANTS}{_SUBJOINED}\u0f71].)[{SPACES}]{{0,3}}(?=[{_VOWELS}{_SUBJOINED}])"
     f"|(?<={_LETTERS}.)(?=[\u0f7e\u0f82\u0f83]))"
 )
-_DOUBLED = re.compile("ི(ི+)|ུ(ུ+)")
-_DIPHTHONG = re.compile("ེ(ེ+)|ོ(ོ+)")  # doubled too, but manuscripts write these for ཻ and ཽ
+_DOUBLED = re.compile(r"([ིེོུ])(\1+)")
+_NEVER_DOUBLED = "ིུ"  # but manuscripts write ེེ and ོོ for ཻ and ཽ
 _RUN = re.compile(f"{_LETTERS}*")
 
 
@@ -25,8 +25,7 @@ def mechanical_edits(page: Page) -> list[Edit]:
     """Each fix deletes characters, so the model can read the page as fixed by ignoring them."""
     text = page.text
     edits = [_edit(space, "spacing", fix=_mends_a_syllable(space)) for space in _SPACING.finditer(text)]
-    edits += [_edit(found, "doubled-sign", fix=True) for found in _DOUBLED.finditer(text)]
-    edits += [_edit(found, "doubled-sign", fix=False) for found in _DIPHTHONG.finditer(text)]
+    edits += [_edit(found, "doubled-sign", fix=found[1] in _NEVER_DOUBLED) for found in _DOUBLED.finditer(text)]
     return edits + [_edit(found, "foreign-character", fix=False) for found in MISMAPPED.finditer(text)]
 
 

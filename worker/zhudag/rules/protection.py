@@ -3,11 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from enum import IntEnum
 
 import numpy as np
+from numpy.typing import NDArray
 
 from zhudag.rules.mantras import in_mantra
-from zhudag.rules.spelling import Verdict, verdict, verdicts
+from zhudag.rules.spelling import Verdict, verdict
 from zhudag.text.alphabet import TSHEGS
 from zhudag.text.view import Gap, Mask, View
 
@@ -19,18 +21,30 @@ _KEPT_AFTER = {
     "དགས": ("ཡི", "རི"),
 }
 _PARTS_SYLLABLES = re.compile(rf"[{TSHEGS}\s]")
+_GARBLED_SHARE, _GARBLED_LEAST = 0.1, 10  # a page with so many illegal syllables, outside what is protected
 
 
-def protected(view: View, texts: Sequence[str]) -> Mask:
-    """[T] the tokens that no edit may change."""
-    judged = verdicts(view)
+class Guard(IntEnum):
+    NONE = 0
+    SUGGEST = 1  # no edit of it is confident
+    KEEP = 2
+
+
+def guards(view: View, judged: NDArray[np.uint8], texts: Sequence[str]) -> NDArray[np.uint8]:
+    """[T] how each token is protected, given its verdict.
+
+    On a garbled page, nearly all that looks like Sanskrit or a fragment is a misreading, so the model may suggest.
+    """
     kept: Mask = (judged >= Verdict.SANSKRIT) | in_mantra(view, judged)
-    tokens = view.tokens
-    kept[[t for t, token in enumerate(tokens) if token in _KEPT_AFTER and _follows_its_host(view, t)]] = True
     kept[_fragments(view, texts)] = True
     for t in np.flatnonzero((view.gap == Gap.BARE_LINE) | (view.gap == Gap.FOREIGN)).tolist():
         kept[t : t + 2] |= _is_broken_after(view, t, texts[view.page[t]])
-    return kept
+    illegal = np.bincount(view.page, (judged >= Verdict.ILLEGAL) & ~kept)
+    garbled = illegal >= np.maximum(np.bincount(view.page) * _GARBLED_SHARE, _GARBLED_LEAST)
+    guard = kept * np.where(garbled[view.page] & (judged <= Verdict.SANSKRIT), Guard.SUGGEST, Guard.KEEP)
+    hosted = [t for t, token in enumerate(view.tokens) if token in _KEPT_AFTER and _follows_its_host(view, t)]
+    guard[hosted] = Guard.KEEP
+    return guard.astype(np.uint8)
 
 
 def _follows_its_host(view: View, token: int) -> bool:

@@ -1,6 +1,7 @@
 """The verdict on one syllable, out of context."""
 
 import re
+from collections.abc import Iterable
 from enum import IntEnum
 from functools import lru_cache
 
@@ -10,7 +11,6 @@ from botok.utils.standard_tibetan import is_standard_tibetan
 from numpy.typing import NDArray
 
 from zhudag.text.alphabet import CONSONANTS, SHAD
-from zhudag.text.view import View
 
 LONGEST = 64  # letters; a longer run is not worth parsing
 
@@ -94,5 +94,5 @@ def verdict(syllable: str) -> Verdict:
     return Verdict.ILLEGAL
 
 
-def verdicts(view: View) -> NDArray[np.uint8]:
-    return np.frombuffer(bytearray(map(verdict, view.tokens)), np.uint8)
+def verdicts(syllables: Iterable[str]) -> NDArray[np.uint8]:
+    return np.frombuffer(bytearray(map(verdict, syllables)), np.uint8)

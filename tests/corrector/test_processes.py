@@ -1,0 +1,50 @@
+import multiprocessing
+import subprocess
+import sys
+from itertools import count, islice
+
+import pytest
+
+from zhudag import Corrector, batching, crew
+from zhudag.errors import EngineFaultError
+from zhudag.ingest import read_pages
+from zhudag.samples import PAGES
+
+
+@pytest.fixture
+def pages(monkeypatch):
+    monkeypatch.setitem(batching.CHARACTERS, "cpu", 600)
+    return list(read_pages([PAGES])) * 3
+
+
+@pytest.mark.parametrize("forks", [True, False] if sys.platform == "linux" else [False])
+def test_several_processes_give_the_events_of_one(corrector, pages, monkeypatch, forks):
+    monkeypatch.setattr(crew, "can_fork", lambda device: forks)
+    several = Corrector("shipped", processes=2)
+    assert list(several.correct_pages(pages)) == list(corrector.correct_pages(pages))
+    assert list(several.estimate_pages(pages)) == list(corrector.estimate_pages(pages))
+
+
+def test_endless_input_is_read_only_a_little_ahead(pages):
+    read = count()
+    events = Corrector("shipped", processes=2).correct_pages(pages[0] for _ in read)
+    assert len(list(islice(events, 10))) == 10
+    assert next(read) < 50
+
+
+def test_a_killed_process_is_an_error_and_not_a_gap(pages):
+    others = set(multiprocessing.active_children())
+    several = Corrector("shipped", processes=2)
+    events = several.correct_pages(pages * 10)
+    next(events)
+    (set(multiprocessing.active_children()) - others).pop().kill()
+    with pytest.raises(EngineFaultError, match="killed"):
+        list(events)
+
+
+def test_the_processes_end_with_their_parent():
+    script = (
+        "import os; from zhudag import Corrector; kept = Corrector('shipped', processes=3); os.kill(os.getpid(), 9)"
+    )
+    # They share its output, so this returns only once all have ended.
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=300).returncode == -9

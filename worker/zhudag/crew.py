@@ -1,0 +1,90 @@
+"""Spreads batches over processes. Each runs the whole engine, so preparing, inference and editing all overlap."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from itertools import chain, islice
+from threading import Thread
+from typing import TypeVar
+
+import torch
+
+from zhudag.engine import Engine
+from zhudag.errors import EngineFaultError
+from zhudag_events import Page
+
+Result = TypeVar("Result")
+Task = Callable[[Engine, list[Page]], list[Result]]
+
+_engine: Engine  # of a child process
+
+
+def can_fork(device: torch.device) -> bool:
+    """A fork starts at once and shares the model's memory, but CUDA and macOS do not survive one."""
+    return sys.platform == "linux" and device.type == "cpu"
+
+
+class Crew:
+    """`make` builds an engine like `engine`, for a process that cannot inherit it."""
+
+    def __init__(self, engine: Engine, make: Callable[[], Engine], processes: int) -> None:
+        self._engine, self._ahead, self._pool = engine, 2 * processes, None
+        if processes > 1 and can_fork(engine.device):
+            self._pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _start, (lambda: engine,))
+            self._pool.submit(int).result()  # fork now, before the caller has threads and connections
+        elif processes > 1:
+            self._pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, (make,))
+
+    def map(self, task: Task[Result], batches: Iterable[list[Page]]) -> Iterator[Result]:
+        """The results in order. A lone batch stays in this process, whose threads answer it sooner."""
+        batches = iter(batches)
+        first = list(islice(batches, 2)) if self._pool else []
+        if self._pool and len(first) > 1:
+            yield from self._spread(self._pool, task, chain(first, batches))
+        else:
+            for batch in chain(first, batches):
+                yield from task(self._engine, batch)
+
+    def _spread(self, pool: ProcessPoolExecutor, task: Task[Result], batches: Iterator[list[Page]]) -> Iterator[Result]:
+        running: deque[Future[list[Result]]] = deque()
+        try:
+            for batch in batches:
+                running.append(pool.submit(_run, task, batch))
+                if len(running) > self._ahead:
+                    yield from running.popleft().result()
+            while running:
+                yield from running.popleft().result()
+        except BrokenProcessPool:
+            raise EngineFaultError(
+                "A correcting process was killed, most likely for want of memory."
+                " Start again, with fewer processes (ZHUDAG_PROCESSES) if it recurs."
+            ) from None
+        finally:
+            for future in running:
+                future.cancel()
+
+
+def _start(make: Callable[[], Engine]) -> None:
+    global _engine
+    gc.freeze()  # what was inherited is neither copied nor finalised
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    Thread(target=_end_with_parent, daemon=True).start()
+    torch.set_num_threads(1)
+    _engine = make()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _run(task: Task[Result], batch: list[Page]) -> list[Result]:
+    return task(_engine, batch)

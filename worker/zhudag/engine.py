@@ -1,0 +1,142 @@
+"""One batch of pages through triage, the rules and the model, in one process."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from zhudag import batching
+from zhudag.editing.estimating import estimates
+from zhudag.editing.findings import Findings, findings
+from zhudag.editing.merging import merge
+from zhudag.model.tokens import Tokens
+from zhudag.release import Release, Tuning, load_release
+from zhudag.rules.checking import check
+from zhudag.rules.mechanical import mechanical_edits
+from zhudag.rules.terms import Terms, touches
+from zhudag.rules.triage import reason_to_skip
+from zhudag.text.sections import Section, sections
+from zhudag.text.view import segment
+from zhudag_events import Edit, EditEvent, Page, Profile, profile_of, text_sha256
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """How damaged a page is. `error_rate` is None if it has no syllable, or was skipped for `reason`."""
+
+    id: str
+    volume: str | None
+    syllables: int
+    error_rate: float | None
+    reason: str | None
+
+
+@dataclass
+class _Work:
+    """What is known of one page so far."""
+
+    page: Page
+    reason: str | None
+    edits: list[Edit] = field(default_factory=list)
+    syllables: float = 0
+    errors: float = 0
+
+    @property
+    def error_rate(self) -> float | None:
+        return round(min(self.errors / self.syllables, 1), 3) if self.syllables else None
+
+
+@dataclass(frozen=True)
+class _Part:
+    work: _Work
+    section: Section
+    fixed: list[int]  # the offsets in the section's text of what the rules delete
+
+
+_Examine = Callable[[Tokens, Tensor, Sequence[_Part]], list[Findings]]
+
+
+class Engine:
+    def __init__(self, release: Release | Path, device: torch.device, terms: Terms) -> None:
+        release = release if isinstance(release, Release) else load_release(release)
+        self.model, self.device, self.version = release.model.to(device).eval(), device, release.manifest.version
+        self._terms, self._syllables = terms, self.model.lexicon.syllables()
+        self._tunings = {name: release.manifest.profiles.get(name, Tuning()) for name in ("ocr", "typed")}
+        self._identity = f"{version('zhudag')} {text_sha256(release.manifest.model_dump_json())} {terms.sha256}"
+        self.correct([Page(id="warm", source="ocr", text="སངསརྒྱས་ཆོས་དད་ཚོགས།")])  # so no real page is the slow one
+
+    def correct(self, pages: list[Page]) -> list[EditEvent]:
+        return [self._event(work) for work in self._work(pages, self._find)]
+
+    def estimate(self, pages: list[Page]) -> list[Estimate]:
+        return [
+            Estimate(work.page.id, work.page.volume, round(work.syllables), work.error_rate, work.reason)
+            for work in self._work(pages, self._detect)
+        ]
+
+    def _find(self, tokens: Tokens, is_ocr: Tensor, parts: Sequence[_Part]) -> list[Findings]:
+        tunings = [self._tunings[profile_of(part.work.page.source)] for part in parts]
+        return findings(self.model(tokens, is_ocr), [part.section for part in parts], tunings, self._syllables)
+
+    def _detect(self, tokens: Tokens, is_ocr: Tensor, parts: Sequence[_Part]) -> list[Findings]:
+        counts = estimates(*self.model.encode(tokens, is_ocr), [part.section for part in parts])
+        return [Findings([], *count) for count in counts]
+
+    def _work(self, pages: list[Page], examine: _Examine) -> list[_Work]:
+        works, parts = [_Work(page, reason_to_skip(page)) for page in pages], []
+        for work in works:
+            if work.reason is None:
+                work.edits = mechanical_edits(work.page)
+                deleted = _deleted(work.edits)
+                parts += [_Part(work, section, _within(section, deleted)) for section in sections(work.page)]
+        # A batch is read at once, unless a huge page has swollen it.
+        limit = batching.CHARACTERS[self.device.type] * 3 // 2
+        for some in batching.batches(parts, lambda part: len(part.section.text), limit):
+            self._read(some, examine)
+        return works
+
+    @torch.inference_mode()
+    def _read(self, parts: Sequence[_Part], examine: _Examine) -> None:
+        texts = [part.section.text for part in parts]
+        view = segment(texts, [(number, at) for number, part in enumerate(parts) for at in part.fixed])
+        if not len(view):
+            return
+        is_ocr = torch.tensor([profile_of(part.work.page.source) == "ocr" for part in parts], device=self.device)
+        for part, found in zip(parts, examine(Tokens.of(check(view, texts), self.device), is_ocr, parts), strict=True):
+            part.work.edits += found.edits
+            part.work.syllables += found.syllables
+            part.work.errors += found.errors
+
+    def _event(self, work: _Work) -> EditEvent:
+        page, profile = work.page, profile_of(work.page.source)
+        edits = merge(work.edits, len(page.text))
+        if self._terms and edits:
+            covered = self._terms.cover(page.text)
+            edits = tuple(edit for edit in edits if not touches(edit, covered))
+        return EditEvent(
+            id=page.id,
+            revision=page.revision,
+            text_sha256=text_sha256(page.text),
+            event_id=text_sha256(f"{self._identity} {page.model_dump_json()}"),
+            model=self.version,
+            profile=Profile(name=profile, figures=self._tunings[profile].figures),
+            error_rate=work.error_rate,
+            status="skipped" if work.reason else "edited" if edits else "clean",
+            reason=work.reason,
+            edits=edits,
+        )
+
+
+def _deleted(edits: list[Edit]) -> list[int]:
+    """The page offsets, in order, of the characters that the rules' fixes delete."""
+    return sorted(at for edit in edits if edit.tier == "confident" for at in range(edit.start, edit.end))
+
+
+def _within(section: Section, offsets: list[int]) -> list[int]:
+    """Those of the sorted page offsets that fall in a section, as offsets in its text."""
+    first, last = (bisect_left(offsets, section.shift + at) for at in (0, len(section.text)))
+    return [at - section.shift for at in offsets[first:last]]
