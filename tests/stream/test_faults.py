@@ -9,6 +9,7 @@ import signal
 import time
 from collections import Counter
 from contextlib import closing
+from http.client import HTTPConnection
 from itertools import islice
 
 import psutil
@@ -16,7 +17,8 @@ import pytest
 from confluent_kafka import OFFSET_BEGINNING, TopicPartition
 
 from zhudag.stream.cluster import Cluster
-from zhudag.stream.offsets import backlog
+from zhudag.stream.offsets import Offsets, backlog
+from zhudag.stream.patience import patiently
 from zhudag.stream.topics import create_topics
 from zhudag_events import Page, encode
 
@@ -56,6 +58,12 @@ class Feed:
         assert self._producer.flush(120) == 0
 
 
+def is_ready(worker):
+    with closing(HTTPConnection("127.0.0.1", worker.logged("Serving")[0]["port"], timeout=30)) as connection:
+        connection.request("GET", "/readyz")
+        return connection.getresponse().status == 200
+
+
 def count_with_aborted(cluster, topic):
     places = [TopicPartition(*partition, OFFSET_BEGINNING) for partition in cluster.partitions([topic])]
     records = ends = 0
@@ -75,7 +83,7 @@ def test_every_page_gets_one_event_and_every_bad_record_one_dead_letter(
     feed, chance = Feed(stream, pages(count)), random.Random(0)
 
     def join():
-        workers.append(worker := spawn("worker"))
+        workers.append(worker := spawn("worker", "--listen", "0"))
         feed.until(lambda: worker.logged("Worker ready"))
 
     def leave():
@@ -94,8 +102,7 @@ def test_every_page_gets_one_event_and_every_bad_record_one_dead_letter(
         join()
 
     def freeze_past_the_session_and_the_transaction():
-        worker = workers[-1]  # it has to last: no fault after this one picks it
-        worker.send_signal(signal.SIGUSR2)
+        (worker := workers[-1]).send_signal(signal.SIGUSR2)
         feed.until(lambda: psutil.Process(worker.pid).status() == psutil.STATUS_STOPPED)
         thaw = time.monotonic() + frozen_seconds
         feed.until(lambda: time.monotonic() > thaw)
@@ -111,11 +118,14 @@ def test_every_page_gets_one_event_and_every_bad_record_one_dead_letter(
     faults = [kill_within_a_transaction, kill_at_any_moment] * (kills // 2)
     faults[len(faults) // 2 : len(faults) // 2] = [join, leave]
     faults = [join, join, join, *faults, freeze_past_the_session_and_the_transaction, restart_the_broker]
-    for fault in faults:
-        feed.send(count // 2 // len(faults))
-        fault()
-    feed.finish()
-    eventually(lambda: backlog(stream.cluster, stream.topics.pages, stream.cluster.settings.worker_group) == 0, 600)
+    with Offsets(stream.cluster, stream.topics.pages, stream.cluster.settings.worker_group) as offsets:
+        offsets.left()  # it learns the leaders now, and must outlive them
+        for fault in faults:
+            feed.send(count // 2 // len(faults))
+            fault()
+        feed.finish()
+        eventually(lambda: not any(patiently(offsets.left).values()), 600)
+    eventually(lambda: all(map(is_ready, workers)))
     while workers:
         leave()  # which also shows that each outlived the freeze and the outage
 

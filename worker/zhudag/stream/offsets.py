@@ -57,7 +57,13 @@ class Offsets:
     def _at(self, time: int) -> dict[Partition, int]:
         self._consumer.poll(0)  # or its errors would pile up
         asked = [TopicPartition(*partition, time) for partition in self.partitions]
-        places = _checked(self._consumer.offsets_for_times(asked, ASKING_SECONDS))
+        try:
+            places = _checked(self._consumer.offsets_for_times(asked, ASKING_SECONDS))
+        except KafkaException:
+            # A consumer that fetches nothing never learns of a new leader by itself.
+            for topic in {topic for topic, _ in self.partitions}:
+                self._consumer.list_topics(topic, timeout=ASKING_SECONDS)
+            places = _checked(self._consumer.offsets_for_times(asked, ASKING_SECONDS))
         return {partition: place.offset for partition, place in places.items()}
 
 

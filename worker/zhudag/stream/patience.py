@@ -7,6 +7,7 @@ from typing import TypeVar
 from confluent_kafka import KafkaError, KafkaException
 from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponential
 
+from zhudag.errors import ZhudagError
 from zhudag.stream.health import Health
 from zhudag.stream.log import log
 
@@ -32,6 +33,7 @@ _OUTAGE = {
     KafkaError._WAIT_COORD,
     KafkaError.COORDINATOR_LOAD_IN_PROGRESS,
     KafkaError.COORDINATOR_NOT_AVAILABLE,
+    KafkaError.FENCED_LEADER_EPOCH,
     KafkaError.LEADER_NOT_AVAILABLE,
     KafkaError.NOT_COORDINATOR,
     KafkaError.NOT_ENOUGH_REPLICAS,
@@ -39,6 +41,7 @@ _OUTAGE = {
     KafkaError.NOT_LEADER_FOR_PARTITION,
     KafkaError.OFFSET_NOT_AVAILABLE,
     KafkaError.REQUEST_TIMED_OUT,
+    KafkaError.UNKNOWN_LEADER_EPOCH,
     KafkaError.UNSTABLE_OFFSET_COMMIT,
 }
 
@@ -53,17 +56,15 @@ def patiently(
     health: Health | None = None,
     passing: Callable[[BaseException], bool] = is_outage,
 ) -> T:
-    """Repeat `call` for as long as an outage lasts. Once `stop` is set, the outage's error is raised instead."""
+    """Repeat `call` for as long as an outage lasts. Once `stop` is set, `ZhudagError` ends the wait."""
 
     def before_sleep(state: RetryCallState) -> None:
+        if stop and stop.is_set():
+            raise ZhudagError("Stopped while waiting for the broker. Nothing is lost: the next run takes up the batch.")
         log.warning("Waiting for the broker", attempt=state.attempt_number)
         if health:
             health.beat()  # a restart would not bring the broker back
 
-    return Retrying(
-        retry=retry_if_exception(passing),
-        stop=lambda _: bool(stop and stop.is_set()),
-        wait=wait_exponential(0.1, max=5),
-        before_sleep=before_sleep,
-        reraise=True,
-    )(call)
+    return Retrying(retry=retry_if_exception(passing), wait=wait_exponential(0.1, max=5), before_sleep=before_sleep)(
+        call
+    )

@@ -37,8 +37,7 @@ class Transactions:
     def commit(self, outcomes: Sequence[Outcome], intake: Intake, note: str) -> bool:
         """False means that the transaction failed, and the caller must rewind. `note` is kept beside the offsets.
 
-        Waits out an outage. Raises `KafkaException` if the broker keeps refusing, or on a stop during an outage; the
-        broker then finishes or aborts what is open.
+        Waits out an outage. Raises `KafkaException` if the broker keeps refusing.
         """
         if not intake.group:
             self._deliver(outcomes)
@@ -52,7 +51,7 @@ class Transactions:
         except KafkaException as failure:
             error: KafkaError = failure.args[0]
             self._failures += not (error.code() in REBALANCED or is_outage(failure))
-            if error.retriable() or self._failures >= MAX_FAILURES:
+            if self._failures >= MAX_FAILURES:
                 self._give_up()
                 raise
             log.warning("Transaction aborted; its pages will be read again", error=error.str())
@@ -71,9 +70,7 @@ class Transactions:
         try:
             self._step(self._sender.producer.abort_transaction)
             self._sender.discard()
-        except KafkaException as failure:
-            if failure.args[0].retriable():
-                raise
+        except KafkaException:
             # The broker fences a producer whose transaction expired. A new one with its id settles what is open.
             self._sender.renew()
             self._step(self._sender.producer.init_transactions)
