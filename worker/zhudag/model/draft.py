@@ -55,7 +55,7 @@ class Draft:
         return pick(self._keys, at), at // 2, written.sum(1).cumsum(0)
 
     def lines(self, candidates: Candidates) -> tuple[Tensor, Tensor, Tensor]:
-        """[2 REACH + 2, C] each candidate's keys between its neighbours, [C] how many are its own, [C, FIT] its metre."""
+        """[2 REACH + 2, C] each candidate's keys among its neighbours, [C] how many are its own, [C, FIT] metre."""
         keys, _, end = self.read()
         cell, size = pick(self.cell, candidates.slot), (candidates.keys != EDGE).sum(1)
         before, after = pick(end, cell - 1), pick(end, cell + 2 * takes_next(candidates.op))
