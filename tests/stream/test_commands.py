@@ -62,7 +62,7 @@ def test_an_unreachable_broker_gets_a_message_and_none_of_the_client_s_log(dead_
     result = subprocess.run([*REAL, "topics", "create", "--brokers", dead_address], capture_output=True, text=True)
     assert result.returncode == 1
     assert f"No Kafka broker answers at {dead_address}" in result.stderr
-    assert "rdkafka" not in result.stderr and "Traceback" not in result.stderr
+    assert len(result.stderr.splitlines()) == 1
 
 
 def test_the_shipped_release_gives_the_same_edits_through_kafka_as_without(zhudag, tmp_path):
