@@ -18,6 +18,7 @@ from urllib.parse import urlencode
 from urllib.request import ProxyHandler, Request, build_opener
 
 from zhudag.store import Store
+from zhudag.store.adding import collect_seldom
 from zhudag.store.listing import totals
 from zhudag_events import Edit, EditEvent, Page, Profile, decode, encode, text_sha256
 
@@ -63,6 +64,7 @@ def batches(count: int, volume_pages: int) -> Iterator[list[tuple[bytes, bytes]]
 
 def fill(store: Store, count: int, volume_pages: int) -> None:
     """As the consumer does: it decodes, and a page and its event come in different transactions."""
+    collect_seldom()
     wall = cpu = 0.0
     for batch in batches(count, volume_pages):
         wall, cpu = wall - time.perf_counter(), cpu - time.process_time()

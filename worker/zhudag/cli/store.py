@@ -44,9 +44,11 @@ def fill(
     from zhudag.cli.logs import announce, showing_progress
     from zhudag.cli.terminal import plural
     from zhudag.store import Store
+    from zhudag.store.adding import collect_seldom
     from zhudag.stream.log import log
     from zhudag.stream.storing import fill_store
 
+    collect_seldom()
     pages = events = unreadable = 0
     with (
         service(config, brokers=brokers, topic_prefix=topic_prefix, store=location, log_format=log_format) as cluster,

@@ -1,5 +1,6 @@
 """Taking in pages and edit events. Each key keeps its highest-ranked record, so the order of arrival cannot matter."""
 
+import gc
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, TypeVar
@@ -15,6 +16,11 @@ from zhudag_events import EditEvent, Page, encode, text_sha256
 PAGES_AT_ONCE = 200
 
 Item = TypeVar("Item")
+
+
+def collect_seldom() -> None:
+    """For a process that does nothing but add. Python would spend a tenth of its time seeking cycles among edits."""
+    gc.set_threshold(50_000)
 
 
 def chunks(items: Iterable[Item]) -> Iterator[list[Item]]:

@@ -1,10 +1,11 @@
 """From a location to a database engine, and the little in which SQLite and PostgreSQL differ."""
 
 import re
+import sqlite3
 from pathlib import Path
 
 from platformdirs import user_data_path
-from sqlalchemy import URL, Connection, Engine, create_engine, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
@@ -34,7 +35,15 @@ def _sqlite(path: Path, create: bool) -> tuple[Engine, str]:
             " or fill one with `zhudag correct INPUT --store FILE` or `zhudag store`."
         )
     options = {"timeout": LOCK_SECONDS, "isolation_level": None}  # `begin` starts each transaction
-    return create_engine(URL.create("sqlite", database=str(path)), connect_args=options, max_overflow=-1), str(path)
+    engine = create_engine(URL.create("sqlite", database=str(path)), connect_args=options, max_overflow=-1)
+    event.listen(engine, "connect", _make_room)
+    return engine, str(path)
+
+
+def _make_room(connection: sqlite3.Connection, _: object) -> None:
+    """32 MB each for the cache and the log. One batch of pages overflows the defaults, and is then written twice."""
+    connection.execute("PRAGMA cache_size = -32000")
+    connection.execute("PRAGMA wal_autocheckpoint = 8000")
 
 
 def _postgres(location: str) -> tuple[Engine, str]:
