@@ -15,33 +15,21 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import cycle, islice
 from pathlib import Path
-from uuid import uuid4
 
 import psutil
 
+from zhudag.bench.memory import bytes_held
 from zhudag.ingest import read_pages
 from zhudag.settings import load_settings
 from zhudag.stream.cluster import Cluster
 from zhudag.stream.edits import read_edits
 from zhudag.stream.offsets import Offsets
 from zhudag.stream.publishing import Publisher
-from zhudag.stream.topics import create_topics
+from zhudag.stream.scratch import scratch_topics
 from zhudag_events import Page
 
 WARM_UP_PAGES = 10
 SAMPLES = 10
-
-
-@contextmanager
-def own_topics() -> Iterator[Cluster]:
-    prefix = f"benchmark-{uuid4().hex[:8]}."
-    cluster = Cluster(load_settings(topic_prefix=prefix, group=f"{prefix}workers"))
-    names = [topic.name for topic in create_topics(cluster)]
-    try:
-        yield cluster
-    finally:
-        for deletion in cluster.admin.delete_topics(names).values():
-            deletion.result()
 
 
 @contextmanager
@@ -70,7 +58,7 @@ def latency(cluster: Cluster, pages: Iterator[Page], count: int) -> None:
 
 
 def memory(cluster: Cluster, pages: Iterator[Page], count: int, backlog: int) -> None:
-    """The worker's resident memory as it corrects the first `count` pages of a backlog."""
+    """The memory of the worker's processes as they correct the first `count` pages of a backlog."""
     Publisher(cluster).publish(islice(pages, backlog))
     print(f"{'pages':>9} {'backlog':>10} {'mean MB':>8} {'peak MB':>8}")
     with a_worker(cluster) as worker, Offsets(cluster, cluster.topics.pages, cluster.settings.worker_group) as offsets:
@@ -79,7 +67,7 @@ def memory(cluster: Cluster, pages: Iterator[Page], count: int, backlog: int) ->
             while backlog - left < goal and worker.poll() is None:
                 time.sleep(0.5)
                 if (left := sum(offsets.left().values())) < backlog:  # not while the model loads
-                    sizes.append(worker.memory_info().rss / 2**20)
+                    sizes.append(bytes_held(worker) / 2**20)
             if sizes:
                 print(f"{backlog - left:>9,} {left:>10,} {statistics.mean(sizes):>8.0f} {max(sizes):>8.0f}", flush=True)
 
@@ -96,7 +84,7 @@ def main() -> None:
     random.Random(0).shuffle(texts)
     print(f"{statistics.mean(len(text) for _, text in texts):,.0f} characters a page, on average")
     pages = (Page(id=str(number), source=source, text=text) for number, (source, text) in enumerate(cycle(texts)))
-    with own_topics() as cluster:
+    with scratch_topics(load_settings()) as cluster:
         if options.figure == "latency":
             latency(cluster, pages, options.pages or 200)
         else:

@@ -32,8 +32,8 @@ spec:
           ports:
             - {name: metrics, containerPort: 9464}
           resources:
-            requests: {cpu: "2", memory: 4Gi, nvidia.com/gpu: 1}
-            limits: {memory: 4Gi, nvidia.com/gpu: 1}
+            requests: {cpu: "4", memory: 16Gi, nvidia.com/gpu: 1}
+            limits: {memory: 16Gi, nvidia.com/gpu: 1}
           startupProbe:
             httpGet: {path: /livez, port: metrics}
             periodSeconds: 5

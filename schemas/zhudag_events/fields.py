@@ -12,8 +12,9 @@ def page_fields(record: dict[str, Any]) -> dict[str, Any]:
     fields = {name: value for key, value in record.items() if (name := key.strip().lower()) in _FIELDS} | record
     fields = {key: value for key, value in fields.items() if key in _FIELDS and value is not None}
     for key in ("id", "volume", "label"):
-        if type(fields.get(key)) is int:
-            fields[key] = str(fields[key])
+        value = fields.get(key)
+        if type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 2**53):
+            fields[key] = str(int(value))
     if isinstance(source := fields.get("source"), str):
         fields["source"] = source.strip().lower()
     return fields

@@ -2,7 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from zhudag.stream.isolating import Engine, EngineFaultError
+from zhudag.errors import EngineFaultError
+from zhudag.stream.isolating import Engine
 from zhudag_events import Page
 
 

@@ -6,10 +6,9 @@ from threading import Event
 import pytest
 from confluent_kafka import KafkaError, KafkaException
 
-from zhudag.errors import ZhudagError
+from zhudag.errors import EngineFaultError, ZhudagError
 from zhudag.stream import prefetch, worker
 from zhudag.stream.health import Health
-from zhudag.stream.isolating import EngineFaultError
 from zhudag.stream.transactions import Transactions
 from zhudag_events import MAX_DEAD_LETTER_BYTES, Page, encode
 

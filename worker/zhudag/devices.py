@@ -1,10 +1,16 @@
 """Where the model runs, and how many processes feed it."""
 
+from contextlib import suppress
+from pathlib import Path
+
 import torch
 
 from zhudag.errors import ZhudagError
 
-_MOST_ON_A_GPU = 8  # each holds a context and a batch in the GPU's memory
+_MEMORY_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_BYTES_A_PROCESS = {"cpu": 10**9, "cuda": 3 * 10**9}
+_GPU_BYTES_A_PROCESS = 6 * 10**9
+_MOST_ON_A_GPU = 8
 
 
 def choose_device(name: str | None) -> torch.device:
@@ -20,11 +26,14 @@ def choose_device(name: str | None) -> torch.device:
 
 
 def usual_processes(device: torch.device) -> int:
-    """One for each core, within OMP_NUM_THREADS and a container's CPU limit."""
+    """One for each core, within OMP_NUM_THREADS, the memory, and a container's limits on both."""
+    import psutil
     from joblib import cpu_count
 
-    cores = min(torch.get_num_threads(), int(cpu_count()))
+    memory = psutil.virtual_memory().total
+    with suppress(OSError, ValueError):  # no container, or no limit
+        memory = min(memory, int(_MEMORY_LIMIT.read_text()))
+    limits = [torch.get_num_threads(), cpu_count(), memory // _BYTES_A_PROCESS[device.type] - 1]
     if device.type == "cuda":
-        gigabytes = torch.cuda.get_device_properties(device).total_memory >> 30
-        return max(min(cores, _MOST_ON_A_GPU, gigabytes // 6), 1)
-    return cores
+        limits += [_MOST_ON_A_GPU, torch.cuda.get_device_properties(device).total_memory // _GPU_BYTES_A_PROCESS]
+    return max(int(min(limits)), 1)

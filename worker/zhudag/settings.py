@@ -26,6 +26,7 @@ class Settings(BaseSettings):
     ocr_model: str | None = None
     typed_model: str | None = None
     device: str | None = None  # None is CUDA when present, else the CPU
+    processes: int | None = Field(None, ge=1, le=256)  # None is one for each core
     protected: Path | None = None  # a file of terms that no edit may touch
     store: str | None = Field(None, repr=False)  # a SQLite file or a PostgreSQL URL; None is the user's own store
 

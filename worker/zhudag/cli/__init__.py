@@ -1,6 +1,7 @@
 """The `zhudag` command. Commands import what is slow (torch, Kafka) when they run, so that --help is quick."""
 
 import io
+import os
 import sys
 from importlib.metadata import entry_points, version
 from typing import Annotated
@@ -29,7 +30,7 @@ def _zhudag(
 
 def build_app() -> typer.Typer:
     """The built-in commands, then those of every Typer app in the `zhudag.commands` entry-point group."""
-    from zhudag.cli import correct, demo, export, review, store, stream
+    from zhudag.cli import bench, correct, demo, detect, export, review, store, stream
 
     app = typer.Typer(
         callback=_zhudag,
@@ -41,8 +42,10 @@ def build_app() -> typer.Typer:
     )
     app.command()(demo.demo)
     app.command()(correct.correct)
+    app.command()(detect.detect)
     app.command()(review.review)
     app.command()(export.export)
+    app.command()(bench.bench)
     app.add_typer(stream.app)
     app.add_typer(store.app, name="store")
     for entry_point in entry_points(group="zhudag.commands"):
@@ -63,4 +66,8 @@ def main() -> None:
         from zhudag.cli.terminal import say
 
         say(f"zhudag: {error}", "bold red")
+        try:
+            sys.stdout.flush()
+        except OSError:  # as on a full disk, of which Python would otherwise complain again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

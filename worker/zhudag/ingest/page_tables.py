@@ -8,8 +8,11 @@ from typing import Any
 from zhudag.ingest import bdrc_parquet
 from zhudag.ingest.document import Document, Entry, InputError, Sheet, decoded
 from zhudag.ingest.plain_text import BYTE_ORDER_MARK, DEFAULT_SOURCE
-from zhudag.ingest.records import FIELDS, record_entry
+from zhudag.ingest.records import record_entry
 from zhudag.ingest.tables import MAX_CELL_CHARACTERS, Shape, csv_rows, parquet_rows
+from zhudag_events import Page
+
+_FIELDS = frozenset(Page.model_fields)
 
 
 def _has_pages(columns: Collection[str]) -> bool:
@@ -18,8 +21,10 @@ def _has_pages(columns: Collection[str]) -> bool:
 
 _NAME_THEM = "Name the column of the pages' ids `id`, and that of their texts `text`"
 _NO_PAGES = "there are no pages in it. Check the export that wrote it"
-_CSV = Shape(FIELDS - {"confidences", "warnings"}, _has_pages, _NAME_THEM, verbatim=("text", "before", "after"))
-_PARQUET = Shape(FIELDS | bdrc_parquet.COLUMNS, lambda names: _has_pages(names) or bdrc_parquet.fits(names), _NAME_THEM)
+_CSV = Shape(_FIELDS - {"confidences", "warnings"}, _has_pages, _NAME_THEM, verbatim=("text", "before", "after"))
+_PARQUET = Shape(
+    _FIELDS | bdrc_parquet.COLUMNS, lambda names: _has_pages(names) or bdrc_parquet.fits(names), _NAME_THEM
+)
 
 
 def read_csv(document: Document) -> Iterator[Entry | InputError]:

@@ -16,8 +16,8 @@ from zhudag.stream.offsets import Offsets, Spans, committed
 from zhudag.stream.patience import REBALANCED, is_outage, patiently
 from zhudag.stream.prefetch import Record
 
-BATCH_RECORDS = 256
-BATCH_BYTES = 2**19
+BATCH_RECORDS = 2048
+BATCH_BYTES = 2**22  # work for all of a GPU's processes
 POLL_SECONDS = 0.1
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from zhudag.errors import ZhudagError
+from zhudag.errors import EngineFaultError
 from zhudag.stream.log import log
 from zhudag.stream.routing import Corrects
 from zhudag_events import EditEvent, Page, ProfileName, encode
@@ -12,10 +12,6 @@ ORDINARY_CHARACTERS = 20_000  # several times a dense folio; a device with no ro
 
 # An engine that cannot correct these is broken itself, and no page is to blame.
 _PLAIN_PAGES = [Page(id=source, source=source, text="སངས་རྒྱས་ཆོས་དང་ཚོགས་ཀྱི་མཆོག་རྣམས་ལ།") for source in ("ocr", "typed")]
-
-
-class EngineFaultError(ZhudagError):
-    """The engine or its device has failed. The process must end, and dead-letter nothing."""
 
 
 class Corrected(NamedTuple):
@@ -44,6 +40,8 @@ class Engine:
     def _isolating(self, pages: list[Page]) -> Sequence[Corrected | str]:
         try:
             return self._correct(pages)
+        except EngineFaultError:
+            raise
         except Exception as error:
             # Keep only words: the traceback would keep the failed batch's tensors alive.
             failure, out_of_memory = _in_words(error), _is_out_of_memory(error)

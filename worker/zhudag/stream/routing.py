@@ -46,7 +46,10 @@ def open_corrector(settings: Settings) -> Corrects:
 
     from zhudag import Corrector  # slow, so a mistyped name is reported first
 
-    loaded = {model: Corrector(model, device=settings.device, terms=terms) for model in set(models.values())}
+    loaded = {
+        model: Corrector(model, device=settings.device, terms=terms, processes=settings.processes)
+        for model in set(models.values())
+    }
     if len(loaded) == 1:
         return loaded[models["ocr"]]
     return ByProfile({profile: loaded[model] for profile, model in models.items()})

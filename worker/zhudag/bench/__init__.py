@@ -1,0 +1,1 @@
+"""The benchmark: zhudag through each of its interfaces, beside the published TiSpell on the same device."""

@@ -1,0 +1,113 @@
+"""One run of the benchmark."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from pydantic import BaseModel
+from rapidfuzz.distance import Levenshtein
+
+from zhudag.bench import interfaces, probes
+from zhudag.bench.baseline import baseline_rate
+from zhudag.bench.memory import watching_memory
+from zhudag.bench.workloads import Workload
+from zhudag.corrector import Corrector
+from zhudag.release import Release
+from zhudag.settings import Settings
+from zhudag.text.view import segment
+from zhudag_events import ApplyTier, apply
+
+_COMPARED = 300_000  # characters of each workload, which the CPU also corrects
+
+
+class Timing(BaseModel):
+    """Of one workload. Rates are in characters a second, text in to edit events out."""
+
+    name: str
+    pages: int
+    characters: int
+    library: float
+    detect_only: float
+    latency_seconds: float
+    host_a_core: float
+    shares: dict[str, float]  # of the time on one core
+    command: float | None = None  # without its start
+    worker: float | None = None
+    differs_from_cpu: float | None = None  # syllables, as a percentage of those that the CPU changes
+
+
+class Results(BaseModel):
+    release: str
+    device: str
+    processes: int
+    baseline: float
+    start_seconds: float  # of `zhudag correct`
+    peak_bytes: int  # of the library's processes together
+    timings: list[Timing]
+
+
+def run(
+    corrector: Corrector,
+    release: Release,
+    settings: Settings,
+    workloads: Sequence[Workload],
+    *,
+    kafka: bool,
+    report: Callable[[float, str], None],
+) -> Results:
+    """`corrector` runs `release`."""
+    device, alone, timings = corrector.device, Corrector(release, device=str(corrector.device)), []
+    with watching_memory() as sizes:
+        for number, workload in enumerate(workloads):
+            report(number / len(workloads) / 2, f"the library on {workload.name}")
+            timings.append(_in_process(corrector, alone, release, workload))
+    start = min(interfaces.command_seconds(settings, Workload.of("", workloads[0].pages, 1).pages) for _ in range(2))
+    for number, (workload, timing) in enumerate(zip(workloads, timings, strict=True)):
+        report((1 + number / len(workloads)) / 2, f"the commands on {workload.name}")
+        seconds = interfaces.command_seconds(settings, workload.pages) - start
+        timing.command = workload.characters / seconds if seconds > start / 10 else None
+        timing.worker = interfaces.worker_rate(settings, corrector, workload) if kafka else None
+        if device.type == "cuda":
+            timing.differs_from_cpu = difference(corrector, Corrector(settings.model, device="cpu"), workload)
+    report(1, "the published TiSpell")
+    return Results(
+        release=corrector.version,
+        device=torch.cuda.get_device_name(device) if device.type == "cuda" else "the CPU",
+        processes=corrector.processes,
+        baseline=baseline_rate(device),
+        start_seconds=start,
+        peak_bytes=max(sizes),
+        timings=timings,
+    )
+
+
+def _in_process(corrector: Corrector, alone: Corrector, release: Release, workload: Workload) -> Timing:
+    library = interfaces.library_rate(corrector.correct_pages, workload)
+    share = Workload.of("", workload.pages, workload.characters // corrector.processes)
+    phases = probes.phases(alone, release.model, share)
+    return Timing(
+        name=workload.name,
+        pages=len(workload.pages),
+        characters=workload.characters,
+        library=library,
+        detect_only=interfaces.library_rate(corrector.estimate_pages, workload),
+        latency_seconds=probes.latency(corrector, workload.pages),
+        host_a_core=share.characters / phases["host"],
+        shares={name: seconds / sum(phases.values()) for name, seconds in phases.items()},
+    )
+
+
+def difference(corrector: Corrector, reference: Corrector, workload: Workload) -> float:
+    """The syllables on which two correctors differ, for each 100 that `reference` changes; the worse of the tiers."""
+    pages = Workload.of("", workload.pages, min(_COMPARED, workload.characters)).pages
+    results = list(zip(pages, corrector.correct_pages(pages), reference.correct_pages(pages), strict=True))
+
+    def percentage(tier: ApplyTier) -> float:
+        differing = changed = 0
+        for page, *events in results:
+            texts = [page.text, *(apply(page.text, event, tier) for event in events)]
+            given, ours, theirs = (segment([text]).tokens for text in texts)
+            differing += Levenshtein.distance(ours, theirs)
+            changed += Levenshtein.distance(given, theirs)
+        return 100 * differing / max(changed, 1)
+
+    return max(percentage("confident"), percentage("suggested"))

@@ -1,0 +1,72 @@
+"""`zhudag bench`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from zhudag.cli.connection import AsJson, Config
+from zhudag.cli.options import ModelOption
+from zhudag.errors import ZhudagError
+
+_CHARACTERS_A_PROCESS = {"cpu": 300_000, "cuda": 4_000_000}
+
+
+def bench(
+    inputs: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="INPUT", help="Files or folders, each timed apart. By default, the demo's prayers."),
+    ] = None,
+    model: ModelOption = None,
+    device: Annotated[str | None, typer.Option(help="cpu, cuda or cuda:N. By default, CUDA when present.")] = None,
+    kafka: Annotated[bool, typer.Option("--kafka", help="Also time the worker, on topics of its own.")] = False,
+    price: Annotated[float | None, typer.Option(min=0, help="Of an hour of this machine, to cost a full pass.")] = None,
+    characters: Annotated[int | None, typer.Option(min=1, max=10**9, help="To time, of each input.")] = None,
+    as_json: AsJson = False,
+    config: Config = None,
+) -> None:
+    """Time zhudag beside the published TiSpell, on this machine. It takes a few minutes."""
+    from itertools import chain
+
+    from zhudag.bench.workloads import Workload, built_in, resized
+    from zhudag.catalogue import models_folder
+    from zhudag.cli.display import results_console
+    from zhudag.cli.inputs import Reading
+    from zhudag.cli.logs import start_logging
+    from zhudag.cli.terminal import printable, say, tracking
+    from zhudag.locating import find_release
+    from zhudag.settings import load_settings
+
+    settings = load_settings(config, model=model, device=device)
+    folder = find_release(settings.model, models_folder(settings))
+    settings = settings.model_copy(update={"model": str(folder), "protected": None})
+
+    from zhudag.bench import report, running
+    from zhudag.corrector import Corrector
+    from zhudag.release import load_release
+    from zhudag.stream.cluster import Cluster
+
+    corrector = Corrector(folder, device=settings.device, processes=settings.processes)
+    if kafka:
+        start_logging(as_json=False)
+        Cluster(settings)  # so that a missing broker is reported now
+    characters = characters or _CHARACTERS_A_PROCESS[corrector.device.type] * corrector.processes
+    workloads = [] if inputs else built_in(characters)
+    for path in inputs or []:
+        reading = Reading([path], None, keyed=False)
+        pages = (entry.page for entry in reading.entries() if entry.page.text)
+        if not (first := next(pages, None)):
+            raise ZhudagError(f"{path} has no text to time.")
+        workloads.append(Workload.of(printable(path.name), chain([first], pages), characters))
+        reading.check()
+    workloads += resized(workloads[0])
+    with tracking("Timing") as progress:
+        results = running.run(corrector, load_release(folder), settings, workloads, kafka=kafka, report=progress)
+    if as_json:
+        print(results.model_dump_json(indent=2))
+        return
+    console = results_console()
+    console.print(report.table(results, price), width=None if console.is_terminal else 200)
+    console.print(report.summary(results))
+    if not inputs:
+        say("These pages repeat a few prayers, which flatters the figures. For true ones, name files of your own.")
