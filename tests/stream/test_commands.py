@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from zhudag_events import Page
+from zhudag_events import Page, encode
 
 WITH_FAKE_ENGINE = [sys.executable, Path(__file__).with_name("fake_engine.py")]
 REAL = [sys.executable, "-m", "zhudag"]
@@ -45,7 +45,7 @@ def test_pages_go_through_the_four_commands_despite_a_bad_line(zhudag, tmp_path,
 
 def test_sigterm_finishes_the_batch_and_the_next_worker_does_the_rest(zhudag, stream, pages):
     sent = [Page(id="signal", source="ocr", text="SIGTERM"), *pages(3000)]
-    stream.publish(sent)
+    stream.put(stream.topics.ocr, [(page.id, encode(page)) for page in sent])  # one partition, so the signal is first
     zhudag("worker")
     done = stream.ids()
     assert "signal" in done and len(done) < len(sent)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from rich import box
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from zhudag.bench.running import Results, Timing
@@ -17,9 +17,8 @@ def hours(timing: Timing) -> float:
 
 def table(results: Results, price: float | None) -> Table:
     """`price` is of an hour of this machine."""
-    shown = Table("", *(Text(timing.name) for timing in results.timings), box=box.SIMPLE_HEAD, pad_edge=False)
-    for column in shown.columns[1:]:
-        column.justify = "right"
+    columns = (Column(Text(timing.name), justify="right", overflow="fold") for timing in results.timings)
+    shown = Table(Column(no_wrap=True), *columns, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
 
     def row(label: str, figure: Callable[[Timing], float | None], form: str = ",.0f") -> None:
         figures = [figure(timing) for timing in results.timings]

@@ -66,7 +66,9 @@ def bench(
         print(results.model_dump_json(indent=2))
         return
     console = results_console()
-    console.print(report.table(results, price), width=None if console.is_terminal else 200)
+    if not console.is_terminal:
+        console.width = 1000  # a file has no edge to fold at
+    console.print(report.table(results, price), soft_wrap=False)
     console.print(report.summary(results))
     if not inputs:
         say("These pages repeat a few prayers, which flatters the figures. For true ones, name files of your own.")
