@@ -18,7 +18,8 @@ from urllib.parse import urlencode
 from urllib.request import ProxyHandler, Request, build_opener
 
 from zhudag.store import Store
-from zhudag.store.adding import collect_seldom
+from zhudag.store.adding import Dated, collect_seldom
+from zhudag.store.following import add_batch
 from zhudag.store.listing import totals
 from zhudag_events import Edit, EditEvent, Page, Profile, decode, encode, text_sha256
 
@@ -68,8 +69,8 @@ def fill(store: Store, count: int, volume_pages: int) -> None:
     wall = cpu = 0.0
     for batch in batches(count, volume_pages):
         wall, cpu = wall - time.perf_counter(), cpu - time.process_time()
-        store.add(pages=[decode(page, Page) for page, _ in batch])
-        store.add(events=[decode(event, EditEvent) for _, event in batch])
+        add_batch(store, [Dated(decode(page, Page), 0, page) for page, _ in batch], [], {})
+        add_batch(store, [Dated(decode(event, EditEvent), 0, event) for _, event in batch], [], {})
         wall, cpu = wall + time.perf_counter(), cpu + time.process_time()
     print(f"stored {count:,} pages: {count / wall:,.0f} a second, {count / cpu:,.0f} a second of CPU time")
 

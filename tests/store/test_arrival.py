@@ -4,9 +4,10 @@ import pytest
 
 from zhudag.errors import ZhudagError
 from zhudag.store import listing
+from zhudag.store.adding import Dated
+from zhudag.store.following import add_batch
 from zhudag.store.proofs import NotFoundError
 from zhudag.store.releases import list_releases, use_release
-from zhudag_events import Page
 
 TEXT = "བྱད་ཆུབ་སེམས་དཔའ།"
 FIX = (2, 3, "ང")
@@ -24,14 +25,15 @@ def test_any_order_and_any_repetition_give_the_same_tables(open_desk, new_locati
             source=rng.choice(["ocr", "pdf"]),
         )
         changes = [change for change in [FIX, (4, 7, None), (12, 12, "ད")] if rng.random() < 0.7]
-        records += [page, make.event(page, *changes, model=rng.choice(["9", "10"]), error_rate=rng.random())]
+        event = make.event(page, *changes, model=rng.choice(["9", "10"]), error_rate=rng.random())
+        records += [Dated(record, rng.randrange(3)) for record in (page, page, event, event)]
     for desk in desks:
         arriving = records + rng.sample(records, 20)
         rng.shuffle(arriving)
         while arriving:
             size = rng.choice([1, 3, 30])
             batch, arriving = arriving[:size], arriving[size:]
-            desk.store.add([r for r in batch if isinstance(r, Page)], [r for r in batch if not isinstance(r, Page)])
+            add_batch(desk.store, batch, [], {})
     first, *others = [desk.rows() for desk in desks]
     assert len(first["pages"]) == 5
     assert first["occurrences"]
@@ -83,10 +85,23 @@ def test_the_highest_version_is_current_until_another_is_pinned(any_desk):
         use_release(desk.store, "2028", ["ocr"])
 
 
-def test_a_replay_with_a_protected_term_removes_its_edit(desk):
-    desk.put(TEXT, FIX, (4, 7, None))
-    desk.put(TEXT, (4, 7, None))
-    assert desk.states() == ["open"]
+def test_a_release_s_latest_answer_is_shown_whenever_it_arrives(desk):
+    page = desk.put(TEXT, FIX)
+    for changes in [], [FIX], [FIX, (4, 7, "ཆུ", "suggested")]:  # a term is protected, then not; a rewriter joins
+        desk.put(TEXT, *changes)
+        assert desk.rows("pages")["pages"][0].open == len(desk.states()) == len(changes)
+    desk.store.add(events=[desk.event(page)], made=0)
+    assert desk.states() == ["open", "open"]
+
+
+def test_a_text_that_comes_again_has_its_new_source_and_position(desk):
+    for number in range(12):
+        desk.put(TEXT, id=f"v/{number}", source="typed", position=number)
+    for number in range(12):
+        desk.put(TEXT, FIX, id=f"v/{number}", source="ocr", position=20 - number)
+    with desk.store.reading() as connection:
+        shown = [(row["id"], row["open"]) for row in listing.list_pages(connection, "v", "natural", 0, 20)]
+    assert shown == [(f"v/{number}", 1) for number in reversed(range(12))]
 
 
 def test_any_text_comes_back_as_it_went_in(any_desk):
@@ -109,7 +124,7 @@ def test_a_failed_call_stores_nothing(any_desk):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        any_desk.store.add(pages(), offsets={("topic", 0): 250})
+        any_desk.store.add(pages())
     assert not any(any_desk.rows().values())
 
 

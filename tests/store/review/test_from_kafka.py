@@ -128,10 +128,22 @@ def test_a_store_reads_on_from_its_own_offsets(run, desk, tmp_path, open_desk):
     assert "Read 1 page and 1 edit event" in run("store", "--until-idle").err
     assert "Read 0 pages and 0 edit events" in run("store", "--until-idle").err
     assert "Read 1 page and 1 edit event" in run("store", "--until-idle", "--store", "backup.sqlite").err
-    assert open_desk(tmp_path / "backup.sqlite").rows() == desk.rows()
+    shown = "offsets", "pages", "volumes", "occurrences"
+    assert open_desk(tmp_path / "backup.sqlite").rows(*shown) == desk.rows(*shown)
 
-    put("edits", b"\xc3\x01a later schema")
-    assert all("upgrade" in run("store", "--until-idle", status=1).err for _ in range(2))
+
+def test_a_record_of_an_unknown_schema_blocks_nothing_and_is_read_after_an_upgrade(run, desk, monkeypatch):
+    page, later = desk.page("བྱད་ཆུབ"), b"\xc3\x01a later schema"
+    put("ocr", b"\xc3\x01junk, to any version", encode(page))
+    put("edits", encode(desk.event(page)), later)
+    assert "Set aside 2 records" in run("store", "--until-idle", status=1).err
+    assert (desk.proof().page, desk.states()) == (page, [])
+    assert "still cannot be read" in run("store", "--until-idle").err
+
+    decode, meaning = Cluster.decode, {later: encode(desk.event(page, (2, 3, "ང")))}
+    monkeypatch.setattr(Cluster, "decode", lambda self, value, kind: decode(self, meaning.get(value, value), kind))
+    assert "Read 0 pages and 1 edit event" in run("store", "--until-idle").err
+    assert (desk.states(), len(desk.rows("unread")["unread"])) == (["open"], 1)
 
 
 def test_the_documented_consumer_keeps_each_event_once(run, desk, tmp_path):

@@ -49,7 +49,7 @@ def fill(
     from zhudag.stream.storing import fill_store
 
     collect_seldom()
-    pages = events = unreadable = 0
+    pages = events = unreadable = set_aside = 0
     with (
         service(config, brokers=brokers, topic_prefix=topic_prefix, store=location, log_format=log_format) as cluster,
         Store(cluster.settings.store) as store,
@@ -58,11 +58,18 @@ def fill(
         log.info("Store ready", store=store.location, brokers=cluster.settings.brokers)
         with showing_progress("Storing", None) as report:
             for batch in fill_store(cluster, store, until_idle=until_idle, stop=stop):
-                pages, events, unreadable = pages + batch.pages, events + batch.events, unreadable + batch.unreadable
-                report(pages + events + unreadable)
+                pages, events = pages + batch.pages, events + batch.events
+                unreadable, set_aside = unreadable + batch.unreadable, set_aside + batch.set_aside
+                report(pages + events + unreadable + set_aside)
     announce(f"Read {plural(pages, 'page')} and {plural(events, 'edit event')} into {store.location}.")
     if unreadable:
         announce(f"Passed over {plural(unreadable, 'unreadable record')}. The log above has each.")
+    if set_aside:
+        announce(
+            f"Set aside {plural(set_aside, 'record')} of an unknown schema. Each is kept in the store, and is read"
+            " when this command next starts with a newer zhudag or the right schema registry."
+        )
+    if unreadable or set_aside:
         raise typer.Exit(1)
 
 

@@ -3,19 +3,30 @@
 import gc
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, Table, select
 
 from zhudag.store import tables
 from zhudag.store.bulk import upsert
 from zhudag.store.indexing import reindex
-from zhudag.store.keys import digest, key_of, ordered
+from zhudag.store.keys import DIGEST_BYTES, digest, key_of, ordered
 from zhudag_events import EditEvent, Page, encode, text_sha256
 
 PAGES_AT_ONCE = 200
+_SINGLE_OBJECT = b"\xc3\x01"  # Avro's marker; unlike a registry's framing, this form can be read with no one's help
 
 Item = TypeVar("Item")
+
+
+class Dated(NamedTuple):
+    record: Page | EditEvent
+    made: int  # in nanoseconds since 1970; it decides between records that say different things of one text
+    arrived_as: bytes = b""
+
+    def encoded(self) -> bytes:
+        """What came in the form that the store keeps is not encoded again, which would take a fifth of the time."""
+        return self.arrived_as if self.arrived_as.startswith(_SINGLE_OBJECT) else encode(self.record)
 
 
 def collect_seldom() -> None:
@@ -29,44 +40,49 @@ def chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
         yield chunk
 
 
-def add_records(connection: Connection, pages: Iterable[Page], events: Iterable[EditEvent]) -> None:
-    for table, all_rows in (tables.texts, map(_text_row, pages)), (tables.events, map(_event_row, events)):
-        for rows in chunks(all_rows):
-            kept = _keep_highest(connection, table, rows)
-            seen = {(row["profile"], row["release"]) for row in kept if "release" in row}
-            upsert(connection, tables.releases, [{"key": key_of(p, n), "profile": p, "name": n} for p, n in seen])
-            if kept:
-                reindex(connection, list({row["page"] for row in kept}), {row["key"]: row["decoded"] for row in kept})
+def add_records(connection: Connection, records: Iterable[Dated]) -> None:
+    for some in chunks(records):
+        texts = [_text_row(each.record, each) for each in some if isinstance(each.record, Page)]
+        events = [_event_row(each.record, each) for each in some if isinstance(each.record, EditEvent)]
+        texts, events = _keep_highest(connection, tables.texts, texts), _keep_highest(connection, tables.events, events)
+        seen = {(row["profile"], row["release"]) for row in events}
+        upsert(connection, tables.releases, [{"key": key_of(p, n), "profile": p, "name": n} for p, n in seen])
+        if new := texts + events:
+            reindex(connection, list({row["page"] for row in new}), {row["key"]: row["decoded"] for row in new})
 
 
-def _text_row(page: Page) -> dict[str, Any]:
-    """The rank also orders a page's different texts: by revision, then by hash."""
-    sha256, record = text_sha256(page.text), encode(page)
-    rank = ordered(page.revision) + bytes.fromhex(sha256) + digest(record)
+def _text_row(page: Page, dated: Dated) -> dict[str, Any]:
+    """The rank also orders a page's different texts: by revision, then by hash.
+
+    One text can come again with another source, position or context. The later record wins.
+    """
+    sha256, record = text_sha256(page.text), dated.encoded()
+    rank = ordered(page.revision) + bytes.fromhex(sha256) + ordered(dated.made) + digest(record)
     return {"key": key_of(page.id, sha256), "page": key_of(page.id), "rank": rank, "record": record, "decoded": page}
 
 
-def _event_row(event: EditEvent) -> dict[str, Any]:
-    """One release can answer twice for one text, as after a term was protected. The more cautious answer wins."""
-    record = encode(event)
+def _event_row(event: EditEvent, dated: Dated) -> dict[str, Any]:
+    """One release can answer again for one text, with other protected terms or a rewriter. The later answer wins."""
+    record = dated.encoded()
     return {
         "key": key_of(event.id, event.text_sha256, event.profile.name, event.model),
         "page": key_of(event.id),
         "text": key_of(event.id, event.text_sha256),
         "profile": event.profile.name,
         "release": event.model,
-        "rank": ordered(event.revision) + ordered(-len(event.edits)) + digest(record),
+        "rank": ordered(dated.made) + digest(record),
         "record": record,
         "decoded": event,
     }
 
 
 def _keep_highest(connection: Connection, table: Table, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Write the rows that outrank what is stored, and return them."""
+    """Write the rows that outrank what is stored, and return those that are more than a later copy of it."""
+    if not rows:
+        return []
     best = {row["key"]: row for row in sorted(rows, key=lambda row: row["rank"])}
-    stored = connection.execute(select(table.c.key, table.c.rank).where(table.c.key.in_(best)))
-    for key, rank in stored:
-        if rank >= best[key]["rank"]:
-            del best[key]
-    upsert(connection, table, list(best.values()))
-    return list(best.values())
+    ranks = connection.execute(select(table.c.key, table.c.rank).where(table.c.key.in_(best)))
+    stored = {row.key: row.rank for row in ranks}
+    higher = [row for key, row in best.items() if row["rank"] > stored.get(key, b"")]
+    upsert(connection, table, higher)
+    return [row for row in higher if not stored.get(row["key"], b"").endswith(row["rank"][-DIGEST_BYTES:])]

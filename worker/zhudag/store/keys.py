@@ -6,12 +6,14 @@ Stores hold these values. Changing how one is made takes a migration.
 import re
 from hashlib import blake2b
 
+DIGEST_BYTES = 16
+
 _NUMBER = re.compile(rb"0*([0-9]{1,200})")
 _ORDER_BYTES = 400
 
 
 def digest(data: bytes) -> bytes:
-    return blake2b(data, digest_size=16).digest()
+    return blake2b(data, digest_size=DIGEST_BYTES).digest()
 
 
 def key_of(*names: str) -> bytes:

@@ -1,17 +1,16 @@
 """An open store, and its transactions."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from itertools import chain, zip_longest
 from typing import Self
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from zhudag.errors import ZhudagError
-from zhudag.store import tables
-from zhudag.store.adding import add_records
-from zhudag.store.bulk import upsert
+from zhudag.store.adding import Dated, add_records
 from zhudag.store.engines import PAUSE_SECONDS, begin, let_readers_in, open_engine
 from zhudag.store.migrations import is_current, migrate
 from zhudag_events import EditEvent, Page
@@ -37,25 +36,15 @@ class Store:
             self.close()
             raise
 
-    def add(
-        self,
-        pages: Iterable[Page] = (),
-        events: Iterable[EditEvent] = (),
-        *,
-        offsets: Mapping[tuple[str, int], int] | None = None,
-    ) -> None:
+    def add(self, pages: Iterable[Page] = (), events: Iterable[EditEvent] = (), *, made: int | None = None) -> None:
         """Store pages and edit events in one transaction. Neither their order nor their repetition matters.
 
-        `offsets` says where each partition of a stream goes on after them.
+        `made` is when they were made, in nanoseconds since 1970, if that was not just now.
         """
+        made = time.time_ns() if made is None else made
+        both = chain.from_iterable(zip_longest(pages, events))  # a page beside its event is indexed only once
         with self.writing() as connection:
-            add_records(connection, pages, events)
-            places = (offsets or {}).items()
-            upsert(connection, tables.offsets, [{"topic": t, "partition": p, "next": at} for (t, p), at in places])
-
-    def offsets(self) -> dict[tuple[str, int], int]:
-        with self.reading() as connection:
-            return {(row.topic, row.partition): row.next for row in connection.execute(select(tables.offsets))}
+            add_records(connection, (Dated(record, made) for record in both if record))
 
     def reading(self) -> AbstractContextManager[Connection]:
         return self._transaction(write=False)

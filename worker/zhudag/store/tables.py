@@ -61,6 +61,7 @@ events = _table(
 )
 releases = _table("releases", {"key": LargeBinary}, profile=Text, name=AnyText)
 offsets = _table("offsets", {"topic": Text, "partition": Integer}, next=BigInteger)
+unread = _table("unread", {"id": _Serial}, topic=Text, made=BigInteger, record=LargeBinary)  # of unknown schemas
 
 # What people did. A decision or a term stands until an action has `ended` it; none is ever deleted.
 pins = _table("pins", {"profile": Text}, release=AnyText)

@@ -4,15 +4,17 @@ The store keeps its own offsets, and commits them with the records. So a new sto
 restored from a backup reads again exactly what it lost.
 """
 
+import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from threading import Event
 from typing import NamedTuple
 
 from confluent_kafka import TopicCollection
 
-from zhudag.errors import ZhudagError
 from zhudag.store import Store
+from zhudag.store.adding import Dated
+from zhudag.store.following import Unread, add_batch, read_again, stored_offsets
 from zhudag.stream.clients import REQUEST_SECONDS
 from zhudag.stream.cluster import Cluster
 from zhudag.stream.intake import Intake, offsets_after
@@ -27,42 +29,79 @@ _NEVER = 2**63 - 1
 class Stored(NamedTuple):
     pages: int
     events: int
-    unreadable: int
+    unreadable: int = 0
+    set_aside: int = 0
 
 
 def fill_store(
     cluster: Cluster, store: Store, *, until_idle: bool = False, stop: Event | None = None
 ) -> Iterator[Stored]:
-    """Yield after each batch is committed. A record that is neither page nor edit event is logged and passed over."""
+    """Yield after each batch is committed. A record that is neither page nor edit event is logged and passed over.
+
+    One of an unknown schema may be junk, or a later version's. So it is set aside, and tried again at each start.
+    """
     topics = [*cluster.topics.pages, cluster.topics.edits]
     with cluster.explaining("read the topics"):
         with Offsets(cluster, topics) as offsets:
             held = offsets.held()
-        names, done, spans = _lasting_names(cluster, topics), store.offsets(), {}
+        names, done, spans = _lasting_names(cluster, topics), stored_offsets(store), {}
         for (topic, number), span in held.items():
             start = done.get((names[topic], number), 0)
             spans[topic, number] = range(
                 start if span.start <= start <= span.stop else span.start, span.stop if until_idle else _NEVER
             )
+        yield from _store_set_aside(cluster, store)
         with closing(Intake(cluster, topics, None, spans)) as intake:
             for batch in intake.batches(until_idle=until_idle, stop=stop):
-                read = [_decoded(cluster, record, record.value) for record in batch if record.value is not None]
-                pages = [each for each in read if isinstance(each, Page)]
-                events = [each for each in read if isinstance(each, EditEvent)]
+                read, set_aside, unreadable = _sorted_out(cluster, batch)
                 after = {(names[place.topic], place.partition): place.offset for place in offsets_after(batch)}
-                store.add(pages, events, offsets=after)
-                yield Stored(len(pages), len(events), len(read) - len(pages) - len(events))
+                add_batch(store, read, set_aside, after)
+                yield Stored(*_counts(read), unreadable, len(set_aside))
 
 
-def _decoded(cluster: Cluster, record: Record, value: bytes) -> Page | EditEvent | None:
-    place = f"Offset {record.offset} of {record.topic}[{record.partition}]"
-    try:
-        return cluster.decode(value, EditEvent) if record.topic == cluster.topics.edits else cluster.decode(value, Page)
-    except UnknownSchemaError as error:  # a later version can read it, so the store must not pass it
-        raise ZhudagError(f"{place}: {error}") from error
-    except DecodeError as error:
-        log.warning("Not stored", place=place, why=str(error))
+def _sorted_out(cluster: Cluster, batch: list[Record]) -> tuple[list[Dated], list[Unread], int]:
+    read, set_aside, unreadable = [], [], 0
+    for made, record in enumerate(batch, time.time_ns()):  # a page's records share a partition, and come in its order
+        if record.value is not None:
+            raw = Unread(record.topic, made, record.value)
+            try:
+                read.append(_decoded(cluster, raw))
+            except UnknownSchemaError as error:
+                log.warning("Set aside", place=_place(record), why=str(error))
+                set_aside.append(raw)
+            except DecodeError as error:
+                log.warning("Not stored", place=_place(record), why=str(error))
+                unreadable += 1
+    return read, set_aside, unreadable
+
+
+def _store_set_aside(cluster: Cluster, store: Store) -> Iterator[Stored]:
+    def read(raw: Unread) -> Dated | None:
+        with suppress(DecodeError):
+            return _decoded(cluster, raw)
         return None
+
+    left = 0
+    for answers in read_again(store, read):
+        left += answers.count(None)
+        yield Stored(*_counts([each for each in answers if each]))
+    if left:
+        log.warning("Records that were set aside still cannot be read", records=left)
+
+
+def _decoded(cluster: Cluster, raw: Unread) -> Dated:
+    if raw.topic == cluster.topics.edits:
+        return Dated(cluster.decode(raw.record, EditEvent), raw.made, raw.record)
+    return Dated(cluster.decode(raw.record, Page), raw.made, raw.record)
+
+
+def _counts(read: list[Dated]) -> tuple[int, int]:
+    pages = sum(isinstance(each.record, Page) for each in read)
+    return pages, len(read) - pages
+
+
+def _place(record: Record) -> str:
+    return f"Offset {record.offset} of {record.topic}[{record.partition}]"
 
 
 def _lasting_names(cluster: Cluster, topics: list[str]) -> dict[str, str]:

@@ -27,6 +27,9 @@ CREATE TABLE releases (
 CREATE TABLE offsets (
     topic TEXT NOT NULL, "partition" INTEGER NOT NULL, next BIGINT NOT NULL, PRIMARY KEY (topic, "partition")
 ) {compact};
+CREATE TABLE unread (
+    id {serial} NOT NULL, topic TEXT NOT NULL, made BIGINT NOT NULL, record {bytes} NOT NULL, PRIMARY KEY (id)
+);
 CREATE TABLE pins (
     profile TEXT NOT NULL, "release" TEXT NOT NULL, PRIMARY KEY (profile)
 );
