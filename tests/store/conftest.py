@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from importlib import import_module
 from pathlib import Path
 from uuid import uuid4
 
@@ -29,12 +30,25 @@ def missing():
 
 
 @pytest.fixture(scope="session")
-def postgres(missing):
+def needed(missing):
+    """Imports a package, which is `missing` if it cannot."""
+
+    def module(name):
+        try:
+            return import_module(name)
+        except ImportError:
+            return missing(f"{name} is not installed")
+
+    return module
+
+
+@pytest.fixture(scope="session")
+def postgres(missing, needed):
     """Debian's PostgreSQL, on a socket in a folder of its own. Calling this gives the URL of a new database."""
     found = [shutil.which("initdb"), *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True)]
     if not any(found):
         missing("PostgreSQL's server is not installed")
-    psycopg = pytest.importorskip("psycopg")
+    psycopg = needed("psycopg")
     programs = Path(next(filter(None, found))).resolve().parent
     user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
     with tempfile.TemporaryDirectory() as folder:

@@ -28,11 +28,11 @@ def serve():
 
 
 @pytest.fixture(scope="module")
-def chromium(missing):
+def chromium(missing, needed):
     program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if not program:
         missing("Chromium is not installed")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+    with needed("playwright.sync_api").sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, env=dict(os.environ))
 
 
