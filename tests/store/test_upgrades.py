@@ -48,6 +48,18 @@ def test_an_accepted_edit_stands_whatever_the_next_release_says_of_its_syllable(
     assert len(desk.states()) == len(later) + 1
 
 
+def test_retyping_a_word_leaves_the_edits_of_its_neighbours_open(desk):
+    desk.put("སངསརྒྱས་ཆོསདད་ཚོགསཀྱི་", (3, 3, "་"), (11, 11, "་"), (18, 18, "་"))
+    desk.retype(1, "ཆོས་དང་")
+    assert desk.text("confident") == "སངས་རྒྱས་ཆོས་དང་ཚོགས་ཀྱི་"
+
+
+def test_a_syllable_that_was_typed_in_is_not_supplied_again_from_the_other_side(desk):
+    desk.put("ཆོས་ཚོགས་", (3, 3, "་དག"))
+    desk.retype(1, "དང་ཚོགས་")
+    assert desk.text("confident") == "ཆོས་དང་ཚོགས་"
+
+
 def test_another_repair_of_a_rejected_place_is_open(desk):
     desk.put(TEXT, (2, 3, "ང"), (4, 7, None))
     desk.decide("rejected", 0, 1)

@@ -93,11 +93,14 @@ def widened(text: str, change: Change) -> Change:
 def reach(text: str, change: Change) -> slice:
     """The code points on which the change bears, counted from 1, with 0 for the place before the text.
 
-    They are its syllables and, unless it only respells one, the tsheg or space on either side.
+    They are its syllables and, unless it only respells one, the tsheg or space at an end that it alters.
     """
     first, last, _, new = widened(text, change)
     if not (_is_syllable(text[first:last]) and (new is None or _is_syllable(new))):
-        first, last = first - (not is_letter(text[first - 1 : first])), last + (not is_letter(text[last : last + 1]))
+        at_start = essence(text, change).start <= first
+        at_end = new is None or trimmed(text, change).end >= last
+        first -= at_start and not is_letter(text[first - 1 : first])
+        last += at_end and not is_letter(text[last : last + 1])
     if change.start == change.end:
         first = min(first, change.start - 1)
     return slice(first + 1, last + 1)
