@@ -92,6 +92,21 @@ def test_image_links(desk):
             ImageLinks(template)
 
 
+@pytest.mark.parametrize(
+    ("volume", "group"),
+    [
+        ("W22084-I0918-a1b2c3-3fa2c1d94be0", "I0918"),
+        ("I1NLM2739_001-3fa2c1d94be0", "I1NLM2739_001"),
+        ("mine/W1KG1/I1CZ35/v1/I1CZ35.parquet", "I1CZ35"),
+        ("TI1461-India-3fa2c1d94be0", None),
+    ],
+)
+def test_an_image_link_finds_the_image_group_in_the_volume_s_name(desk, volume, group):
+    desk.put("ཀ", volume=volume, label="0494.tif")
+    link = ImageLinks("https://images.invalid/bdr:{image_group}::{label}").of(desk.proof())
+    assert link == (group and f"https://images.invalid/bdr:{group}::0494.tif")
+
+
 def test_the_command_refuses_an_open_address_and_a_store_that_is_not_there(desk, zhudag):
     refused = zhudag("review", "--store", desk.store.location, "--host", "0.0.0.0")
     assert (refused.status, "--users" in refused.err) == (1, True)

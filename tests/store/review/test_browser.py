@@ -100,3 +100,12 @@ def test_text_and_names_stay_text_in_every_view(desk, serve, new_editor):
     assert desk.text(id="empty/1") == "ཀ"
     editor.open(f"{url}#/page?page=none")
     assert "no page 'none'" in editor.sees("main")[0]
+
+
+def test_the_dock_tells_a_word_s_edits_apart(desk, serve, new_editor):
+    desk.put("རྣམ་བན་དེ", (4, 5, None), (6, 6, None))
+    editor = new_editor()
+    editor.open(serve(desk.store) + PAGE)
+    assert editor.sees(".which") == ["1 of 2 in this word"]
+    editor.press("r")
+    assert editor.sees(".which") == ["2 of 2 in this word"]

@@ -20,7 +20,7 @@ def review(
         typer.Option(
             metavar="TEMPLATE",
             envvar="ZHUDAG_IMAGE_URL",
-            help="Where page images are, with {volume}, {label}, {position} or {id} in it.",
+            help="Where page images are, with {volume}, {image_group}, {label}, {position} or {id} in it.",
         ),
     ] = None,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="Any but loopback needs --users.")] = "127.0.0.1",

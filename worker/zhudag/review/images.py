@@ -6,7 +6,8 @@ from urllib.parse import quote
 from zhudag.errors import ZhudagError
 from zhudag.store.proofs import Proof
 
-_FIELD = re.compile(r"\{(volume|label|position|id)(?::0([1-9]))?\}")
+_FIELD = re.compile(r"\{(volume|image_group|label|position|id)(?::0([1-9]))?\}")
+_IMAGE_GROUP = re.compile(r"(?<![^-/])I[0-9][0-9A-Z_]*(?![^-/.])")  # BDRC's, as in W22084-I0918-a1b2c3
 
 
 class ImageLinks:
@@ -16,14 +17,15 @@ class ImageLinks:
         self._template = template
         if template and (not re.match(r"https?://[^/{}]+/", template) or set("{}") & set(_FIELD.sub("", template))):
             raise ZhudagError(
-                "The image URL begins with http:// or https:// and a host, and may then hold {volume}, {label},"
-                " {position} and {id}, as in https://example.org/scans/{volume}/{label}."
+                "The image URL begins with http:// or https:// and a host, and may then hold {volume},"
+                " {image_group}, {label}, {position} and {id}, as in https://example.org/scans/{volume}/{label}."
             )
 
     def of(self, proof: Proof) -> str | None:
         """None if there is no template, or the page lacks one of its fields."""
         page = proof.page
         values = {"volume": proof.volume, "label": page.label, "position": page.position, "id": page.id}
+        values["image_group"] = next(reversed(_IMAGE_GROUP.findall(proof.volume)), None)
         if not self._template or any(values[field[1]] is None for field in _FIELD.finditer(self._template)):
             return None
         return _FIELD.sub(lambda field: quote(str(values[field[1]]).zfill(int(field[2] or 0))), self._template)

@@ -48,10 +48,13 @@ function standing({ state, tier, kind, confidence, reviewer, at, proposer }) {
 
 export function dock(cursor, commands) {
   const { mark, selected } = cursor;
+  const { marks } = cursor.word;
+  const which = marks?.length > 1 && `${marks.indexOf(mark) + 1} of ${marks.length} in this word`;
   const about = mark
     ? [
         mark.result == null ? h("span.change", {}, tibetan(mark.without)) : change(mark.without, mark.result),
         h("span.standing", {}, standing(mark)),
+        which && h("small.which", {}, which),
       ]
     : h("span.change", {}, tibetan(selected.slice(0, 8).map(reading).join("")), selected.length > 8 && "…");
   return [
