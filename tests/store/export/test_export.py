@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from zhudag import samples
 from zhudag.ingest import read_pages
 from zhudag.rules.terms import read_terms
 from zhudag.store.terms import protect
@@ -114,3 +115,31 @@ def test_nothing_is_overwritten_unasked_and_the_store_never(export, desk, tmp_pa
     assert (tmp_path / "v.txt").read_text() == "the original"
     export("-o", "v.txt", "--overwrite")
     assert (tmp_path / "v.txt").read_text("utf-8") == desk.text()
+
+
+def test_a_dash_is_standard_output_and_a_slash_makes_a_folder(export, desk, tmp_path):
+    assert export("-o", "-").out == desk.text()
+    assert export("-o", "texts.v2/").status == 0
+    assert (tmp_path / "texts.v2" / "v.txt").read_text("utf-8") == desk.text()
+
+
+def test_a_folder_of_pairs_has_no_empty_file(export, desk, tmp_path):
+    desk.put(TEXT, id="read/1")
+    desk.finish(id="read/1")
+    export("--format", "pairs", "-o", "pairs")
+    assert [path.name for path in (tmp_path / "pairs").iterdir()] == ["read.jsonl"]
+
+
+def test_the_demo_s_sample_stays_out_of_the_user_s_exports(desk, zhudag):
+    def exported(*arguments):
+        lines = zhudag("export", "--store", desk.store.location, "--format", *arguments).out.splitlines()
+        return [json.loads(line)["id"] for line in lines]
+
+    desk.store.add(read_pages([samples.PAGES]))
+    desk.finish(id="sample/refuge")
+    assert len(exported("jsonl")) == 5
+    desk.put(TEXT)
+    assert (exported("jsonl"), exported("pairs")) == (["v/1"], [])
+    assert exported("pairs", "--volume", "sample") == ["sample/refuge"]
+    desk.put(TEXT, id="sample/mine")
+    assert "sample/mine" in exported("jsonl")

@@ -1,5 +1,6 @@
 """`zhudag export`: reviewed text out of the store."""
 
+import os
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
@@ -11,13 +12,12 @@ from zhudag.cli.store import Location, open_store
 
 
 def export(
-    out: Annotated[
-        Path | None,
+    target: Annotated[
+        str | None,
         typer.Option(
             "-o",
             "--out",
             metavar="OUT",
-            readable=False,
             help="A .txt, .xml or .jsonl file, or a folder for a file a volume; standard output if unset.",
         ),
     ] = None,
@@ -45,8 +45,11 @@ def export(
     from zhudag.cli.terminal import plural, progress, say
     from zhudag.export.exporting import export_pages, export_terms, format_of
 
-    form = form or format_of(out)
+    out = Path(target) if target and target != "-" else None
     with open_store(location, config) as store, store.reading() as connection:
+        if out and out.suffix and str(target).endswith(("/", os.sep)):  # a folder, though its name has a dot
+            out.mkdir(parents=True, exist_ok=True)
+        form = form or format_of(out)
         destination = Destination(Path(store.location), overwrite)
         if form == "terms":
             say(f"Exported {plural(export_terms(connection, out, destination), 'protected term')}.")
@@ -56,5 +59,7 @@ def export(
     say(f"Exported {plural(tally.pages, 'page')}, with {plural(tally.applied, 'edit')} applied.")
     if tally.undecided and apply == "accepted" and form != "pairs":
         say(f"Left out {plural(tally.undecided, 'open edit')}. Decide them in `zhudag review`, or see --apply.")
+    if tally.demo:
+        say("Left out the demo's sample. --volume sample exports it.")
     if tally.outdated:
         say(f"Decisions on an earlier text do not apply to {plural(tally.outdated, 'page')} whose text was replaced.")

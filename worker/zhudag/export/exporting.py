@@ -1,5 +1,6 @@
 """One export: which pages go to which files. It reads the store as of one moment."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -10,11 +11,12 @@ from typing import BinaryIO, Literal, Protocol
 
 from sqlalchemy import Connection
 
+from zhudag import samples
 from zhudag.errors import ZhudagError
 from zhudag.export import formats
 from zhudag.export.selection import Level, applied
 from zhudag.store.keys import key_of
-from zhudag.store.listing import find_volume, read_volume, totals, volume_names
+from zhudag.store.listing import find_volume, read_volume, volume_names
 from zhudag.store.marks import Mark
 from zhudag.store.proofs import Proof
 from zhudag.store.terms import list_terms
@@ -27,6 +29,7 @@ _WRITERS: dict[Format, tuple[formats.Writer, str]] = {
     "jsonl": (formats.write_json_lines, ".jsonl"),
     "pairs": (formats.write_pairs, ".jsonl"),
 }
+_SAMPLE = "sample"  # the volume that `zhudag demo` leaves in a store
 _PLAIN_NAME = re.compile(r"[^\x00-\x20<>:\"/\\|?*.~-][^\x00-\x1f<>:\"/\\|?*]{0,59}")
 
 
@@ -43,6 +46,7 @@ class Tally:
     applied: int = 0
     undecided: int = 0  # edits that were left out because they are still open
     outdated: int = 0  # pages with decisions on another text
+    demo: bool = False  # whether the demo's sample was left out
 
 
 def format_of(out: Path | None) -> Format:
@@ -73,12 +77,14 @@ def export_pages(
 ) -> Tally:
     """An `out` that is a folder, or has no suffix and does not exist, gets a file for each volume."""
     chosen = [find_volume(connection, name) for name in dict.fromkeys(volumes)]
-    names = [volume["name"] for volume in chosen] or volume_names(connection)
+    every = [] if chosen else volume_names(connection)
+    demo = len(every) > 1 and _SAMPLE in every and _is_the_demo(connection)
+    names = [volume["name"] for volume in chosen] or [name for name in every if not (demo and name == _SAMPLE)]
     if not names:
         raise ZhudagError("The store has no pages yet. Fill it with `zhudag correct INPUT --store` or `zhudag store`.")
     if form == "pairs" and level != "accepted":
         raise ZhudagError("Pairs hold exactly what reviewers accepted. Leave out --apply.")
-    if form == "pairs" and not sum(each["reviewed"] for each in chosen or [totals(connection)]):
+    if form == "pairs" and not (names := [name for name in names if find_volume(connection, name)["reviewed"]]):
         raise ZhudagError("No page is marked as reviewed, so there are no pairs. Mark some in `zhudag review`.")
 
     def read(some: Sequence[str], tally: Tally) -> Iterator[tuple[Proof, list[Mark]]]:
@@ -93,7 +99,7 @@ def export_pages(
                 if tally is total:
                     advance(1)
 
-    total, (write, suffix) = Tally(), _WRITERS[form]
+    total, (write, suffix) = Tally(demo=demo), _WRITERS[form]
     files = [(path, some, write, total) for path, some in _files(form, names, out, suffix)]
     if form == "tei":
         beside = [(path, some) for path, some, *_ in files if path and (path.is_file() or not path.exists())]
@@ -107,6 +113,12 @@ def export_pages(
         with destination.open(path) as stream:
             write(stream, some[0], read(some, tally))
     return total
+
+
+def _is_the_demo(connection: Connection) -> bool:
+    """A user's own volume may have that name too."""
+    ids = {json.loads(line)["id"] for line in samples.PAGES.read_bytes().splitlines()}
+    return all(proof.page.id in ids for proof in read_volume(connection, _SAMPLE))
 
 
 def _files(form: Format, names: list[str], out: Path | None, suffix: str) -> list[tuple[Path | None, list[str]]]:
