@@ -33,7 +33,7 @@ def guarded(texts, guard):
         (Verdict.ILLEGAL, "སངསརྒྱས ཡནི ུ བུམོ མྱིདམིགས"),
         (Verdict.SANSKRIT, "ཨོཾ བཛྲ སཏྭ སརྦ ཧཱུྃ མཿ ཐཾད ཧྥ ཕ༹ བཻཌཱུརྱ མཧཱབོདྷིསཏྭ ཙྪ ཨིནྡྲ ཏདྱ ཐམསྕད"),
         (Verdict.FOREIGN_STACK, "འདྐྱེན སྣཚོགསཾམཐོང"),
-        (Verdict.ABBREVIATION, "ནམཁའ ལགསོ རྡོེ རྣམསུ གཞོནུར བདགི ཐམཅད"),
+        (Verdict.ABBREVIATION, "ནམཁའ བྱུབ ལགསོ རྡོེ རྣམསུ གཞོནུར བདགི ཐམཅད"),
         (Verdict.ARCHAIC, "མྱེད དམྱིགས འདྀ གྱུརད མདོའ"),
     ],
 )
@@ -59,9 +59,15 @@ def test_protection(text, kept):
     assert guarded([text], Guard.KEEP) == kept.split()
 
 
+def test_among_abbreviations_or_old_spellings_nothing_is_confident():
+    assert guarded(["ཐམས་ཆད་མྱེད་དེ་མྱི"], Guard.SUGGEST) == ["ཐམས", "ཆད", "དེ"]
+    assert guarded(["སེཾདའ་རྣཾས་ལ་ཕྱལ"], Guard.SUGGEST) == ["ཕྱལ"]
+    assert guarded(["ཐམས་ཆད་མྱེད", "མྱི་" + "དང་" * 17 + "མྱི", "ཨོཾ་ཞེས་དང་ཧཱུཾ"], Guard.SUGGEST) == []
+
+
 def test_on_a_garbled_page_only_old_spellings_and_abbreviations_are_out_of_reach():
-    terms = "དང་ལྡནཱ་པ་ཐམཅད་དང་མྱེད་ཀུན་ཏུ་ལོ་༡༩པ་དང་"
-    garbled = terms + "སངསརྒྱས་དང་" * 10
+    terms = "དང་ལྡནཱ་པ་ཐམཅད་" + "དང་" * 16 + "མྱེད་ཀུན་ཏུ་ལོ་༡༩པ་དང་"
+    garbled = terms + "སངསརྒྱས་" * 10
     assert guarded([garbled], Guard.SUGGEST) == ["ལྡནཱ", "པ"]
     assert guarded([garbled], Guard.KEEP) == ["ཐམཅད", "མྱེད", "ཏུ"]
     # Neither a few errors, nor many on a long page, nor those of the next page, lift any protection.

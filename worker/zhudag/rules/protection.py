@@ -21,6 +21,8 @@ _KEPT_AFTER = {
     "དགས": ("ཡི", "རི"),
 }
 _PARTS_SYLLABLES = re.compile(rf"[{TSHEGS}\s]")
+_INNER_ANUSVARA = re.compile("^[^\u0f71]+\u0f7e[སདན]")  # as in ཐཾད and རྣཾས
+_OWN_LEAST, _OWN_REACH = 2, 8  # so many abbreviations or old spellings, within so many tokens
 _GARBLED_SHARE, _GARBLED_LEAST = 0.1, 10  # a page with so many illegal syllables, outside what is protected
 
 
@@ -42,9 +44,33 @@ def guards(view: View, judged: NDArray[np.uint8], texts: Sequence[str]) -> NDArr
     illegal = np.bincount(view.page, (judged >= Verdict.ILLEGAL) & ~kept)
     garbled = illegal >= np.maximum(np.bincount(view.page) * _GARBLED_SHARE, _GARBLED_LEAST)
     guard = kept * np.where(garbled[view.page] & (judged <= Verdict.SANSKRIT), Guard.SUGGEST, Guard.KEEP)
+    guard[~kept & _among_own_spellings(view, judged)] = Guard.SUGGEST
     hosted = [t for t, token in enumerate(view.tokens) if token in _KEPT_AFTER and _follows_its_host(view, t)]
     guard[hosted] = Guard.KEEP
     return guard.astype(np.uint8)
+
+
+def open_gaps(view: View, judged: NDArray[np.uint8], guard: NDArray[np.uint8]) -> Mask:
+    """[T] whether a missing syllable may be supplied after each token."""
+
+    def either_side(holds: Mask) -> Mask:
+        return holds | np.roll(holds, -1)
+
+    found: Mask = (view.gap != Gap.FOREIGN) | either_side(guard == Guard.SUGGEST)  # there a digit may be a syllable
+    found &= (view.gap != Gap.END) & either_side(guard != Guard.KEEP)
+    # ཐཾད and ཡོངསུ only seem to lack a syllable.
+    return found & ~either_side((judged == Verdict.SANSKRIT) | (judged == Verdict.ABBREVIATION))
+
+
+def _among_own_spellings(view: View, judged: NDArray[np.uint8]) -> Mask:
+    """Where a scribe abbreviates, or spells in the old way, a form that no rule knows may be meant too."""
+    own = judged > Verdict.SANSKRIT
+    signed = np.flatnonzero(judged == Verdict.SANSKRIT).tolist()
+    own[[t for t in signed if _INNER_ANUSVARA.search(view.tokens[t])]] = True
+    place = np.arange(len(view)) + view.page * _OWN_REACH  # pages lie out of each other's reach
+    near = np.searchsorted(place[own], place + _OWN_REACH, "right") - np.searchsorted(place[own], place - _OWN_REACH)
+    among: Mask = near >= _OWN_LEAST
+    return among
 
 
 def _follows_its_host(view: View, token: int) -> bool:

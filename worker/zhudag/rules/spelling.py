@@ -33,11 +33,9 @@ _SANSKRIT = re.compile(
 )
 _NATIVE_STACK = "ར[ྐྒྔྗྙྟྡྣྦྨྩྫ]|ལ[ྐྒྔྕྗྟྡྤྦྷ]|ས[ྐྒྔྙྟྡྣྤྦྨྩ]|[ཀཁགཔཕབམ]ྱ|[ཀཁགཏཐདནཔཕབམསཧ]ྲ|[ཀགབཟརས]ླ|.ྭ"
 _FOREIGN_STACK = re.compile(f"(?!{_NATIVE_STACK})[{CONSONANTS}][\u0f90-\u0fbc]")
-_ABBREVIATION = re.compile(
-    "[ིེོུ]{2}"  # two syllables' vowels on one stack, as in རྡོེ, or ེེ and ོོ for ཻ and ཽ
-    # Others have no mark of their own, and would pass for lost letters and tshegs.
-    "|^(ནམཁའ|ཐམཅད|ཐམད|སེམན|བཀྲིས|མཁའགྲོ|མཁྲོ|བཅོམདས|རིནོཆེ|དཀྱིལོར|བྱུབ|ཡེཤས|ཕྱགཚལ|སེམདཔའ|རྣལྱོར)(ི|འི|ར|ས)?$"
-)
+_TWO_VOWELS = re.compile("[ིེོུ]{2}")  # two syllables' vowels on one stack, as in རྡོེ, or ེེ and ོོ for ཻ and ཽ
+# Other abbreviations have no mark of their own, and would pass for lost letters and tshegs.
+_ABBREVIATION = re.compile("(ནམཁའ|ཐམཅད|ཐམད|སེམན|བཀྲིས|མཁའགྲོ|མཁྲོ|བཅོམདས|རིནོཆེ|དཀྱིལོར|བྱུབ|ཡེཤས|ཕྱགཚལ|སེམདཔའ|རྣལྱོར)(ི|འི|ར|ས)?")
 _TIBETAN_ONLY = re.compile("[འཞཟཅཆཇ]|[གངབམ]ས(?![\u0f71-\u0fbc])|[ིེོུ][ངདལ](?![\u0f71-\u0fbc])")
 _STACK = re.compile(f"[{CONSONANTS}]")
 _MERGED = 6  # stacks: no syllable or abbreviation has so many
@@ -83,11 +81,13 @@ def verdict(syllable: str) -> Verdict:
         return Verdict.ILLEGAL
     if not merged and ("\u0f80" in syllable or _has_old_ya(syllable)):
         return Verdict.ARCHAIC
+    if _ABBREVIATION.fullmatch(syllable):
+        return Verdict.ABBREVIATION
     if _is_legal(syllable):
         return Verdict.LEGAL
     if _has_old_ending(syllable):
         return Verdict.ARCHAIC
-    if not merged and (_ABBREVIATION.search(syllable) or _shares_a_letter(syllable)):
+    if not merged and (_TWO_VOWELS.search(syllable) or _shares_a_letter(syllable)):
         return Verdict.ABBREVIATION
     if _FOREIGN_STACK.search(syllable):
         return Verdict.SANSKRIT if could_be_sanskrit(syllable) else Verdict.FOREIGN_STACK
