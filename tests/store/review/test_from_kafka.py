@@ -132,15 +132,17 @@ def test_a_store_reads_on_from_its_own_offsets(run, desk, tmp_path, open_desk):
     assert open_desk(tmp_path / "backup.sqlite").rows(*shown) == desk.rows(*shown)
 
 
-def test_a_record_of_an_unknown_schema_blocks_nothing_and_is_read_after_an_upgrade(run, desk, monkeypatch):
-    page, later = desk.page("བྱད་ཆུབ"), b"\xc3\x01a later schema"
+def test_a_record_of_an_unknown_schema_blocks_nothing_and_is_read_once_it_is_known(run, desk, monkeypatch):
+    page = desk.page("བྱད་ཆུབ")
+    event = desk.event(page, (2, 3, "ང"))
+    later = encode(event, schema_id=7)
     put("ocr", b"\xc3\x01junk, to any version", encode(page))
     put("edits", encode(desk.event(page)), later)
     assert "Set aside 2 records" in run("store", "--until-idle", status=1).err
     assert (desk.proof().page, desk.states()) == (page, [])
     assert "still cannot be read" in run("store", "--until-idle").err
 
-    decode, meaning = Cluster.decode, {later: encode(desk.event(page, (2, 3, "ང")))}
+    decode, meaning = Cluster.decode, {later: encode(event)}
     monkeypatch.setattr(Cluster, "decode", lambda self, value, kind: decode(self, meaning.get(value, value), kind))
     assert "Read 0 pages and 1 edit event" in run("store", "--until-idle").err
     assert (desk.states(), len(desk.rows("unread")["unread"])) == (["open"], 1)
