@@ -1,16 +1,15 @@
 """Remake the demo's sample: typeset each prayer in worker/zhudag/samples/clean, and keep what Tesseract reads.
 
-On Debian:  apt-get install pango1.0-tools tesseract-ocr-bod fonts-tibetan-machine fonts-ddc-uchen
-Then:       python scripts/make_sample.py
+    python scripts/make_sample.py    # typesetting.py says what to install
 
 The result is not touched up. Other versions of Tesseract or of the fonts make other errors.
 """
 
 import json
-import os
-import subprocess
 import tempfile
 from pathlib import Path
+
+from typesetting import recognise, typeset
 
 from zhudag import samples
 
@@ -27,13 +26,8 @@ PRINTS = [
 def read_print(text: str, font: str, dpi: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
         image = Path(folder, "page.png")
-        setting = [f"--font={font} 16", f"--dpi={dpi}", "--margin=30", "--hinting=none", "--line-spacing=1.3"]
-        subprocess.run(["pango-view", "--no-display", *setting, f"--output={image}", f"--text={text}"], check=True)
-        reading = subprocess.check_output(
-            ["tesseract", image, "stdout", "-l", "bod", "--psm", "6", "--dpi", "300", "-c", "page_separator="],
-            env={**os.environ, "OMP_THREAD_LIMIT": "1"},
-        )
-    return reading.decode()
+        typeset(text, font, dpi, image)
+        return recognise(image)
 
 
 def main() -> None:

@@ -4,14 +4,18 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
+from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from zhudag import batching
 from zhudag.editing.estimating import estimates
 from zhudag.editing.findings import Findings, findings
+from zhudag.editing.leaning import engine_name, leaning
 from zhudag.editing.merging import merge
 from zhudag.model.tokens import Tokens
 from zhudag.release import Release, Tuning, load_release
@@ -20,7 +24,7 @@ from zhudag.rules.mechanical import mechanical_edits
 from zhudag.rules.terms import Terms, touches
 from zhudag.rules.triage import reason_to_skip
 from zhudag.text.sections import Section, sections
-from zhudag.text.view import segment
+from zhudag.text.view import View, segment
 from zhudag_events import Edit, EditEvent, Page, Profile, profile_of, text_sha256
 
 
@@ -66,6 +70,7 @@ class Engine:
         self.model, self.device, self.version = release.model.to(device).eval(), device, release.manifest.version
         self._terms, self._syllables = terms, self.model.lexicon.syllables()
         self._tunings = {name: release.manifest.profiles.get(name, Tuning()) for name in ("ocr", "typed")}
+        self._trusted = release.manifest.confidences
         self._identity = f"{version('zhudag')} {text_sha256(release.manifest.model_dump_json())} {terms.sha256}"
         self.correct([Page(id="warm", source="ocr", text="སངསརྒྱས་ཆོས་དད་ཚོགས།")])  # so no real page is the slow one
 
@@ -80,10 +85,21 @@ class Engine:
 
     def _find(self, tokens: Tokens, is_ocr: Tensor, parts: Sequence[_Part]) -> list[Findings]:
         tunings = [self._tunings[profile_of(part.work.page.source)] for part in parts]
-        return findings(self.model(tokens, is_ocr), [part.section for part in parts], tunings, self._syllables)
+        prediction = self.model(tokens, is_ocr)
+        lean = self._lean(prediction.pieces.view, parts)
+        return findings(prediction, [part.section for part in parts], tunings, lean, self._syllables)
+
+    def _lean(self, view: View, parts: Sequence[_Part]) -> NDArray[np.float64]:
+        lean = np.zeros(len(view))
+        for part, (first, last) in zip(parts, pairwise(view.page_bounds(len(parts))), strict=True):
+            page = part.work.page
+            if page.source == "ocr" and (trust := self._trusted.get(engine_name(page.engine))):
+                lean[first:last] = leaning(page, trust, view.start[first:last] + part.section.shift)
+        return lean
 
     def _detect(self, tokens: Tokens, is_ocr: Tensor, parts: Sequence[_Part]) -> list[Findings]:
-        counts = estimates(*self.model.encode(tokens, is_ocr), [part.section for part in parts])
+        pieces, encoding = self.model.encode(tokens, is_ocr)
+        counts = estimates(pieces, encoding, [part.section for part in parts])
         return [Findings([], *count) for count in counts]
 
     def _work(self, pages: list[Page], examine: _Examine) -> list[_Work]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from zhudag.errors import ZhudagError
 from zhudag_events import Figures, describe_invalid
@@ -44,10 +44,19 @@ class Tuning(BaseModel, frozen=True):
     calibration: dict[Claim, tuple[float, float]] = {}  # the slope and intercept of Platt scaling
     figures: Figures | None = None
 
-    def calibrate(self, claim: Claim, probability: NDArray[np.float32]) -> NDArray[np.float64]:
+    def calibrate(
+        self, claim: Claim, probability: NDArray[np.float32], lean: NDArray[np.float64] | float = 0
+    ) -> NDArray[np.float64]:
         slope, intercept = self.calibration.get(claim, (1, 0))
-        calibrated: NDArray[np.float64] = 1 / (1 + np.exp(-slope * log_odds(probability) - intercept))
+        calibrated: NDArray[np.float64] = 1 / (1 + np.exp(-slope * log_odds(probability) - intercept - lean))
         return calibrated
+
+
+class Trust(BaseModel, frozen=True):
+    """What one OCR engine's confidence adds to an edit's log-odds, at 0 and at 1. Between them it is linear."""
+
+    unsure: FiniteFloat
+    sure: FiniteFloat
 
 
 def log_odds(probability: NDArray[np.float32]) -> NDArray[np.float64]:
@@ -60,6 +69,7 @@ class Manifest(BaseModel, frozen=True):
     format: int = FORMAT
     version: str = Field(pattern=r"^\w[\w.-]*$")  # also its folder's name
     profiles: dict[ProfileName, Tuning]
+    confidences: dict[str, Trust] = {}  # by `engine_name`; those of other engines are ignored
     sha256: dict[str, str] = {}  # of each of MODEL_FILES
     training: dict[str, Any] = {}  # the configuration, with each source's hash and credit
 

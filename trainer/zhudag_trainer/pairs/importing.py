@@ -56,7 +56,13 @@ def _pair(row: Mapping[str, Any], default_id: str, source: Source | None) -> Pai
     if not (origin := source or labels["source"].lower()):
         raise ValueError(f"nothing says whether the text is OCR or typed. {_NAME_THE_SOURCE}")
     given = {name: label for name, label in labels.items() if label}
-    return Pair.model_validate({"id": default_id, **given, "source": origin, "noisy": noisy, "clean": clean})
+    spans = fields.get("confidences") or ()
+    pair = Pair.model_validate(
+        {"id": default_id, **given, "source": origin, "noisy": noisy, "clean": clean, "confidences": spans}
+    )
+    if any(not span.start <= span.end <= len(pair.noisy) for span in pair.confidences):
+        raise ValueError("a span of `confidences` is not within the noisy side. Count its offsets in code points")
+    return pair
 
 
 def _label(value: object) -> str:

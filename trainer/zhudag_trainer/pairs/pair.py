@@ -8,7 +8,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from zhudag_events import Source
+from zhudag_events import Page, Source
+from zhudag_events.page import ConfidenceSpan
 
 Reason = Literal[
     "empty side", "no Tibetan", "sides do not align", "duplicate", "no partner", "too large", "not a .txt file"
@@ -25,6 +26,16 @@ class Pair(BaseModel, frozen=True):
     source: Source = "ocr"
     engine: str | None = None
     script: str | None = None
+    confidences: tuple[ConfidenceSpan, ...] = ()  # of `noisy`
+
+    def page(self, text: str) -> Page:
+        """Either side, to correct. The proofread one gets the noisy one's doubts, stretched to its length."""
+        spans = tuple(
+            span.model_copy(update={at: getattr(span, at) * len(text) // len(self.noisy) for at in ("start", "end")})
+            for span in self.confidences
+        )
+        labels = self.model_dump(include={"source", "engine", "script"})
+        return Page(id=self.id or "pair", text=text, volume=self.doc or None, confidences=spans, **labels)
 
 
 @dataclass(frozen=True)

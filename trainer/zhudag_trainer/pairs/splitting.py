@@ -36,6 +36,20 @@ def read_pairs(source: PairSource) -> Split:
 
 def divide(pairs: Sequence[Pair]) -> tuple[list[Pair], list[Pair], list[Pair]]:
     """The same pairs always divide alike, whatever the run's seed."""
+    parts: tuple[list[Pair], list[Pair], list[Pair]] = [], [], []
+    for pair, tenth in zip(pairs, _tenths(pairs), strict=True):
+        parts[max(tenth - 7, 0)].append(pair)
+    return parts
+
+
+def halve(pairs: Sequence[Pair]) -> tuple[list[Pair], list[Pair]]:
+    halves: tuple[list[Pair], list[Pair]] = [], []
+    for pair, tenth in zip(pairs, _tenths(pairs), strict=True):
+        halves[tenth % 2].append(pair)
+    return halves
+
+
+def _tenths(pairs: Sequence[Pair]) -> list[int]:
     by_document = len({pair.doc for pair in pairs} - {""}) >= _FEW_DOCUMENTS
     groups = [
         pair.doc if by_document and pair.doc else str(index * _RUNS // len(pairs)) for index, pair in enumerate(pairs)
@@ -43,7 +57,4 @@ def divide(pairs: Sequence[Pair]) -> tuple[list[Pair], list[Pair], list[Pair]]:
     shuffled = sorted(set(groups), key=lambda group: (zlib.crc32(f"split {group}".encode()), group))
     first = max(10 - len(shuffled), 0)  # under ten groups, it is training that goes short
     tenth = {group: place % 10 for place, group in enumerate(shuffled, first)}
-    parts: tuple[list[Pair], list[Pair], list[Pair]] = [], [], []
-    for pair, group in zip(pairs, groups, strict=True):
-        parts[max(tenth[group] - 7, 0)].append(pair)
-    return parts
+    return [tenth[group] for group in groups]

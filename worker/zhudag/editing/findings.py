@@ -28,10 +28,14 @@ class Findings:
 
 
 def findings(
-    prediction: Prediction, sections: Sequence[Section], tunings: Sequence[Tuning], syllables: list[str]
+    prediction: Prediction,
+    sections: Sequence[Section],
+    tunings: Sequence[Tuning],
+    lean: NDArray[np.float64],
+    syllables: list[str],
 ) -> list[Findings]:
     pieces = prediction.pieces
-    sheet = Sheet(pieces.view, sections, tunings)
+    sheet = Sheet(pieces.view, sections, tunings, lean)
     fixes = Fixes(sheet, prediction, syllables)
     illegal = (pieces.checked.verdict >= Verdict.ILLEGAL) & (pieces.checked.guard == Guard.NONE)
     _flag_doubts(sheet, fixes.doubt * ~fixes.settled, illegal & ~fixes.settled[::2])

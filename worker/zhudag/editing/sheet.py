@@ -14,10 +14,15 @@ from zhudag_events.edit import Tier
 
 
 class Sheet:
-    """`view` is of `sections`, each of which has a tuning. The edits may still overlap."""
+    """`view` is of `sections`, each of which has a tuning. The edits may still overlap.
 
-    def __init__(self, view: View, sections: Sequence[Section], tunings: Sequence[Tuning]) -> None:
-        self.view, self.sections, self.tunings = view, sections, tunings
+    `lean` [T] is added to the log-odds of each token's fixes.
+    """
+
+    def __init__(
+        self, view: View, sections: Sequence[Section], tunings: Sequence[Tuning], lean: NDArray[np.float64]
+    ) -> None:
+        self.view, self.sections, self.tunings, self._lean = view, sections, tunings, lean
         self.pieces = Pieces.of(view, [section.text for section in sections])
         self.edits: list[list[Edit]] = [[] for _ in sections]
 
@@ -25,7 +30,7 @@ class Sheet:
         calibrated = np.zeros(len(token))
         for tuning in {id(tuning): tuning for tuning in self.tunings}.values():
             at = np.array([other is tuning for other in self.tunings])[self.view.page[token]]
-            calibrated[at] = tuning.calibrate(claim, probability[at])
+            calibrated[at] = tuning.calibrate(claim, probability[at], 0 if claim == "doubt" else self._lean[token[at]])
         return calibrated.round(2).clip(max=0.99)
 
     def fix(self, t: int, change: Change, kind: str, confidence: float, *, safe: bool) -> bool:
