@@ -30,6 +30,14 @@ class Settings(BaseSettings):
     protected: Path | None = None  # a file of terms that no edit may touch
     store: str | None = Field(None, repr=False)  # a SQLite file or a PostgreSQL URL; None is the user's own store
 
+    rewriter: str | None = None  # a text-to-text model or an endpoint's URL; docs/options.md describes these
+    rewriter_volumes: str = ""  # parted by commas; none means all
+    rewriter_unsure: bool = False
+    rewriter_model: str | None = None
+    rewriter_key: SecretStr | None = None
+    rewriter_budget: int | None = Field(None, ge=1)  # characters
+    rewriter_timeout: float = Field(30, gt=0, le=3600)  # seconds
+
     brokers: str = Field("127.0.0.1:9092", min_length=1)
     topic_prefix: str = Field("", pattern=r"^[A-Za-z0-9._-]*$", max_length=200)
     group: str | None = Field(None, min_length=1)

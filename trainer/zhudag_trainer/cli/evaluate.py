@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from zhudag.cli.options import ModelOption, SourceOption
+from zhudag.cli.options import ModelOption, RewriterOption, RewriterUnsureOption, RewriterVolumesOption, SourceOption
 
 app = typer.Typer()
 
@@ -32,11 +32,15 @@ def evaluate(
     source: SourceOption = None,
     out: OutOption = None,
     seed: SeedOption = 0,
+    rewriter: RewriterOption = None,
+    rewriter_volumes: RewriterVolumesOption = None,
+    rewriter_unsure: RewriterUnsureOption = None,
 ) -> None:
     """Measure a release on pairs of noisy and proofread pages.
 
     Prints a table, and writes report.html, results.json and a sample to check by eye, spot-check.csv.
     """
+    from zhudag.cli.loading import add_rewriter
     from zhudag.cli.terminal import progress, say
     from zhudag_events import profile_of
     from zhudag_trainer.evaluation import folder, results
@@ -51,6 +55,9 @@ def evaluate(
     pairs = [pair for imported in test_sets.values() for pair in imported.pairs]
     with progress("Loading the model"):
         subject = load_subject(model, {profile_of(pair.source) for pair in pairs})
+    corrector, hearings = add_rewriter(
+        subject.corrector, rewriter=rewriter, rewriter_volumes=rewriter_volumes, rewriter_unsure=rewriter_unsure
+    )
     notes += [
         f"The release was trained on {name}, so its figures there are too good. Measure on other pages."
         for name, imported in test_sets.items()
@@ -59,13 +66,13 @@ def evaluate(
 
     def every_case() -> Iterator[Case]:
         for name, imported in test_sets.items():
-            for case in cases(subject.corrector, name, imported.pairs):
+            for case in cases(corrector, name, imported.pairs):
                 yield case
                 advance(1)
 
     with progress("Evaluating", len(pairs)) as advance:
         found = results.evaluate(every_case(), subject.unseen, seed)
-    found.warnings[:0] = notes
+    found.warnings[:0] = [*notes, str(hearings)] if hearings else notes
     folder.write_results(found, out)
     print(summary(found), flush=True)
     for warning in found.warnings:

@@ -7,6 +7,7 @@ from typing import get_args
 
 from pydantic import BaseModel
 
+from zhudag.rewriter.replies import STAGE
 from zhudag_events import ProfileName, profile_of
 from zhudag_trainer.evaluation.examples import Example, Sampler
 from zhudag_trainer.evaluation.judging import Judgement
@@ -74,6 +75,7 @@ def evaluate(cases: Iterable[Case], unseen: dict[ProfileName, Unseen] | None = N
         tally = tally_page(case, judgement, (unseen or {}).get(profile))
         samplers[profile].add(case, judgement)
         models.add(case.event.model)
+        models.update(edit.stage for edit in case.event.edits if edit.stage.startswith(STAGE))
         page = {system: tally["systems", system] for system in SYSTEMS}
         for way, name in {"whole": "", "test_set": case.test_set, "engine": pair.engine, "script": pair.script}.items():
             added = sums[profile][way, name or UNNAMED]

@@ -8,7 +8,7 @@ from zhudag.locating import find_release
 from zhudag.release import load_release
 from zhudag.settings import load_settings
 from zhudag.stream.routing import ByProfile, Corrects
-from zhudag_events import Page, ProfileName
+from zhudag_events import ProfileName
 from zhudag_trainer.evaluation.tallying import Case
 from zhudag_trainer.evaluation.zones import Unseen, unseen_by
 from zhudag_trainer.pairs import Pair
@@ -43,11 +43,7 @@ def cases(corrector: Corrects, test_set: str, pairs: Sequence[Pair]) -> Iterator
     def sides(pair: Pair) -> list[str]:
         return list(dict.fromkeys([pair.noisy, pair.clean]))
 
-    events = corrector.correct_pages(
-        Page(id=pair.id or str(number), source=pair.source, text=text, engine=pair.engine, script=pair.script)
-        for number, pair in enumerate(pairs, 1)
-        for text in sides(pair)
-    )
+    events = corrector.correct_pages(pair.page(text) for pair in pairs for text in sides(pair))
     for pair in pairs:
         found = [next(events) for _ in sides(pair)]
         yield Case(test_set, pair, found[0], found[-1])

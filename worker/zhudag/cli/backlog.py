@@ -55,7 +55,7 @@ class Backlog:
 
     def _correct(self, volume: Volume, target: Path, receipt: "_Receipt", origin: Path, made_from: str) -> None:
         faults, was_whole = self._reading.faults, bool(receipt.made_from) and target.exists()
-        entries = self._reading.entries(volume.files)
+        unanswered, entries = self._run.unanswered, self._reading.entries(volume.files)
         if not (first := next(entries, None)):
             return
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -71,7 +71,7 @@ class Backlog:
             say(f"{target} is left as it was, because pages are missing from this run.")
             return
         self.written += 1
-        if self._reading.faults == faults:  # else every run tries it, and reports it, again
+        if (self._reading.faults, self._run.unanswered) == (faults, unanswered):  # else every run tries it again
             receipt.write(origin, made_from)
 
     def _volumes(self) -> Iterator[tuple[Volume, Path]]:

@@ -15,6 +15,9 @@ from zhudag.cli.options import (
     Inputs,
     ModelOption,
     ProtectedOption,
+    RewriterOption,
+    RewriterUnsureOption,
+    RewriterVolumesOption,
     SourceOption,
     WylieOption,
 )
@@ -52,6 +55,9 @@ def correct(
     form: FormatOption = None,
     store: FillOption = None,
     protected: ProtectedOption = None,
+    rewriter: RewriterOption = None,
+    rewriter_volumes: RewriterVolumesOption = None,
+    rewriter_unsure: RewriterUnsureOption = None,
     wylie: WylieOption = False,
     id_prefix: IdPrefixOption = None,
 ) -> None:
@@ -71,6 +77,7 @@ def correct(
     from zhudag.cli.terminal import plural, say
 
     reading = Reading(inputs, source, wylie=wylie, id_prefix=id_prefix, keyed=store is not None)
+    second = {"rewriter": rewriter, "rewriter_volumes": rewriter_volumes, "rewriter_unsure": rewriter_unsure}
     only_store = store is not None and not out and not form
     path = None if not out or Path(out) in (Path("-"), Path("/dev/stdout")) else Path(out)
     if path and store and path.resolve() == Path(store).resolve():
@@ -78,7 +85,7 @@ def correct(
     if out and path and (out.endswith(("/", os.sep)) or path.is_dir()):
         check_folder(path, inputs)
         form = form or "parquet"
-        with Correcting(model, protected, store, reading.size()) as run:
+        with Correcting(model, protected, store, reading.size(), second) as run:
             (backlog := Backlog(path, form, tier, reading, run)).work()
         say(f"{plural(backlog.written, 'volume')} written to {path}, and {backlog.finished_before:,} finished before.")
     else:
@@ -87,10 +94,12 @@ def correct(
             if not (first := next(entries, None)):  # no need to wait for the model
                 raise ZhudagError("The input has no page to correct. Nothing was written.")
             form = form or _usual_format(path, first)
-            with Correcting(model, protected, store, reading.size()) as run:
+            with Correcting(model, protected, store, reading.size(), second) as run:
                 results = run.results(chain([first], entries))
                 write_results(stream, form, results, tier) if stream else deque(results, 0)
     say(f"{run.tally}" if only_store else f"{run.tally} {_outcome(form, tier, path)}")
+    if run.hearings:
+        say(str(run.hearings), "yellow" if run.hearings.unanswered else "")
     if run.store:
         say(f"The pages and their edits are in the store. Next: {review_command(run.store.location)}")
     reading.check()

@@ -1,6 +1,6 @@
 """A run of `zhudag correct`: pages go through the corrector, are counted, and go into the store if there is one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from functools import cached_property
 from itertools import tee
@@ -25,7 +25,14 @@ _PAGES_A_TRANSACTION = 200
 class Correcting(ExitStack):
     """Opens the store, loads the model and shows progress through `size` bytes, until it is closed."""
 
-    def __init__(self, model: str | None, protected: Path | None, store: str | None, size: int | None) -> None:
+    def __init__(
+        self,
+        model: str | None,
+        protected: Path | None,
+        store: str | None,
+        size: int | None,
+        rewriter_flags: Mapping[str, object],
+    ) -> None:
         super().__init__()
         self.tally, self._done = Tally(), 0
         self.store: Store | None = None
@@ -34,15 +41,21 @@ class Correcting(ExitStack):
                 import zhudag.store
 
                 self.store = stack.enter_context(zhudag.store.Store(store))
-            self._corrector = loading.load_corrector(model, protected)
+            corrector = loading.load_corrector(model, protected)
+            self._corrector, self.hearings = loading.add_rewriter(corrector, protected=protected, **rewriter_flags)
             self._report = stack.enter_context(tracking("Correcting", size))
             self.push(stack.pop_all())
 
     @cached_property
     def identity(self) -> list[str]:
-        """Changes with the releases, the protected terms and the program, as the ids of edit events do."""
+        """Changes with the releases, the rewriter, the protected terms and the program, as event ids do."""
         pages = [Page(id="-", source="ocr", text=""), Page(id="-", source="typed", text="")]
         return [event.event_id for event in self._corrector.correct_pages(pages)]
+
+    @property
+    def unanswered(self) -> int:
+        """How many passages the rewriter has not answered so far."""
+        return self.hearings.unanswered if self.hearings else 0
 
     def results(self, entries: Iterator[Entry]) -> Results:
         """By the time that it ends, all are in the store."""

@@ -51,3 +51,18 @@ ProtectedOption = Annotated[
         metavar="FILE", readable=False, help="Terms never to edit, one a line, as `zhudag export` writes them."
     ),
 ]
+
+RewriterOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MODEL|URL",
+        help="Add suggestions from a text-to-text model (a folder or a Hugging Face id) or an OpenAI-compatible API.",
+    ),
+]
+RewriterVolumesOption = Annotated[
+    str | None, typer.Option(metavar="VOLUME,...", help="Ask the rewriter about these volumes only.")
+]
+RewriterUnsureOption = Annotated[
+    bool | None,
+    typer.Option("--rewriter-unsure", help="Ask the rewriter only about passages where the release is unsure."),
+]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from zhudag.cli.connection import Brokers, Config, LogFormat, Prefix, service, stop_on_signal
-from zhudag.cli.options import ModelOption, ProtectedOption
+from zhudag.cli.options import ModelOption, ProtectedOption, RewriterOption, RewriterUnsureOption, RewriterVolumesOption
 from zhudag.cli.worker import Device, Listen, MaxDeadLetters, OcrModel, TypedModel
 from zhudag.errors import ZhudagError
 
@@ -33,6 +33,9 @@ def replay(
     ocr_model: OcrModel = None,
     typed_model: TypedModel = None,
     protected: ProtectedOption = None,
+    rewriter: RewriterOption = None,
+    rewriter_volumes: RewriterVolumesOption = None,
+    rewriter_unsure: RewriterUnsureOption = None,
     device: Device = None,
     max_dead_letters: MaxDeadLetters = None,
     listen: Listen = None,
@@ -54,7 +57,9 @@ def replay(
     if name is not None:
         check_name(name)
     with service(**flags) as cluster, start_shift(cluster) as shift:
-        request = Request(releases=shift.releases, since=since, volumes=frozenset(volume or ()), shadow=shadow)
+        # With a rewriter it is another replay than without, and neither resumes the other.
+        releases = {profile: release + shift.rewriter_label for profile, release in shift.releases.items()}
+        request = Request(releases=releases, since=since, volumes=frozenset(volume or ()), shadow=shadow)
         plan = plan_replay(cluster, request, name)
         run, covers = Replay(cluster, plan), f"the pages up to {plan.planned:%Y-%m-%d %H:%M} UTC"
         if run.finished:

@@ -1,10 +1,12 @@
 """What a process that corrects pages from Kafka has for its lifetime: a corrector, its health and its metrics."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from zhudag.cli.terminal import progress
+from zhudag.rewriter.opening import Hearings, second_opinion
+from zhudag.rewriter.opinion import Outcome
 from zhudag.stream import routing
 from zhudag.stream.cluster import Cluster
 from zhudag.stream.health import Health
@@ -13,7 +15,7 @@ from zhudag.stream.listener import listening
 from zhudag.stream.log import log
 from zhudag.stream.metrics import Metrics
 from zhudag.stream.worker import Commit
-from zhudag_events import ProfileName
+from zhudag_events import Page, ProfileName
 
 
 @dataclass
@@ -22,6 +24,7 @@ class Shift:
     releases: dict[ProfileName, str]
     health: Health
     metrics: Metrics
+    rewriter_label: str = ""  # `+`, a hash of the rewriter and of its limits, and its name
     events: int = 0
     letters: int = 0
 
@@ -46,4 +49,16 @@ def start_shift(cluster: Cluster) -> Iterator[Shift]:
             corrector = routing.open_corrector(settings)
         releases = Engine(corrector).releases
         metrics.set_releases(releases)
-        yield Shift(corrector, releases, health, metrics)
+        shift = Shift(corrector, releases, health, metrics)
+        if settings.rewriter:
+            with progress("Loading the rewriter"):
+                # However slow it is, a batch ends long before the worker would count as stalled.
+                opinion = second_opinion(corrector.correct_pages, settings, _log_losses, settings.stall_seconds / 2)
+            shift.corrector, shift.rewriter_label = opinion, f"+{opinion.identity[:6]}-{opinion.rewriter.name}"
+        yield shift
+
+
+def _log_losses(page: Page, outcomes: Sequence[Outcome]) -> None:
+    (hearings := Hearings()).add(page, outcomes)
+    if hearings.lost:
+        (log.warning if hearings.unanswered else log.info)(str(hearings), page=page.id)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from zhudag.cli.connection import Brokers, Config, LogFormat, Prefix, UntilIdle, service, stop_on_signal
-from zhudag.cli.options import ModelOption, ProtectedOption
+from zhudag.cli.options import ModelOption, ProtectedOption, RewriterOption, RewriterUnsureOption, RewriterVolumesOption
 
 OcrModel = Annotated[str | None, typer.Option(metavar="M", help="A release for OCR pages only.")]
 TypedModel = Annotated[str | None, typer.Option(metavar="M", help="A release for PDF, EPUB and typed pages only.")]
@@ -26,6 +26,9 @@ def worker(
     ocr_model: OcrModel = None,
     typed_model: TypedModel = None,
     protected: ProtectedOption = None,
+    rewriter: RewriterOption = None,
+    rewriter_volumes: RewriterVolumesOption = None,
+    rewriter_unsure: RewriterUnsureOption = None,
     device: Device = None,
     group: Group = None,
     max_dead_letters: MaxDeadLetters = None,

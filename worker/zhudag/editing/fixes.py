@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from zhudag.editing.rewriting import Change
+from zhudag.editing.rewriting import Change, drops_old_ending
 from zhudag.editing.sheet import Sheet
 from zhudag.model.encoder import Op
 from zhudag.model.tispell import Prediction
@@ -71,8 +71,8 @@ class Fixes:
         written = self._syllables[detail] if op in (Op.RESPELL, Op.INSERT) else ""
         if written == SHAD:
             return op == Op.INSERT  # a lost shad helps in reading the rest, but punctuation is not ours to add
-        if op == Op.RESPELL and self._sheet.pieces.tokens[t] == written + "འ":
-            return False  # ལའ may be the old spelling; it is not protected outright, as OCR also leaves it of ལའང
+        if op == Op.RESPELL and drops_old_ending(self._sheet.pieces.tokens[t], written):
+            return False
         if op == Op.DELETE:
             return self._delete(t, confidence)
         safe = op not in NEVER_CONFIDENT

@@ -1,14 +1,16 @@
 """The span and replacement for each op, touching nothing between the syllables that the op does not need."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from zhudag.text.alphabet import CONSONANTS, IGNORED, SHAD, TSHEG, TSHEGS
+from zhudag.text.alphabet import CONSONANTS, IGNORED, SHAD, SIGNS, TSHEG, TSHEGS
 from zhudag.text.view import Gap, View
 
 Change = tuple[int, int, str]  # start, end, replacement
 
 _MARKS = re.compile(f"[{IGNORED}]+")
+_PLAIN_RUN = re.compile(f"(?:[{CONSONANTS}{SIGNS}][{TSHEGS}]?)+")
 _STACKS = re.compile(f".[^{CONSONANTS}{TSHEGS}]*")
 
 
@@ -38,6 +40,14 @@ class Pieces:
         if _needs_tsheg(self.tokens[t]) and not _needs_tsheg(syllable) and text.startswith(TSHEG + SHAD, end):
             return start, end + 1, written
         return start, end, written
+
+    def replace(self, first: int, last: int, syllables: Sequence[str]) -> Change | None:
+        """Any syllables for a run of tokens that has nothing but letters and single tshegs."""
+        start, end = self.start[first], self.end[last]
+        if not _PLAIN_RUN.fullmatch(self._text(first), start, end):
+            return None
+        _, end, written = self.respell(last, syllables[-1])
+        return start, end, TSHEG.join([*syllables[:-1], written])
 
     def join(self, t: int) -> Change:
         start, end = self.start[t], self.end[t + 1]
@@ -79,6 +89,11 @@ class Pieces:
     def _after_marks(self, t: int) -> int:
         marks = _MARKS.match(self._text(t), self.end[t])
         return marks.end() if marks else self.end[t]
+
+
+def drops_old_ending(token: str, syllable: str) -> bool:
+    """ལའ may be the old spelling of ལ. It is not protected outright, as OCR also leaves it of ལའང."""
+    return token == syllable + "འ"
 
 
 def _needs_tsheg(syllable: str) -> bool:

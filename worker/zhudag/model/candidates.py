@@ -12,7 +12,7 @@ from zhudag.model.keys import EDGE, chain, pick
 from zhudag.model.lexicon import UNKNOWN, Lexicon
 from zhudag.model.ngrams import NgramTable
 from zhudag.model.tokens import Tokens, spread
-from zhudag.rules.protection import Guard
+from zhudag.rules.protection import open_gaps
 from zhudag.rules.spelling import Verdict
 from zhudag.text.view import Gap
 
@@ -80,11 +80,7 @@ def propose(tokens: Tokens, encoding: Encoding, encoder: Encoder, lexicon: Lexic
     syllable = tokens.verdict != Verdict.SHAD
     missing = logsigmoid(encoding.missing)
     fired = editable & (op[:, 1:].logsumexp(1) > FIRES)
-    garbled = tokens.guard == Guard.SUGGEST  # there a digit may be a misread syllable
-    open_gap = (tokens.gap != Gap.FOREIGN) | garbled | garbled.roll(-1)
-    open_gap &= (tokens.gap != Gap.END) & (editable | editable.roll(-1))
-    abridged = (tokens.verdict == Verdict.SANSKRIT) | (tokens.verdict == Verdict.ABBREVIATION)
-    open_gap &= ~(abridged | abridged.roll(-1))  # ཐཾད and ཡོངསུ only seem to lack a syllable
+    open_gap = torch.from_numpy(open_gaps(tokens.view, tokens.checked.verdict, tokens.checked.guard)).to(key.device)
     token, gap = fired.nonzero()[:, 0], (open_gap & (missing > FIRES)).nonzero()[:, 0]
     found = [
         _some(Op.KEEP, 2 * token, op[token, Op.KEEP], key[token]),

@@ -1,0 +1,74 @@
+"""Adds a rewriter's edits to a corrector's events. The corrector's own fixes all stay as they are."""
+
+import math
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import tee
+
+import numpy as np
+
+from zhudag.editing.merging import merge
+from zhudag.rewriter.proposing import Passage, passages_of
+from zhudag.rewriter.replies import STAGE, Discarded, Rewriter, Unanswered
+from zhudag.rules.terms import Terms, touches
+from zhudag.text.sections import sections
+from zhudag_events import Edit, EditEvent, Page, text_sha256
+
+Outcome = list[Edit] | Discarded | Unanswered  # of one passage
+Report = Callable[[Page, Sequence[Outcome]], None]
+
+
+@dataclass(frozen=True)
+class SecondOpinion:
+    first: Callable[[Iterable[Page]], Iterator[EditEvent]]  # a corrector's `correct_pages`
+    rewriter: Rewriter
+    terms: Terms
+    report: Report  # called once for each page that the rewriter was asked about
+    volumes: Collection[str] = ()  # none means all
+    only_unsure: bool = False  # only passages with an edit that is not confident
+    seconds: float = math.inf  # for one call of `correct_pages`; later passages go unanswered
+
+    @property
+    def identity(self) -> str:
+        return text_sha256(repr((self.rewriter.identity, sorted(self.volumes), self.only_unsure, self.terms.sha256)))
+
+    def correct_pages(self, pages: Iterable[Page]) -> Iterator[EditEvent]:
+        deadline = time.monotonic() + self.seconds
+        pages, ahead = tee(pages)
+        for page, event in zip(pages, self.first(ahead), strict=True):
+            asked, stage = self._chosen(page, event), STAGE + self.rewriter.name
+            replies = self.rewriter.rewrite([passage.text for passage in asked], deadline) if asked else []
+            outcomes = [
+                passage.edits(reply, stage) if isinstance(reply, str) else reply
+                for passage, reply in zip(asked, replies, strict=True)
+            ]
+            if asked:
+                self.report(page, outcomes)
+            yield self._merged(page, event, outcomes)
+
+    def _chosen(self, page: Page, event: EditEvent) -> list[Passage]:
+        if event.status == "skipped" or (self.volumes and page.volume not in self.volumes):
+            return []
+        found = [passage for section in sections(page) for passage in passages_of(section)]
+        if not self.only_unsure:
+            return found
+        unsure = np.zeros(len(page.text) + 1, bool)
+        unsure[[edit.start for edit in event.edits if edit.tier != "confident"]] = True
+        return [passage for passage in found if unsure[passage.start : passage.end].any()]
+
+    def _merged(self, page: Page, event: EditEvent, outcomes: Sequence[Outcome]) -> EditEvent:
+        """An edit that so much as touches one of the first fixes may repair the same fault twice, so it is left out."""
+        edits = event.edits
+        if proposed := [edit for outcome in outcomes if isinstance(outcome, list) for edit in outcome]:
+            fixes, covered = [edit for edit in edits if edit.tier != "flagged"], self.terms.cover(page.text)
+            for fix in fixes:
+                covered[2 * fix.start : 2 * fix.end + 1] = True
+            allowed = [edit for edit in proposed if not touches(edit, covered)]
+            supplied = {edit.start for edit in allowed if edit.kind == "missing"}
+            flags = [e for e in edits if e.tier == "flagged" and not (e.kind == "missing" and e.start in supplied)]
+            edits = merge([*fixes, *allowed, *flags], len(page.text))
+        # An endpoint need not answer alike twice, so the id hashes what came of each passage.
+        event_id = text_sha256(f"{event.event_id} {self.identity} {outcomes!r}")
+        status = "edited" if edits else event.status
+        return EditEvent.model_validate(dict(event) | {"event_id": event_id, "edits": edits, "status": status})

@@ -1,0 +1,96 @@
+"""Turns a reply's differences into edits, under the rules and protections that bind the default model."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from zhudag.editing.rewriting import Change, Pieces, drops_old_ending
+from zhudag.rewriter.aligning import Difference, differences
+from zhudag.rewriter.passages import on_one_line, passages
+from zhudag.rewriter.replies import Discarded
+from zhudag.rules.checking import check
+from zhudag.rules.protection import Guard, open_gaps
+from zhudag.rules.spelling import Verdict, verdict
+from zhudag.text.alphabet import TSHEG
+from zhudag.text.sections import Section
+from zhudag.text.view import segment
+from zhudag_events import Edit
+
+CONFIDENCE = 0.5  # of every edit: a rewriter gives no probability that could be calibrated
+
+
+class Passage:
+    """`text` is what the rewriter is asked about. It stands at `start` to `end` in the page."""
+
+    def __init__(self, reading: "_Reading", start: int, end: int) -> None:
+        section, view = reading.section, reading.checked.view
+        self.start, self.end = start + section.shift, end + section.shift
+        self.text, self._reading = on_one_line(section.text[start:end]), reading
+        self.tokens: list[int] = np.flatnonzero((view.start >= start) & (view.end <= end) & ~view.is_shad).tolist()
+
+    def edits(self, reply: str, stage: str) -> list[Edit] | Discarded:
+        """They may overlap. A change that the rules forbid is left out, and the others stand."""
+        reading, section = self._reading, self._reading.section
+        found = differences([reading.pieces.tokens[t] for t in self.tokens], reply)
+        if isinstance(found, Discarded):
+            return found
+        return [
+            Edit(
+                start=change[0] + section.shift,
+                end=change[1] + section.shift,
+                original=section.text[change[0] : change[1]],
+                replacement=change[2],
+                kind=kind,
+                stage=stage,
+                confidence=CONFIDENCE,
+                tier="suggested",
+            )
+            for difference in found
+            for kind, change in self._changes(difference)
+            if change and section.start <= change[0] and change[1] <= section.end
+        ]
+
+    def _changes(self, difference: Difference) -> Iterator[tuple[str, Change | None]]:
+        reading, pieces = self._reading, self._reading.pieces
+        tokens, written = self.tokens[difference.first : difference.last], list(difference.written)
+        old = [pieces.tokens[t] for t in tokens]
+        if not tokens:
+            after = self.tokens[difference.first - 1]
+            if reading.open[after] and reading.allows([], written):
+                yield "missing", pieces.insert(after, TSHEG.join(written))
+        elif len(old) == 2 and written == old[::-1]:
+            if reading.allows(tokens, []) and tokens[1] == tokens[0] + 1:
+                yield "swap", pieces.swap(tokens[0])
+        elif len(old) == len(written) and "".join(old) != "".join(written):
+            for t, syllable in zip(tokens, written, strict=True):
+                if reading.allows([t], [syllable]):
+                    yield "spelling", pieces.respell(t, syllable)
+        elif not written:
+            yield from (("extra", pieces.delete(t)) for t in tokens if reading.allows([t], []))
+        elif reading.allows(tokens, written):
+            kind = "tsheg" if "".join(old) == "".join(written) else "spelling"
+            yield kind, pieces.replace(tokens[0], tokens[-1], written)
+
+
+class _Reading:
+    """A section as the rules see it."""
+
+    def __init__(self, section: Section) -> None:
+        self.section, self.checked = section, check(segment([section.text]), [section.text])
+        self.pieces = Pieces.of(self.checked.view, [section.text])
+        self.open = open_gaps(self.checked.view, self.checked.verdict, self.checked.guard)
+
+    def allows(self, tokens: Sequence[int], written: Sequence[str]) -> bool:
+        old = [self.pieces.tokens[t] for t in tokens]
+        return not (
+            any(self.checked.guard[t] == Guard.KEEP for t in tokens)
+            or any(verdict(syllable) in (Verdict.ILLEGAL, Verdict.FOREIGN_STACK) for syllable in written)
+            or any(drops_old_ending(token, syllable) for token in old for syllable in written)
+        )
+
+
+def passages_of(section: Section) -> list[Passage]:
+    """Those that have a syllable."""
+    reading = _Reading(section)
+    found = (Passage(reading, *span) for span in passages(section.text, section.start, section.end))
+    return [passage for passage in found if passage.tokens]
