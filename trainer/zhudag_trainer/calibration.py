@@ -15,6 +15,7 @@ from zhudag.model.tispell import Prediction
 from zhudag.release import Claim, Thresholds, Tuning, log_odds
 from zhudag.text.view import Gap
 from zhudag_trainer.config import Policy
+from zhudag_trainer.evaluation.measures import Numbers
 from zhudag_trainer.labels import Labels
 from zhudag_trainer.learner import Learner
 from zhudag_trainer.mixing import size
@@ -91,17 +92,25 @@ def _claims(prediction: Prediction, labels: Labels) -> dict[Claim, list[torch.Te
 
 
 def _platt(sets: Sequence[_Outcomes]) -> tuple[float, float]:
-    """Logistic regression of being right on the log-odds, by Newton's method."""
+    """The regression of being right on the log-odds."""
     odds = np.concatenate([log_odds(each.probability) for each in sets])
-    right = np.concatenate([each.right for each in sets])
+    right = np.concatenate([each.right for each in sets]).astype(float)
     weight = np.concatenate(
         [np.full(len(each.right), len(odds) / len(sets) / max(len(each.right), 1)) for each in sets]
     )
     weight = weight.clip(max=5)  # a set with a handful of examples does not speak for thousands
-    inputs, identity = np.stack([odds, np.ones_like(odds)], 1), np.array([1.0, 0.0])
-    fitted = identity * 0
+    slope, intercept = regress(np.stack([odds, np.ones_like(odds)], 1), right, weight, np.array([1.0, 0.0]), _PRIOR)
+    return slope, intercept
+
+
+def regress(
+    inputs: Numbers, right: Numbers, weight: Numbers, expected: Numbers, prior: float, offset: Numbers | float = 0
+) -> list[float]:
+    """Logistic regression by Newton's method. `prior` pulls the coefficients towards `expected`."""
+    fitted = expected * 0
     for _ in range(25):
-        p = 1 / (1 + np.exp(-inputs @ fitted))
-        slope = inputs.T @ (weight * (p - right)) + _PRIOR * (fitted - identity)
-        fitted = fitted - np.linalg.solve(inputs.T * (weight * p * (1 - p)) @ inputs + _PRIOR * np.eye(2), slope)
-    return round(float(fitted[0]), 3), round(float(fitted[1]), 3)
+        p = 1 / (1 + np.exp(-inputs @ fitted - offset))
+        slope = inputs.T @ (weight * (p - right)) + prior * (fitted - expected)
+        step = np.linalg.solve(inputs.T * (weight * p * (1 - p)) @ inputs + prior * np.eye(len(fitted)), slope)
+        fitted = fitted - step / max(np.abs(step).max(), 1)  # a longer step may overshoot
+    return [round(coefficient, 3) for coefficient in fitted.tolist()]

@@ -23,6 +23,12 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
     return Path(info.context or "") / path
 
 
+def _folder_or_id(name: str, info: ValidationInfo) -> str:
+    folder = _beside_config(Path(name), info)
+    return str(folder.resolve()) if folder.is_dir() else name
+
+
+Pretrained = Annotated[str, Field(min_length=1), AfterValidator(_folder_or_id)]  # a folder, or a Hugging Face id
 Share = Annotated[float, Field(ge=0, le=1)]
 Located = Annotated[Path, AfterValidator(_beside_config)]
 
@@ -58,6 +64,14 @@ class Stage(Section, frozen=True):
     patience: PositiveInt | None = None  # checks without a better validation loss, after which the stage stops early
 
 
+class RewriterStage(Stage, frozen=True):
+    """The one stage of a run that fine-tunes a text-to-text model, instead of making a release."""
+
+    base: Pretrained
+    batch: PositiveInt = 512
+    learning_rate: PositiveFloat = 3e-4
+
+
 class Policy(Section, frozen=True):
     """What a profile's tiers must meet on the validation pages."""
 
@@ -72,11 +86,13 @@ class TrainingConfig(Section, frozen=True):
     version: str = Field(pattern=r"^\w[\w.-]*$")
     workdir: Located
     base: str | None = None  # a release to fine-tune
+    backbone: Pretrained | None = None  # an encoder to put under a new model
     seed: int = Field(0, ge=0)
     folds: int = Field(8, ge=2, le=64)
     precision: Literal["auto", "bf16", "fp32"] = "auto"
     clean: list[CleanSource] = []
     pairs: list[PairSource] = Field(min_length=1)
+    confidences: list[Source] = []  # pairs on which to fit OCR confidences; nothing else is learnt from them
     model: dict[str, int | list[int]] = {}  # overrides of TiSpellConfig
     cutter: Stage | None = None
     pretraining: Stage | None = None
@@ -84,21 +100,23 @@ class TrainingConfig(Section, frozen=True):
     ranker: Stage | None = None
     joint: Stage | None = None
     negatives: Stage | None = None
+    rewriter: RewriterStage | None = None
     ocr: Policy = Policy()
     typed: Policy = Policy()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.base is None and not (self.clean and self.cutter and self.encoder and self.ranker):
+        stages = [self.cutter, self.pretraining, self.encoder, self.ranker, self.joint, self.negatives]
+        if self.rewriter and any([*stages, self.base, self.backbone, self.model, self.confidences]):
+            raise ValueError("[rewriter] trains a model of its own; put the settings of a release in another file")
+        if not (self.base or self.rewriter) and not (self.clean and self.cutter and self.encoder and self.ranker):
             raise ValueError("a new model needs [[clean]], [cutter], [encoder] and [ranker]; to fine-tune, set base")
-        if self.base is not None and self.model:
-            raise ValueError("a fine-tuned model has its base's shape; remove [model]")
+        if self.base is not None and (self.model or self.backbone):
+            raise ValueError("a fine-tuned model has its base's shape; remove [model] and backbone")
         shares = {source.name: source.share or 0 for source in self.pairs}
         if len(shares) < len(self.pairs):
             raise ValueError("two [[pairs]] have the same name")
-        for stage in filter(
-            None, (self.cutter, self.pretraining, self.encoder, self.ranker, self.joint, self.negatives)
-        ):
+        for stage in filter(None, [*stages, self.rewriter]):
             if unknown := sorted(stage.shares.keys() - shares.keys()):
                 raise ValueError(f"a stage has a share for '{unknown[0]}', but no [[pairs]] have that name")
             if sum((shares | stage.shares).values()) > 1:
@@ -113,7 +131,7 @@ def load_config(path: Path) -> TrainingConfig:
         raise ZhudagError(f"{path}: {describe_invalid(error)}. docs/training.md lists the settings.") from None
     except (OSError, ValueError) as error:
         raise ZhudagError(f"{path} cannot be read as TOML: {error}") from None
-    for source in (*config.clean, *config.pairs):
+    for source in (*config.clean, *config.pairs, *config.confidences):
         if not source.path.exists():
             raise ZhudagError(
                 f"{path}: there is no {source.path} for '{source.name}'. Paths are relative to this file."

@@ -10,20 +10,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
+from typing import Generic, TypeVar
 
 import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 
 from zhudag.errors import ZhudagError
-from zhudag.model.tispell import TiSpell
-from zhudag_trainer.batches import Batch, Segmented
 from zhudag_trainer.config import Stage
-from zhudag_trainer.learner import Learner
-from zhudag_trainer.mixing import Draw
 from zhudag_trainer.optimizers import optimizers_for
 
-Loss = Callable[[TiSpell, Batch], dict[str, Tensor]]
+Batch = TypeVar("Batch")
 Report = Callable[[float, str], None]  # the share done, and a few words on how it goes
 
 _CHECKPOINT_SECONDS = 60
@@ -32,24 +29,23 @@ _WARM_UP, _DECAY = 0.01, 0.6  # shares of the stage
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Lesson(Generic[Batch]):
     """What one stage trains, and on what."""
 
     part: nn.Module
-    loss: Loss
-    draw: Draw
+    loss: Callable[[Batch], Tensor]
+    draw: Callable[[random.Random], Batch]  # on a GPU, it runs in other processes
     stage: Stage
     seed: str
-    validation: Sequence[Segmented]
+    validation: Sequence[Batch]
 
 
-class _Steps(Dataset[Segmented]):
-    def __init__(self, lesson: Lesson) -> None:
+class _Steps(Dataset[Batch]):
+    def __init__(self, lesson: Lesson[Batch]) -> None:
         self._lesson = lesson
 
-    def __getitem__(self, step: int) -> Segmented:
-        lesson = self._lesson
-        return Segmented.of(*lesson.draw(lesson.stage.batch, random.Random(f"{lesson.seed} {step}")))
+    def __getitem__(self, step: int) -> Batch:
+        return self._lesson.draw(random.Random(f"{self._lesson.seed} {step}"))
 
 
 @dataclass
@@ -67,10 +63,10 @@ class _Progress:
         )
 
 
-def fit(learner: Learner, lesson: Lesson, checkpoint: Path, report: Report) -> None:
-    """Train `lesson.part`, going on from `checkpoint` if there is one."""
-    part, stage, device = lesson.part, lesson.stage, learner.model.device
-    learner.model.requires_grad_(False)
+def fit(model: nn.Module, lesson: Lesson[Batch], checkpoint: Path, report: Report) -> None:
+    """Train `lesson.part` of `model`, going on from `checkpoint` if there is one."""
+    part, stage, device = lesson.part, lesson.stage, next(model.parameters()).device
+    model.requires_grad_(False).eval()  # synthetic pages never repeat, so a pretrained model needs no dropout
     optimizers, progress = optimizers_for(part.requires_grad_(True)), _Progress()
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=device, weights_only=True)
@@ -91,13 +87,13 @@ def fit(learner: Learner, lesson: Lesson, checkpoint: Path, report: Report) -> N
     loader = DataLoader(_Steps(lesson), batch_size=None, sampler=range(progress.step, 1 << 62), num_workers=workers)
     began, saved_at = time.monotonic() - progress.seconds, progress.seconds
     recent: deque[float] = deque(maxlen=200)
-    for segmented in loader:
+    for batch in loader:
         if (done := progress.share(stage)) >= 1:
             break
         for group in (group for optimizer in optimizers for group in optimizer.param_groups):
             group["lr"] = stage.learning_rate * group["boost"] * min(done / _WARM_UP + 0.02, 1, (1 - done) / _DECAY)
         part.zero_grad()
-        loss = _loss(learner, lesson, segmented)
+        loss = lesson.loss(batch)
         loss.backward()
         if not nn.utils.clip_grad_norm_(part.parameters(), 1.0).isfinite():
             raise ZhudagError(f"Training diverged at step {progress.step}. Lower the stage's learning_rate.")
@@ -107,7 +103,7 @@ def fit(learner: Learner, lesson: Lesson, checkpoint: Path, report: Report) -> N
         progress.step, progress.seconds = progress.step + 1, time.monotonic() - began
         if stage.patience and progress.share(stage) * _CHECKS >= len(progress.checks) + 1:
             with torch.no_grad():
-                progress.checks.append(fmean(_loss(learner, lesson, each).item() for each in lesson.validation))
+                progress.checks.append(fmean(lesson.loss(each).item() for each in lesson.validation))
             if progress.checks[-1] == min(progress.checks):
                 progress.best = copy.deepcopy(part.state_dict())
         recent.append(loss.item())
@@ -118,8 +114,3 @@ def fit(learner: Learner, lesson: Lesson, checkpoint: Path, report: Report) -> N
     if progress.best:
         part.load_state_dict(progress.best)
     save()
-
-
-def _loss(learner: Learner, lesson: Lesson, segmented: Segmented) -> Tensor:
-    with learner.autocast():
-        return torch.stack(list(lesson.loss(learner.model, learner.take(segmented)).values())).sum()

@@ -1,5 +1,7 @@
 """What each stage of training minimises. A loss is the sum of the named terms, each per token."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
@@ -13,6 +15,8 @@ from zhudag.text.view import Gap
 from zhudag_trainer.alignment import align
 from zhudag_trainer.batches import Batch
 from zhudag_trainer.labels import Labels, label
+
+Loss = Callable[[TiSpell, Batch], dict[str, Tensor]]
 
 
 def _binary(logits: Tensor, truth: Tensor, where: Tensor | None = None) -> Tensor:

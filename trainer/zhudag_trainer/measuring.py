@@ -1,13 +1,13 @@
 """A release's thresholds and figures, from the validation and test pages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import get_args
 
 from rapidfuzz.distance import Levenshtein
 
 from zhudag.corrector import Corrector
 from zhudag.release import Manifest, Release, Tuning
-from zhudag_events import EditEvent, Figures, Page, ProfileName
+from zhudag_events import EditEvent, Figures, ProfileName
 from zhudag_trainer.calibration import tune
 from zhudag_trainer.config import TrainingConfig
 from zhudag_trainer.evaluation.figures import figures
@@ -35,17 +35,19 @@ def tunings(learner: Learner, config: TrainingConfig, splits: Sequence[Split], s
     return found
 
 
-def _figures(learner: Learner, profiles: dict[ProfileName, Tuning], splits: Sequence[Split]) -> Figures:
-    release = Release(learner.model, Manifest(version="training", profiles=profiles))
-    corrector = Corrector(release, device=str(learner.model.device))
-    test = [pair for split in splits for pair in thinned(split.test)]
-    pairs: list[Pair] = []
-    noisy: list[EditEvent] = []
-    clean: list[EditEvent] = []
-    for fold, batch in learner.batches(test):
+def corrected(
+    learner: Learner, manifest: Manifest, pairs: Sequence[Pair]
+) -> Iterator[tuple[Pair, EditEvent, EditEvent]]:
+    """Each pair with the events of its two sides, made with counts that leave its document out."""
+    corrector = Corrector(Release(learner.model, manifest), device=str(learner.model.device))
+    for fold, batch in learner.batches(pairs):
         learner.leave_out(fold)
-        pairs += batch
-        noisy += corrector.correct_pages(Page(id="test", source=pair.source, text=pair.noisy) for pair in batch)
-        clean += corrector.correct_pages(Page(id="test", source=pair.source, text=pair.clean) for pair in batch)
+        noisy = list(corrector.correct_pages(pair.page(pair.noisy) for pair in batch))
+        yield from zip(batch, noisy, corrector.correct_pages(pair.page(pair.clean) for pair in batch), strict=True)
+
+
+def _figures(learner: Learner, profiles: dict[ProfileName, Tuning], splits: Sequence[Split]) -> Figures:
+    test = [pair for split in splits for pair in thinned(split.test)]
+    pairs, noisy, clean = zip(*corrected(learner, Manifest(version="training", profiles=profiles), test), strict=True)
     name = f"{' + '.join(split.source.name for split in splits)}, test split {Imported(test, []).sha256[:12]}"
     return figures(name, pairs, noisy, clean)

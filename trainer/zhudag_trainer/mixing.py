@@ -31,7 +31,8 @@ def size(pair: Pair) -> int:
 
 def shares(config: TrainingConfig, splits: Sequence[Split]) -> list[float]:
     """Of the pages drawn. Unless the configuration says, the encoder sees each real pair about three times."""
-    budget = max((stage.syllables for stage in (config.encoder, config.ranker, config.joint) if stage), default=1)
+    stages = config.encoder, config.ranker, config.joint, config.rewriter
+    budget = max((stage.syllables for stage in stages if stage), default=1)
     trains = [split.source.share is None and len(split.train) >= FEWEST_TO_TRAIN for split in splits]
     syllables = _EPOCHS * sum(
         size(pair) for split, on in zip(splits, trains, strict=True) if on for pair in split.train

@@ -5,7 +5,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from zhudag.model.backbone import Backbone
+
 _EMBEDDING_BOOST = 3  # most rows are seldom seen, and must learn faster
+_BACKBONE_BOOST = 0.05  # the rate that suits new layers would undo its pretraining
 _MOMENTUM = 0.95
 
 
@@ -41,10 +44,13 @@ def _orthogonal(matrix: Tensor) -> Tensor:
 
 def optimizers_for(part: nn.Module) -> list[torch.optim.Optimizer]:
     """Each parameter group has a `boost`, by which to multiply the learning rate."""
-    tables = [module.weight for module in part.modules() if isinstance(module, nn.Embedding | nn.EmbeddingBag)]
-    others = [parameter for parameter in part.parameters() if not any(parameter is table for table in tables)]
+    backbone = [p for module in part.modules() if isinstance(module, Backbone) for p in module.pretrained.parameters()]
+    own = [parameter for parameter in part.parameters() if not any(parameter is other for other in backbone)]
+    embedded = {module.weight for module in part.modules() if isinstance(module, nn.Embedding | nn.EmbeddingBag)}
+    tables, others = [p for p in own if p in embedded], [p for p in own if p not in embedded]
     hidden = [parameter for parameter in others if parameter.ndim == 2 and min(parameter.shape) >= 16]
     rest = [parameter for parameter in others if not any(parameter is matrix for matrix in hidden)]
     groups: list[dict[str, Any]] = [{"params": tables, "boost": _EMBEDDING_BOOST}, {"params": rest, "boost": 1}]
+    groups += [{"params": backbone, "boost": _BACKBONE_BOOST}] if backbone else []
     adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
     return [adam, Muon([{"params": hidden}], {"boost": 1})]

@@ -15,6 +15,7 @@ from zhudag.model.ngrams import ORDER
 from zhudag.model.tispell import TiSpell
 from zhudag.release import Release
 from zhudag.text.windows import PADDING
+from zhudag_trainer.backbones import on_backbone
 from zhudag_trainer.config import TrainingConfig
 from zhudag_trainer.corpus import CleanPage, Corpus
 from zhudag_trainer.counting import build_tables
@@ -60,8 +61,9 @@ def load_corpus(config: TrainingConfig, splits: Sequence[Split], path: Path, sho
 
 
 def model_config(config: TrainingConfig) -> TiSpellConfig:
-    if unknown := sorted(config.model.keys() - TiSpellConfig.__annotations__.keys()):
-        raise ZhudagError(f"[model] has no setting '{unknown[0]}'. It has: {', '.join(TiSpellConfig.__annotations__)}.")
+    known = [name for name in TiSpellConfig.__annotations__ if name not in ("backbone", "tokenizer")]
+    if unknown := sorted(config.model.keys() - known):
+        raise ZhudagError(f"[model] has no setting '{unknown[0]}'. It has: {', '.join(known)}.")
     shape = TiSpellConfig(**config.model)  # type: ignore[arg-type]
     if not isinstance(shape.steps, list | tuple) or len(shape.steps) < 2 or not set(shape.steps) <= {1, PADDING}:
         raise ZhudagError(f"[model] steps must be a list of at least two steps, each 1 or {PADDING}.")
@@ -78,7 +80,8 @@ def new_learner(
     if base:
         model, tables = base.model, base.model.ngrams.buckets.to(device).expand(config.folds + 1, -1)
     else:
-        model = TiSpell(model_config(config))
+        shape = model_config(config)
+        model = on_backbone(shape, config.backbone) if config.backbone else TiSpell(shape)
         corpus.fill(model.lexicon)
 
         def write(new: Path) -> None:
@@ -88,11 +91,12 @@ def new_learner(
             save_file({"tables": built}, new)
 
         tables = load_file(make_once(path, write))["tables"].to(device)
-    bf16 = _has_bf16(device) if config.precision == "auto" else config.precision == "bf16"
-    return Learner(model.to(device), tables, bf16)
+    return Learner(model.to(device), tables, use_bf16(config, device))
 
 
-def _has_bf16(device: torch.device) -> bool:
+def use_bf16(config: TrainingConfig, device: torch.device) -> bool:
+    if config.precision != "auto":
+        return config.precision == "bf16"
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))

@@ -1,27 +1,28 @@
 """A training run from end to end: read, count, fit each stage, calibrate, measure, and write the release."""
 
-from collections.abc import Callable, Sequence
+import random
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from zhudag.locating import find_release
-from zhudag.release import Manifest, file_sha256, load_release
+from zhudag.release import Manifest, load_release
 from zhudag_trainer.batches import Segmented
 from zhudag_trainer.config import TrainingConfig
 from zhudag_trainer.fitting import Lesson, fit
 from zhudag_trainer.learner import Learner
-from zhudag_trainer.losses import cutter_loss, encoder_loss, joint_loss, ranker_loss
+from zhudag_trainer.losses import Loss, cutter_loss, encoder_loss, joint_loss, ranker_loss
+from zhudag_trainer.materials import Materials
 from zhudag_trainer.measuring import tunings
-from zhudag_trainer.mixing import Mixer, shares
+from zhudag_trainer.mixing import Draw, Mixer
 from zhudag_trainer.negatives import with_negatives
-from zhudag_trainer.pairs import Split, read_pairs
-from zhudag_trainer.preparing import Show, Workdir, load_corpus, model_config, new_learner
+from zhudag_trainer.preparing import Show, model_config, new_learner
 from zhudag_trainer.releases.writing import refuse_existing, write_release
-
-_CHECKED_PAGES = 60  # of each source, for early stopping
+from zhudag_trainer.trusting import by_engine, try_engine
 
 
 def train(
@@ -31,45 +32,41 @@ def train(
     refuse_existing(output)
     shape = model_config(config)
     base = load_release(find_release(config.base)) if config.base else None
-    splits = [read_pairs(source) for source in config.pairs]
-    mix = shares(config, splits)
-    for split, share in zip(splits, mix, strict=True):
-        use = f"{share:.0%} of the pages trained on" if share else "for counting confusions and measuring only"
-        say(f"{split.source.name}: {split.report.summary()}; {use}")
-    clean_hashes = [file_sha256(source.path) for source in config.clean]
-
-    workdir = Workdir(config.workdir)
-    corpus = load_corpus(config, splits, workdir.next("corpus.npz", clean_hashes), show)
-    tables = workdir.next("ngrams.safetensors", config.folds, shape.ngram_buckets)
-    learner = new_learner(config, base, corpus, tables, device, show)
-    pair_hashes = [(split.report.sha256, split.source.profile) for split in splits]
-    weights, origin = [source.weight for source in config.clean], base.manifest.sha256 if base else config.model
-    workdir.next("model", origin, config.seed, weights, pair_hashes, mix)
-    with show("Counting confusions"):
-        mixer = Mixer(config, corpus, splits)
-    _fit_stages(learner, config, mixer, splits, workdir, show)
+    materials = Materials(config, show, say)
+    tables = materials.workdir.next("ngrams.safetensors", config.folds, shape.ngram_buckets)
+    learner = new_learner(config, base, materials.corpus, tables, device, show)
+    materials.workdir.next("model", base.manifest.sha256 if base else config.model, *materials.fingerprint)
+    if config.backbone:
+        materials.workdir.next("backbone", config.backbone, learner.model.config.tokenizer)
+    _fit_stages(learner, materials, show)
 
     with torch.no_grad():  # measure the weights as they will be stored
         for parameter in learner.model.parameters():
             parameter.copy_(parameter.half())
-    profiles = tunings(learner, config, splits, show)
+    profiles = tunings(learner, config, materials.splits, show)
     if base:  # a profile with no pairs of its own here keeps its thresholds, but they are no longer measured
         kept = {name: tuning.model_copy(update={"figures": None}) for name, tuning in base.manifest.profiles.items()}
         profiles = {name: tuning if tuning.figures else kept.get(name, tuning) for name, tuning in profiles.items()}
+    trials = {}
+    for engine, pairs in by_engine([pair for each in materials.with_confidences for pair in each.pairs]).items():
+        with show(f"Fitting the confidences of {engine}"):
+            trials[engine] = try_engine(learner, profiles["ocr"], config.ocr, engine, pairs)
+        say(f"Confidences of {engine}, {trials[engine]}")
     learner.leave_out(None)
-    inherited = base.manifest.training.get("data", []) if base else []
-    training = {"config": _portable(config), "data": inherited + _data(config, clean_hashes, splits)}
-    manifest = Manifest(version=config.version, profiles=profiles, training=training)
+    training = materials.record()
+    training["confidences"] = {engine: asdict(trial) for engine, trial in trials.items()}
+    training["data"][:0] = base.manifest.training.get("data", []) if base else []
+    trusted = {engine: trial.trust for engine, trial in trials.items() if trial.kept}
+    manifest = Manifest(version=config.version, profiles=profiles, confidences=trusted, training=training)
     write_release(learner.model, manifest, output)
     return manifest
 
 
-def _fit_stages(
-    learner: Learner, config: TrainingConfig, mixer: Mixer, splits: Sequence[Split], workdir: Workdir, show: Show
-) -> None:
-    model = learner.model
-    checked = [pair for split in splits for pair in split.validation[:: 1 + len(split.validation) // _CHECKED_PAGES]]
-    validation = [Segmented.of(*batch) for batch in learner.batches(checked)]
+def _fit_stages(learner: Learner, materials: Materials, show: Show) -> None:
+    model, config = learner.model, materials.config
+    with show("Counting confusions"):
+        mixer = Mixer(config, materials.corpus, materials.splits)
+    validation = [Segmented.of(*batch) for batch in learner.batches(materials.checked)]
     for name, part, loss, pages in (
         ("cutter", model.cutter, cutter_loss, mixer.noisy),
         ("pretraining", model.encoder, encoder_loss, mixer.masked),
@@ -80,32 +77,19 @@ def _fit_stages(
     ):
         if stage := getattr(config, name):
             with show(f"Training ({name})") as report:
-                seed, checkpoint = f"{config.seed} {name}", workdir.next(f"{name}.pt", stage)
+                seed, checkpoint = f"{config.seed} {name}", materials.workdir.next(f"{name}.pt", stage)
                 draw = pages(stage)
                 if name == "negatives":
                     draw = with_negatives(learner, draw, stage.syllables, seed, checkpoint.with_suffix(".json"))
-                lesson = Lesson(part, loss, draw, stage, seed, validation)
-                fit(learner, lesson, checkpoint, report)
+                batch = partial(_batch, draw, stage.batch)
+                lesson = Lesson(part, partial(_loss, learner, loss), batch, stage, seed, validation)
+                fit(model, lesson, checkpoint, report)
 
 
-def _portable(config: TrainingConfig) -> dict[str, Any]:
-    """Without this machine's paths."""
-    paths = {"__all__": {"path", "credit"}}
-    settings = config.model_dump(exclude={"workdir": True, "clean": paths, "pairs": paths}, exclude_none=True)
-    return settings | ({"base": Path(config.base).name} if config.base else {})
+def _batch(draw: Draw, syllables: int, rng: random.Random) -> Segmented:
+    return Segmented.of(*draw(syllables, rng))
 
 
-def _data(config: TrainingConfig, clean_hashes: Sequence[str], splits: Sequence[Split]) -> list[dict[str, Any]]:
-    clean = [
-        {"name": source.name, "role": "clean", "file": source.path.name, "sha256": sha256, "credit": source.credit}
-        for source, sha256 in zip(config.clean, clean_hashes, strict=True)
-    ]
-    pairs = [
-        {"name": split.source.name, "role": "pairs", "file": split.source.path.name, "sha256": split.report.sha256}
-        | {
-            "credit": split.source.credit,
-            **{part: len(getattr(split, part)) for part in ("train", "validation", "test")},
-        }
-        for split in splits
-    ]
-    return [*clean, *pairs]
+def _loss(learner: Learner, loss: Loss, segmented: Segmented) -> Tensor:
+    with learner.autocast():
+        return torch.stack(list(loss(learner.model, learner.take(segmented)).values())).sum()

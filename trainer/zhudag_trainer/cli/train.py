@@ -14,7 +14,7 @@ def train(
     ] = None,
     device: Annotated[str | None, typer.Option(help="cpu, cuda or cuda:N. By default, CUDA when present.")] = None,
 ) -> None:
-    """Train a model release. After an interruption, the same command goes on from the last checkpoint."""
+    """Train a release or a rewriter. After an interruption, the same command goes on from the last checkpoint."""
     from zhudag.catalogue import models_folder
     from zhudag.cli.terminal import say, tracking
     from zhudag.settings import load_settings
@@ -25,8 +25,16 @@ def train(
     from zhudag.devices import choose_device
     from zhudag_trainer import training
 
+    chosen = choose_device(settings.device)
+    if run.rewriter:
+        from zhudag_trainer.rewriters import train_rewriter
+
+        folder = output or Path(run.version)  # it is no release, so it stays out of the models folder
+        train_rewriter(run, run.rewriter, folder, chosen, tracking, say)
+        say(f"Wrote the rewriter {folder}. To measure it: zhudag evaluate PAIRS --rewriter {folder}")
+        return
     folder = output or models_folder(settings) / run.version
-    manifest = training.train(run, folder, choose_device(settings.device), tracking, say)
+    manifest = training.train(run, folder, chosen, tracking, say)
     for profile, tuning in manifest.profiles.items():
         if tuning.figures:
             metrics = ", ".join(f"{name} {value:g}" for name, value in tuning.figures.metrics.items())

@@ -39,6 +39,7 @@ def model_card(manifest: Manifest) -> str:
         "## Thresholds",
         "The calibrated confidence that each tier needs. Only confident edits are applied by default.",
         _table(("profile", "confident", "suggested", "flagged"), thresholds),
+        *_confidences(manifest),
         "## Data",
         _data(manifest),
         "## Limits",
@@ -57,6 +58,17 @@ def _figures(manifest: Manifest) -> Iterable[str]:
             yield _table(("metric", "value", "meaning"), rows)
         else:
             yield "Not measured."
+
+
+def _confidences(manifest: Manifest) -> Iterable[str]:
+    for engine, trial in manifest.training.get("confidences", {}).items():
+        yield f"## Confidences of {_cell(engine)}"
+        yield (
+            f"{'Used' if engine in manifest.confidences else 'Ignored'}. On {trial['pages']:,} held-out pages they add"
+            f" {trial['gain'][0]:g} to {trial['gain'][1]:g} points of `ser_cut` (95% interval)."
+        )
+        rows = [(f"`{name}`", *(trial[way][name] for way in ("without", "flat", "swayed"))) for name in trial["flat"]]
+        yield _table(("metric", "without", "with one shift everywhere", "with confidences"), rows)
 
 
 def _data(manifest: Manifest) -> str:

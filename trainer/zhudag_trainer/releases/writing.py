@@ -26,7 +26,7 @@ def write_release(model: "TiSpell", manifest: Manifest, folder: Path) -> None:
         raise ZhudagError(f"The weights {broken[0]} do not fit fp16: training diverged. Lower the learning rate.")
     config = copy.deepcopy(model.config)
     config.architectures = [type(model).__name__]
-    with _new_folder(folder) as draft:
+    with new_folder(folder) as draft:
         config_file, weights_file = (draft / name for name in MODEL_FILES)
         config.to_json_file(config_file)
         weights_file.write_bytes(save({name: value.contiguous() for name, value in weights.items()}, {"format": "pt"}))
@@ -36,7 +36,7 @@ def write_release(model: "TiSpell", manifest: Manifest, folder: Path) -> None:
 
 
 def copy_release(release: Path, folder: Path) -> None:
-    with _new_folder(folder) as draft:
+    with new_folder(folder) as draft:
         for name in (*MODEL_FILES, MANIFEST, *([CARD] if (release / CARD).exists() else [])):
             shutil.copyfile(release / name, draft / name)
         check_release(draft)
@@ -49,7 +49,7 @@ def refuse_existing(folder: Path) -> None:
 
 
 @contextmanager
-def _new_folder(folder: Path) -> Iterator[Path]:
+def new_folder(folder: Path) -> Iterator[Path]:
     refuse_existing(folder)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder.parent) as scratch:

@@ -1,4 +1,6 @@
-"""The model's shape. The defaults fit a release in 30 MB and train in an hour or two on two CPU cores."""
+"""The model's shape. The defaults fit a release in 30 MB and train in a few hours on one CPU core."""
+
+from typing import Any
 
 from transformers import PreTrainedConfig
 
@@ -15,3 +17,5 @@ class TiSpellConfig(PreTrainedConfig):
     steps: list[int] | tuple[int, ...] = (1, 1, 2, 1)  # one convolution each; at most `windows.PADDING`
     query_width: int = 96
     ranker_width: int = 128
+    backbone: dict[str, Any] | None = None  # the configuration of a pretrained encoder, if there is one
+    tokenizer: str = ""  # its tokenizer.json

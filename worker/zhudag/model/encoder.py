@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, relu
 
+from zhudag.model.backbone import Backbone
 from zhudag.model.config import TiSpellConfig
 from zhudag.model.keys import EDGE, chain
 from zhudag.model.lexicon import SPELLING_FEATURES, UNKNOWN, Lexicon, spelling
@@ -74,6 +75,7 @@ class Encoder(nn.Module):
         )
         self.answer_identity = nn.Embedding(lexicon_size, query_width)
         self.answer_letters = nn.EmbeddingBag(SPELLING_FEATURES, query_width, mode="sum")
+        self.backbone = Backbone(config.backbone, config.tokenizer, width) if config.backbone else None
 
     def forward(self, tokens: Tokens, cut: Tensor, is_ocr: Tensor, lexicon: Lexicon, ngrams: NgramTable) -> Encoding:
         """`cut` [T, 2] is the cutter's probability at each token's end and inside it. `is_ocr` is per page."""
@@ -94,7 +96,10 @@ class Encoder(nn.Module):
         packed = windows.pack(tokens.view)
         token, window, row = (torch.from_numpy(a).to(entry.device) for a in (packed.token, packed.window, packed.row))
         real = (token >= 0)[:, None].to(spelt.dtype)
-        x = (spelt + self.facts(torch.cat(facts, 1))).index_select(0, token.clamp(min=0))  # [N, D]
+        x = spelt + self.facts(torch.cat(facts, 1))
+        if self.backbone:
+            x = x + self.backbone(tokens.view)
+        x = x.index_select(0, token.clamp(min=0))  # [N, D]
         for depth, block in enumerate(self.blocks):
             x = block(x, real)
             if depth == 1:
