@@ -92,3 +92,9 @@ def test_a_real_file_gives_its_pages_or_the_right_diagnosis(name):
     pages = list(read_pages([SAMPLES / name], report=errors.append))
     assert (len(pages), len(errors)) == (count, not count)
     assert expected in "".join([*map(str, errors), *(page.text for page in pages)])
+
+
+def test_a_page_converted_from_wylie_outranks_the_unconverted_one(tmp_path):
+    (path := tmp_path / "a.txt").write_text("byang chub\fཀ", encoding="utf-8")
+    pairs = zip(read_pages([path]), read_pages([path], wylie=True), strict=True)
+    assert [(new.id == old.id, new.revision - old.revision) for old, new in pairs] == [(True, 1), (True, 0)]

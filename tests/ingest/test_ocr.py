@@ -96,3 +96,20 @@ def test_a_bad_file_is_refused_with_its_cause(load, name):
     pages, (error,) = load(name, content)
     assert not pages
     assert cause in error
+
+
+def test_a_table_in_page_xml_is_read_in_its_turn(load):
+    def region(tag, text, id):
+        return f'<{tag} id="{id}"><TextLine><TextEquiv><Unicode>{text}</Unicode></TextEquiv></TextLine></{tag}>'
+
+    order = '<ReadingOrder><RegionRefIndexed index="0" regionRef="t"/><RegionRefIndexed index="1" regionRef="r"/>'
+    table = f'<TableRegion id="t">{region("TableCell", "ཀ", "c")}{region("TextRegion", "ཁ", "d")}</TableRegion>'
+    (page,), _ = load(
+        "1.xml", f"<PcGts><Page>{order}</ReadingOrder>{region('TextRegion', 'ག', 'r')}{table}</Page></PcGts>"
+    )
+    assert page.text == "ཀ\nཁ\nག"
+
+
+def test_an_error_of_google_vision_s_with_no_message_is_no_blank_page(load):
+    pages, errors = load("1.json", '{"responses": [{"error": {"code": 3}}]}')
+    assert (pages, "error (3)" in errors[0]) == ([], True)

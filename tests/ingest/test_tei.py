@@ -53,3 +53,8 @@ def test_bad_xml_gives_its_cause_and_no_page(load, cause):
     pages, (error,) = load("text.xml", BAD[cause])
     assert not pages
     assert cause in error
+
+
+def test_a_colophon_s_parts_do_not_run_together(load):
+    (page,), _ = load("a.xml", "<TEI><text><closer><dateline>ཀ</dateline><signed>ཁ</signed></closer></text></TEI>")
+    assert page.text == "ཀ\nཁ"

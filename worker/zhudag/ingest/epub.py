@@ -79,6 +79,8 @@ def _text(name: str, book: ZipFile, member: str) -> Iterator[str]:
             if event.kind == "text":
                 if not unseen and (text := lines.add(event.value.removeprefix(BYTE_ORDER_MARK))):
                     yield text
+            elif event.element == "body":  # which ends a head that was left open
+                unseen = 0
             elif event.element in _UNSEEN:
                 unseen += 1 if event.kind == "start" else -1
             elif _BLOCKS.fullmatch(event.element):

@@ -44,6 +44,7 @@ class _Annotation(_Part):
 
 
 class _Error(_Part):
+    code: int = 0
     message: str = ""
 
 
@@ -67,8 +68,8 @@ def is_vision(item: dict[str, Any]) -> bool:
 
 def vision_sheet(item: dict[str, Any], size: int) -> Sheet:
     response = _Response.model_validate(item)
-    if response.error and response.error.message:
-        raise ValueError(f"Google Vision answered with an error ({response.error.message}). Run OCR on the page again")
+    if response.error and (cause := response.error.message or response.error.code):
+        raise ValueError(f"Google Vision answered with an error ({cause}). Run OCR on the page again")
     full = response.full_text_annotation or _FullText()
     text = full.text or next((annotation.description for annotation in response.text_annotations), "")
     words = (

@@ -17,8 +17,8 @@ def read_page_xml(document: Document) -> Iterator[Sheet]:
     if (page := xml_tree(document.name, document.content).find("Page")) is None:
         raise InputError(document.name, "this PAGE-XML has no Page element. Export it again")
     order = {region: number for number, region in enumerate(_reading_order(page.findall("ReadingOrder")))}
-    regions = sorted(page.iter("TextRegion"), key=lambda region: order.get(region.get("id", ""), len(order)))
-    lines = [line for region in regions for line in _lines(region)]
+    regions = sorted(_regions(page, order, len(order)), key=lambda found: found[0])
+    lines = [line for _, region in regions for line in _lines(region)]
     text = "\n".join(text for text, _ in lines)
     spans = confidence_spans(text, (word for _, words in lines for word in words))
     fields = {"label": page.get("imageFilename") or None, "confidences": spans}
@@ -30,6 +30,15 @@ def _reading_order(members: list[Element]) -> Iterator[str]:
         if region := member.get("regionRef"):
             yield region
         yield from _reading_order(list(member))
+
+
+def _regions(parent: Element, order: dict[str, int], turn: int) -> Iterator[tuple[int, Element]]:
+    """Those with text, and their turns. A table's cells take the table's turn, unless they have their own."""
+    for child in parent:
+        own = order.get(child.get("id", ""), turn)
+        if child.tag in ("TextRegion", "TableCell"):  # the second is Transkribus's
+            yield own, child
+        yield from _regions(child, order, own)
 
 
 def _lines(region: Element) -> list[tuple[str, list[_Reading]]]:

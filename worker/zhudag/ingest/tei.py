@@ -11,7 +11,10 @@ from zhudag.ingest.xml_events import Event, xml_events
 
 _ASIDE = frozenset(["note", "desc", "figDesc", "del", "rdg"])  # not part of the running text
 _SUPERSEDED = frozenset(["orig", "sic", "abbr"])  # within a choice
-_BLOCKS = frozenset(["p", "ab", "div", "head", "l", "lg", "item", "cell", "figure", "fw", "trailer"])
+_BLOCKS = frozenset(
+    {"p", "ab", "div", "head", "l", "lg", "item", "cell", "figure", "fw", "trailer"}
+    | {"opener", "closer", "byline", "dateline", "salute", "signed", "titlePart"}
+)
 _CODE_POINT = re.compile(r"U\+([0-9A-F]{4})")  # one that XML cannot hold, as `write_tei` leaves it
 
 

@@ -25,8 +25,9 @@ def from_wylie(items: Iterable[Entry | InputError]) -> Iterator[Entry | InputErr
         if isinstance(item, Entry):
             try:
                 texts = {name: convert(getattr(item.page, name)) for name in ("text", "before", "after")}
-                kept = item.page.confidences if texts["text"] == item.page.text else ()
-                page = Page.model_validate(dict(item.page) | texts | {"confidences": kept})
+                # One revision more, so that it replaces the same page if that was first read without being converted.
+                new = {"confidences": (), "revision": item.page.revision + 1} if texts["text"] != item.page.text else {}
+                page = Page.model_validate(dict(item.page) | texts | new)
                 item = replace(item, page=page, markup=None)
             except (ValueError, OverflowError) as error:
                 cause = describe_invalid(error) if isinstance(error, ValidationError) else "a bad \\u escape"
