@@ -1,3 +1,4 @@
+import random
 import shutil
 from pathlib import Path
 
@@ -83,3 +84,41 @@ def test_damaged_notes_are_a_fault():
     save("v", BOOK | {".zhudag-ids": "oops"})
     with pytest.raises(InputError, match="zhudag-ids: it is damaged"):
         ids("v")
+
+
+def prose(seed):
+    return "་".join(random.Random(seed).choices("ཀཁགངཅཆཇཉཏཐདནཔཕབམ", k=200))
+
+
+@both
+def test_another_text_under_remembered_file_names_is_another_volume(files):
+    def read(seed, edit=str):
+        save("incoming", {name: edit(prose(f"{seed}{name}")) for name in files})
+        return {page.volume for page in pages("incoming", remember=True)}
+
+    first, second = read(1), read(2)
+    assert first != second
+    assert read(1, lambda text: "ཞ་" + text.replace("ཀ", "ཞ", 5)) == first
+    assert read(2, lambda text: text + "།") == second
+
+
+def test_pages_added_before_a_series_join_its_volume():
+    save("v", {"p900.txt": prose(900), "p901.txt": prose(901)})
+    first = ids("v", remember=True)
+    save("v", {f"p{number}.txt": prose(number) for number in range(60)})
+    assert ids("v", remember=True)[-2:] == first
+
+
+def test_a_text_that_has_become_shorter_withdraws_its_last_pages():
+    save("v", {"book.txt": "ཀ\fཁ\fག\fང"})
+    first = ids("v", remember=True)
+    save("v", {"book.txt": "ཀ\fག"})
+    assert [(page.id, page.text) for page in pages("v", remember=True)] == [
+        *zip(first, ["ཀ", "ག", "", ""], strict=True)
+    ]
+    assert len(pages("v")) == 2
+
+
+def test_a_numbered_file_alone_is_named_after_itself():
+    save("Downloads", {"letter-2.txt": "ཀ"})
+    assert pages("Downloads")[0].volume.startswith("letter-2-")

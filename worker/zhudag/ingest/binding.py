@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from pydantic import ValidationError
 
-from zhudag.ingest.document import Document, Entry, InputError, Placed, Sheet
+from zhudag.ingest.document import Document, Entry, InputError, Markup, Placed, Sheet
 from zhudag.ingest.naming import Naming, Place, series_of
 from zhudag_events import Page, describe_invalid
 
@@ -25,22 +25,31 @@ def loose_in(document: Document, opening: Sequence[Sheet | Entry | InputError]) 
 def bind(
     document: Document, items: Iterator[Sheet | Entry | InputError], naming: Naming
 ) -> Iterator[Entry | InputError]:
-    """A bad page keeps its number, so that mending it changes no other page's id."""
+    """A bad page keeps its number, so that mending it changes no other page's id.
+
+    A text that has become shorter ends in empty pages, or a store would keep its old ending as well as the new.
+    """
     opening = list(islice(items, 2))
     place: Place | None = None
+    last: Sheet | None = None
     for number, item in enumerate(chain(opening, items), 1):
         if isinstance(item, Sheet):
             series = loose_in(document, opening)
             place = place or (
                 naming.of_page(document.path, series) if series and document.path else naming.of_volume(document)
             )
-            item = _entry(document, item, place, number)
+            last, item = item, _entry(document, item, place, number)
         elif isinstance(item, Entry) and (prefix := naming.prefix):
             volume = f"{prefix}/{item.page.volume}" if item.page.volume else prefix
             item = updated(item, id=f"{prefix}/{item.page.id}", volume=volume)
         if isinstance(item, Entry) and document.size != document.packed_size:
             item = replace(item, size=item.size * document.packed_size // max(document.size, 1))
         yield item
+    if place and last and not last.key:
+        markup = last.markup and Markup(b"", (), last.markup.prefix)
+        blank = Sheet("", last.source, size=0, continues=True, is_tei=last.is_tei, markup=markup)
+        for lost in range(number, naming.most_pages(document, place.volume, number)):
+            yield _entry(document, blank, place, lost + 1)
 
 
 def _entry(document: Document, sheet: Sheet, place: Place, number: int) -> Entry | InputError:

@@ -2,26 +2,25 @@
 
 A name holds a hash of the content, so it does not depend on where the files lie, and two volumes never share one.
 That alone would make an edited file a new volume. So a name that has gone into a topic or a store is also noted in the
-files' folder, and from then on the note decides.
+files' folder, and from then on it names whatever there is still much the same text.
 """
 
 import hashlib
-import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from io import BufferedReader
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from zhudag.ingest.document import Document, InputError
+from zhudag.ingest.document import Document
 from zhudag.ingest.files import names_in
+from zhudag.ingest.likeness import is_like, opening_phrases, sample_of
+from zhudag.ingest.notes import Note, Notes
 from zhudag.ingest.opening import unpacked_name
-
-NOTES = ".zhudag-ids"  # on each line, in JSON, a file's name or a series' pattern, and its volume's name
 
 _NUMBER = re.compile(r"\d+(?:x?[ab](?![a-z]))?")  # a page's or a folio's
 
@@ -62,7 +61,8 @@ class Naming:
             key = self._prefixed(unpacked_name(document.path))
         else:
             name = unpacked_name(document.path)
-            key = self._enter(name.parent).name(name.name, lambda: f"{name.stem}-{digest()[:12]}", self._remember)
+            folder, members = self._enter(name.parent), [document.path.name]
+            key = folder.name(name.name, members, lambda: f"{name.stem}-{digest()[:12]}", self._remember)
         return Place(key, key, 1)
 
     def of_page(self, path: Path, series: str) -> Place:
@@ -72,8 +72,20 @@ class Naming:
         if self.prefix:
             volume = self._prefixed(path).rpartition("/")[0]
         else:
-            volume = folder.name(series, lambda: folder.name_by_content(series), self._remember)
+            volume = folder.name(series, positions, lambda: folder.name_by_content(series), self._remember)
         return Place(volume, f"{volume}/{_as_text(unpacked_name(path).name)}", positions.get(path.name, 1))
+
+    def most_pages(self, document: Document, volume: str, pages: int) -> int:
+        """Note how many pages a volume by itself has, and give the most that a topic or a store has had of it."""
+        if not (document.path and self._remember):
+            return pages
+        name = unpacked_name(document.path)
+        notes = self._enter(name.parent).notes
+        if not (note := notes.of(name.name).get(volume)):
+            return pages
+        if pages > note.pages:
+            notes.add(note._replace(pages=pages))
+        return max(pages, note.pages)
 
     def _prefixed(self, path: Path) -> str:
         root = next((root for root in self._roots if path.is_relative_to(root)), path.parent)
@@ -87,7 +99,8 @@ class Naming:
 
 class _Folder:
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.notes = path, Notes(path)
+        self._names: dict[str, str] = {}
 
     @cached_property
     def series(self) -> defaultdict[str | None, dict[str, int]]:
@@ -98,23 +111,20 @@ class _Folder:
             files[name] = len(files) + 1
         return found
 
-    @cached_property
-    def _names(self) -> dict[str, str]:
-        notes = self.path / NOTES
-        try:
-            lines = notes.read_text("utf-8-sig").splitlines() if notes.exists() else []
-            return {files: str(name) for files, name in map(json.loads, filter(str.strip, reversed(lines)))}
-        except (ValueError, TypeError, RecursionError):
-            raise InputError(str(notes), "it is damaged. Restore it, or delete it to name the volumes afresh") from None
-
-    def name(self, files: str, by_content: Callable[[], str], remember: bool) -> str:
+    def name(self, files: str, members: Iterable[str], by_content: Callable[[], str], remember: bool) -> str:
+        """The noted volume that these files still hold, or else a new one. `members` are their names, in order."""
         if files not in self._names:
-            self._names[files] = _as_text(by_content())
-            if remember:
-                # Where no note can be left, the name lasts as long as the content does.
-                with suppress(OSError), (self.path / NOTES).open("a", encoding="utf-8") as notes:
-                    notes.write(json.dumps([files, self._names[files]]) + "\n")
+            noted, name = self.notes.of(files), _as_text(by_content())
+            if name not in noted and (earlier := next(filter(self._holds, reversed(noted.values())), None)):
+                name = earlier.volume
+            if name not in noted and remember:
+                phrases, sampled = opening_phrases(self.path / member for member in members)
+                self.notes.add(Note(files, name, 0, sampled, sample_of(phrases)))
+            self._names[files] = name
         return self._names[files]
+
+    def _holds(self, note: Note) -> bool:
+        return is_like(note.sample, opening_phrases(self.path / name for name in note.sampled)[0])
 
     def name_by_content(self, series: str) -> str:
         digest = hashlib.sha256()
@@ -123,7 +133,9 @@ class _Folder:
                 if (file := self.path / name).is_file():
                     with file.open("rb") as content:
                         digest.update(os.fsencode(name) + hashlib.file_digest(content, "sha256").digest())
-        return f"{self.path.resolve().name}-{digest.hexdigest()[:12]}"
+        files = list(self.series[series])
+        stem = unpacked_name(Path(files[0])).stem if len(files) == 1 else self.path.resolve().name
+        return f"{stem}-{digest.hexdigest()[:12]}"
 
 
 def _as_text(name: str) -> str:
