@@ -72,7 +72,7 @@ class Fetcher:
             with suppress(KafkaException):  # the partition is changing hands; if it stays, the next record tries again
                 self._consumer.seek(TopicPartition(*partition, position))
             return None
-        return Record(*partition, offset, message.key(), message.value())
+        return Record(*partition, offset, message.key(), message.value(), message.timestamp()[1])
 
     def _throttle(self) -> None:
         """A pause outlives a rebalance, so this works out afresh which partitions should be paused."""

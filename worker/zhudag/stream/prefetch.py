@@ -16,6 +16,7 @@ class Record(NamedTuple):
     offset: int
     key: bytes | None = None
     value: bytes | None = None
+    made: int = 0  # its timestamp, in milliseconds since 1970
 
     @property
     def place(self) -> tuple[str, int]:

@@ -4,7 +4,6 @@ The store keeps its own offsets, and commits them with the records. So a new sto
 restored from a backup reads again exactly what it lost.
 """
 
-import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from threading import Event
@@ -61,8 +60,9 @@ def fill_store(
 
 def _sorted_out(cluster: Cluster, batch: list[Record]) -> tuple[list[Dated], list[Unread], int]:
     read, set_aside, unreadable = [], [], 0
-    for made, record in enumerate(batch, time.time_ns()):  # a page's records share a partition, and come in its order
+    for record in batch:
         if record.value is not None:
+            made = record.made * 10**6 + record.offset % 10**6  # the offset orders the records of one millisecond
             raw = Unread(record.topic, made, record.value)
             try:
                 read.append(_decoded(cluster, raw))
