@@ -137,6 +137,14 @@ def test_the_store_is_filled_once_however_often_the_file_is_corrected_edited_or_
     assert stored("my.sqlite") == 250
 
 
+def test_a_file_that_is_older_than_the_stored_text_is_reported(zhudag):
+    write("a.csv", "id,text\n1,ཀ\n2,ག\n")
+    assert "newer text" not in zhudag("correct", "a.csv", "--store", "my.sqlite").err
+    write("a.csv", "id,text\n1,ཁ\n2,ག\n")
+    os.utime("a.csv", (1000, 1000))
+    assert "a newer text for 1 page, such as 1." in zhudag("correct", "a.csv", "--store", "my.sqlite").err
+
+
 def test_a_store_takes_no_second_text_under_one_id(zhudag):
     write("in/a.csv", "id,text\n1,ཀ\n")
     write("in/b.csv", "id,text\n1,ཁ\n")

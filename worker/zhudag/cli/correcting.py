@@ -80,5 +80,15 @@ class Correcting(ExitStack):
 
     def _keep(self, results: list[tuple[Page, EditEvent]]) -> None:
         if self.store and results:
-            self.store.add([page for page, _ in results], [event for _, event in results])
+            from zhudag.store.adding import outranked
+
+            pages = [page for page, _ in results]
+            self.store.add(pages, [event for _, event in results])
+            with self.store.reading() as connection:
+                if older := outranked(connection, pages):
+                    say(
+                        f"The store keeps a newer text for {plural(len(older), 'page')}, such as {older[0].id}."
+                        " To show these instead, save or touch their file again, or raise their `revision`.",
+                        "yellow",
+                    )
         results.clear()

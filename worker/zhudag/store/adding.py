@@ -1,7 +1,7 @@
 """Taking in pages and edit events. Each key keeps its highest-ranked record, so the order of arrival cannot matter."""
 
 import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
@@ -49,6 +49,14 @@ def add_records(connection: Connection, records: Iterable[Dated]) -> None:
         upsert(connection, tables.releases, [{"key": key_of(p, n), "profile": p, "name": n} for p, n in seen])
         if new := texts + events:
             reindex(connection, list({row["page"] for row in new}), {row["key"]: row["decoded"] for row in new})
+
+
+def outranked(connection: Connection, pages: Sequence[Page]) -> list[Page]:
+    """Those of the stored pages for which the store shows another text."""
+    texts = tables.texts
+    rows = select(texts.c.page, texts.c.key).where(texts.c.page.in_([key_of(page.id) for page in pages]))
+    shown = {row.page: row.key for row in connection.execute(rows.order_by(texts.c.rank))}
+    return [page for page in pages if shown[key_of(page.id)] != key_of(page.id, text_sha256(page.text))]
 
 
 def _text_row(page: Page, dated: Dated) -> dict[str, Any]:
