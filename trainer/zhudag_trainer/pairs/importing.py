@@ -56,7 +56,7 @@ def _pair(row: Mapping[str, Any], default_id: str, source: Source | None) -> Pai
     if not (origin := source or labels["source"].lower()):
         raise ValueError(f"nothing says whether the text is OCR or typed. {_NAME_THE_SOURCE}")
     given = {name: label for name, label in labels.items() if label}
-    spans = fields.get("confidences") or ()
+    spans = listed if isinstance(listed := fields.get("confidences"), list) else []  # a CSV's cell holds no spans
     pair = Pair.model_validate(
         {"id": default_id, **given, "source": origin, "noisy": noisy, "clean": clean, "confidences": spans}
     )
