@@ -26,7 +26,7 @@ def write_lines(name, records):
 
 
 def train(zhudag, body):
-    Path("run.toml").write_text(f'version = "mine"\nworkdir = "work"\nfolds = 2\n{PAIRS}{body}')
+    Path("run.toml").write_text(f'version = "mine"\nworkdir = "work"\nfolds = 2\nprecision = "fp32"\n{PAIRS}{body}')
     return zhudag("train", "run.toml", "-o", "mine")
 
 

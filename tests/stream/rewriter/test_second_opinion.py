@@ -39,7 +39,7 @@ def test_a_slow_rewriter_does_not_cost_the_worker_its_partitions(stream, command
 
 
 def test_a_hanging_rewriter_neither_stalls_the_worker_nor_loses_a_page(stream, command, server, monkeypatch):
-    monkeypatch.setenv("ZHUDAG_STALL_SECONDS", "4")
+    monkeypatch.setenv("ZHUDAG_STALL_SECONDS", "6")
     server.answer = lambda passage: None
     stream.publish(PAGES[:1])
     log = command("worker", "--until-idle", "--rewriter", server.url, "--rewriter-volumes", "v0").err
