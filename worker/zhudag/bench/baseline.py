@@ -14,7 +14,7 @@ _RUNS = 3
 def baseline_rate(device: torch.device) -> float:
     """Characters a second of RoBERTa with 6 layers of width 768, in fp32. Random weights time the same."""
     config = RobertaConfig(num_hidden_layers=6, vocab_size=1000, max_position_embeddings=_TOKENS + 2)
-    model, seconds = RobertaModel(config).train(False).to(device), []  # type: ignore[arg-type]
+    model, seconds = RobertaModel(config).train(False).to(device), []
     tokens = torch.randint(3, config.vocab_size, (_WINDOWS[device.type], _TOKENS), device=device)
     for _ in range(_RUNS):
         start = time.perf_counter()
