@@ -48,3 +48,44 @@ def test_the_processes_end_with_their_parent():
     )
     # They share its output, so this returns only once all have ended.
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=300).returncode == -9
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs process groups")
+def test_a_signal_to_the_whole_group_is_for_the_parent_alone():
+    assert (
+        run_with_a_crew("""
+signal.signal(signal.SIGTERM, lambda *_: None)
+def busy(engine, batch):
+    os.killpg(os.getppid(), signal.SIGTERM)
+    return batch
+print(list(Crew(engine, None, 2).map(busy, [[1], [2], [3]])))
+""").stdout
+        == "[1, 2, 3]\n"
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_a_process_killed_half_way_through_its_answer_is_an_error_and_not_a_hang():
+    assert (
+        "process was killed"
+        in run_with_a_crew("""
+def send_half(self, data):
+    os.write(self.fileno(), data[: len(data) // 2])
+    os.kill(os.getpid(), signal.SIGKILL)
+def dies(engine, batch):
+    if batch == [1]:
+        multiprocessing.connection.Connection._send = send_half
+    return batch * 100
+list(Crew(engine, None, 2).map(dies, [[1], [2], [3]]))
+""").stderr
+    )
+
+
+def run_with_a_crew(script):
+    start = """
+import multiprocessing.connection, os, signal, types
+from zhudag.crew import Crew
+engine = types.SimpleNamespace(device=types.SimpleNamespace(type="cpu"))
+"""
+    command = [sys.executable, "-c", start + script]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300, start_new_session=True)

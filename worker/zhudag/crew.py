@@ -1,13 +1,13 @@
 """Spreads batches over processes. Each runs the whole engine, so preparing, inference and editing all overlap."""
 
 import gc
-import multiprocessing
+import multiprocessing.connection
 import os
 import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from itertools import chain, islice
 from threading import Thread
@@ -38,6 +38,7 @@ class Crew:
         if processes > 1 and can_fork(engine.device):
             self._pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _start, (lambda: engine,))
             self._pool.submit(int).result()  # fork now, before the caller has threads and connections
+            _let_go_of_answers(self._pool)  # or a later crew would inherit the pipe
         elif processes > 1:
             self._pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, (make,))
 
@@ -57,10 +58,11 @@ class Crew:
             for batch in batches:
                 running.append(pool.submit(_run, task, batch))
                 if len(running) > self._ahead:
-                    yield from running.popleft().result()
+                    yield from _answer(pool, running.popleft())
             while running:
-                yield from running.popleft().result()
+                yield from _answer(pool, running.popleft())
         except BrokenProcessPool:
+            running.clear()  # the pool is failing them, and Python 3.11's stops short at a cancelled one
             raise EngineFaultError(
                 "A correcting process was killed, most likely for want of memory."
                 " Start again, with fewer processes (ZHUDAG_PROCESSES) if it recurs."
@@ -70,11 +72,28 @@ class Crew:
                 future.cancel()
 
 
+def _answer(pool: ProcessPoolExecutor, future: Future[list[Result]]) -> list[Result]:
+    """The pool waits for ever for the rest of a killed process's answer, unless all the pipe's writers are closed."""
+    while not wait([future], timeout=1).done:
+        processes = list(pool._processes.values())
+        if multiprocessing.connection.wait([process.sentinel for process in processes], timeout=0):
+            for process in processes:
+                process.kill()
+            _let_go_of_answers(pool)
+    return future.result()
+
+
+def _let_go_of_answers(pool: ProcessPoolExecutor) -> None:
+    pool._result_queue._writer.close()  # type: ignore[attr-defined]
+
+
 def _start(make: Callable[[], Engine]) -> None:
     global _engine
     gc.freeze()  # what was inherited is neither copied nor finalised
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if sys.platform != "win32":
+        os.setpgid(0, 0)  # and so is a SIGTERM to its group, as `timeout` sends
     Thread(target=_end_with_parent, daemon=True).start()
     torch.set_num_threads(1)
     _engine = make()
