@@ -29,6 +29,14 @@ def test_a_replay_leaves_the_workers_offsets_alone_and_is_not_repeated(command, 
     assert "differs in: releases" in command("replay", "--model", "other", "--name", "next", status=1).err
 
 
+def test_other_protected_terms_make_another_replay(command, stream, pages, tmp_path):
+    stream.publish(pages(1))
+    command("replay")
+    for terms, outcome in [("ཆོས", "published 1"), ("# a note\nཆོས", "finished already"), ("ཆོས\nབྱད", "published 1")]:
+        (path := tmp_path / "terms.txt").write_text(terms, encoding="utf-8")
+        assert outcome in command("replay", "--protected", str(path)).err
+
+
 def test_a_replay_takes_only_the_time_and_the_volumes_asked_for(command, stream):
     def publish(age):
         stream.publish(Page(id=f"{age} {v} {n}", source="ocr", text="ཀ", volume=v) for v in "ABC" for n in range(20))

@@ -29,7 +29,7 @@ def replay(
     shadow: Annotated[
         bool, typer.Option("--shadow", help="Write to a topic of its own, for `zhudag models diff`.")
     ] = False,
-    name: Annotated[str | None, typer.Option(help="Made from the release and the options above if unset.")] = None,
+    name: Annotated[str | None, typer.Option(help="Made from the release and the other options if unset.")] = None,
     ocr_model: OcrModel = None,
     typed_model: TypedModel = None,
     protected: ProtectedOption = None,
@@ -57,8 +57,8 @@ def replay(
     if name is not None:
         check_name(name)
     with service(**flags) as cluster, start_shift(cluster) as shift:
-        # With a rewriter it is another replay than without, and neither resumes the other.
-        releases = {profile: release + shift.rewriter_label for profile, release in shift.releases.items()}
+        # With other protected terms or another rewriter it is another replay, and neither resumes the other.
+        releases = {profile: release + shift.label for profile, release in shift.releases.items()}
         request = Request(releases=releases, since=since, volumes=frozenset(volume or ()), shadow=shadow)
         plan = plan_replay(cluster, request, name)
         run, covers = Replay(cluster, plan), f"the pages up to {plan.planned:%Y-%m-%d %H:%M} UTC"

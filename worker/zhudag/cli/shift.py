@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from zhudag.cli.terminal import progress
 from zhudag.rewriter.opening import Hearings, second_opinion
 from zhudag.rewriter.opinion import Outcome
+from zhudag.rules.terms import Terms, read_terms
 from zhudag.stream import routing
 from zhudag.stream.cluster import Cluster
 from zhudag.stream.health import Health
@@ -24,7 +25,7 @@ class Shift:
     releases: dict[ProfileName, str]
     health: Health
     metrics: Metrics
-    rewriter_label: str = ""  # `+`, a hash of the rewriter and of its limits, and its name
+    label: str = ""  # of what changes the edits beside the releases: protected terms, or a rewriter and its limits
     events: int = 0
     letters: int = 0
 
@@ -54,7 +55,9 @@ def start_shift(cluster: Cluster) -> Iterator[Shift]:
             with progress("Loading the rewriter"):
                 # However slow it is, a batch ends long before the worker would count as stalled.
                 opinion = second_opinion(corrector.correct_pages, settings, _log_losses, settings.stall_seconds / 2)
-            shift.corrector, shift.rewriter_label = opinion, f"+{opinion.identity[:6]}-{opinion.rewriter.name}"
+            shift.corrector, shift.label = opinion, f"+{opinion.identity[:6]}-{opinion.rewriter.name}"
+        elif settings.protected and (terms := Terms(read_terms(settings.protected))):
+            shift.label = f"+{terms.sha256[:6]}-terms"
         yield shift
 
 
