@@ -5,6 +5,7 @@ import multiprocessing.connection
 import os
 import signal
 import sys
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor, wait
@@ -41,6 +42,8 @@ class Crew:
             _let_go_of_answers(self._pool)  # or a later crew would inherit the pipe
         elif processes > 1:
             self._pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, (make,))
+        if self._pool:  # left to wind itself down, a pool can race with Python's exit and print a traceback
+            weakref.finalize(self, self._pool.shutdown, cancel_futures=True)
 
     def map(self, task: Task[Result], batches: Iterable[list[Page]]) -> Iterator[Result]:
         """The results in order. A lone batch stays in this process, whose threads answer it sooner."""
