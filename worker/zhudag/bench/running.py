@@ -60,14 +60,14 @@ def run(
         for number, workload in enumerate(workloads):
             report(number / len(workloads) / 2, f"the library on {workload.name}")
             timings.append(_in_process(corrector, alone, release, workload))
+    on_cpu = Corrector(settings.model, device="cpu") if device.type == "cuda" else None
     start = min(interfaces.command_seconds(settings, Workload.of("", workloads[0].pages, 1).pages) for _ in range(2))
     for number, (workload, timing) in enumerate(zip(workloads, timings, strict=True)):
         report((1 + number / len(workloads)) / 2, f"the commands on {workload.name}")
         seconds = interfaces.command_seconds(settings, workload.pages) - start
         timing.command = workload.characters / seconds if seconds > start / 10 else None
         timing.worker = interfaces.worker_rate(settings, corrector, workload) if kafka else None
-        if device.type == "cuda":
-            timing.differs_from_cpu = difference(corrector, Corrector(settings.model, device="cpu"), workload)
+        timing.differs_from_cpu = difference(corrector, on_cpu, workload) if on_cpu else None
     report(1, "the published TiSpell")
     return Results(
         release=corrector.version,

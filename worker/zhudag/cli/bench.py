@@ -7,6 +7,7 @@ import typer
 
 from zhudag.cli.connection import AsJson, Config
 from zhudag.cli.options import ModelOption
+from zhudag.cli.worker import Device
 from zhudag.errors import ZhudagError
 
 _CHARACTERS_A_PROCESS = {"cpu": 300_000, "cuda": 4_000_000}
@@ -18,7 +19,7 @@ def bench(
         typer.Argument(metavar="INPUT", help="Files or folders, each timed apart. By default, the demo's prayers."),
     ] = None,
     model: ModelOption = None,
-    device: Annotated[str | None, typer.Option(help="cpu, cuda or cuda:N. By default, CUDA when present.")] = None,
+    device: Device = None,
     kafka: Annotated[bool, typer.Option("--kafka", help="Also time the worker, on topics of its own.")] = False,
     price: Annotated[float | None, typer.Option(min=0, help="Of an hour of this machine, to cost a full pass.")] = None,
     characters: Annotated[int | None, typer.Option(min=1, max=10**9, help="To time, of each input.")] = None,

@@ -37,9 +37,6 @@ class Destination:
         elif path is None:
             yield sys.stdout.buffer
             sys.stdout.buffer.flush()
-        elif path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
-            with path.open("wb") as stream:
-                yield stream
         else:
             with replacing(path) as draft:
                 yield cast(BinaryIO, draft)

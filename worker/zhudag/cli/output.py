@@ -38,17 +38,17 @@ def _standard_output(reading: Reading) -> Iterator[IO[bytes]]:
 @contextmanager
 def _file(out: Path, reading: Reading) -> Iterator[IO[bytes]]:
     _check(out, reading)
-    if out.exists() and not out.is_file():  # a device or a pipe cannot be replaced
-        with out.open("wb") as stream:
-            yield stream
-    else:
-        with replacing(out, lambda target: _spare(out, target) if reading.faults else target) as stream:
-            yield stream
+    with replacing(out, lambda target: _spare(out, target) if reading.faults else target) as stream:
+        yield stream
 
 
 @contextmanager
 def replacing(out: Path, instead: Callable[[Path], Path | None] = lambda target: target) -> Iterator[IO[bytes]]:
     """Yield a draft that becomes `out` once it is whole. If that exists, `instead` says where it goes, if anywhere."""
+    if out.exists() and not out.is_file():  # a device or a pipe cannot be replaced
+        with out.open("wb") as device:
+            yield device
+        return
     target = out.resolve()
     draft = target.with_name(f".zhudag-{secrets.token_hex(6)}.tmp")  # hidden, so never read as an input
     try:

@@ -10,6 +10,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp
 
 from zhudag.errors import ZhudagError
+from zhudag.lists import read_lines
 from zhudag.review.serving import is_loopback
 
 SHORTEST_PASSWORD = 12
@@ -26,14 +27,8 @@ _HEADERS = {
 
 def read_users(path: Path) -> dict[str, str]:
     """Passwords by name, from NAME:PASSWORD lines. Empty lines and those that begin with # are left out."""
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except OSError as error:
-        raise ZhudagError(f"Cannot read the users in {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise ZhudagError(f"The users in {path} are not UTF-8. Save the file as UTF-8.") from None
     users: dict[str, str] = {}
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(read_lines(path, "users"), 1):
         name, _, password = (part.strip() for part in line.partition(":"))
         if not line.strip() or name.startswith("#"):
             continue

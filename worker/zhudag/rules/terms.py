@@ -1,12 +1,14 @@
 """Terms that the user protects: no edit may change one, however sure the model is."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from zhudag.errors import ZhudagError
+from zhudag.lists import read_lines
 from zhudag.text.view import Mask, segment
 from zhudag_events import Edit, text_sha256
 
@@ -16,14 +18,10 @@ LONGEST = 64  # syllables in a term
 
 def read_terms(path: Path) -> list[str]:
     """One term a line, in UTF-8. Empty lines, and comments after a #, are left out."""
-    try:
+    with suppress(OSError):  # reported when it is read
         if path.stat().st_size > MOST_BYTES:
             raise ZhudagError(f"{path} is over {MOST_BYTES >> 20} MiB, too large for a list of protected terms.")
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except OSError as error:
-        raise ZhudagError(f"Cannot read the protected terms in {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise ZhudagError(f"The protected terms in {path} are not UTF-8. Save the file as UTF-8.") from None
+    lines = read_lines(path, "protected terms")
     terms = {number: line.partition("#")[0].strip() for number, line in enumerate(lines, 1)}
     terms = {number: term for number, term in terms.items() if term}
     for (number, term), syllables in zip(terms.items(), _syllables(list(terms.values())), strict=True):
