@@ -10,7 +10,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pyarrow
 import pyarrow.parquet
 
-from zhudag.writing.tei import write_tei
+from zhudag.writers.tei import write_tei
 from zhudag_events import Page
 
 Pages = Sequence[str]

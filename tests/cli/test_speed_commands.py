@@ -3,7 +3,7 @@ import json
 import pytest
 
 from zhudag import Corrector
-from zhudag.bench import running
+from zhudag.bench import run
 from zhudag.bench.workloads import built_in, resized
 from zhudag.samples import CLEAN, PAGES
 from zhudag_events import MAX_PAGE_CHARACTERS
@@ -50,5 +50,5 @@ def test_resizing_keeps_the_text():
 def test_the_comparison_of_devices_sees_a_difference():
     heavy, usual = built_in(2000)[2], Corrector("shipped")
     careful = Corrector("shipped", terms=heavy.pages[0].text.replace("\n", "").split("་")[5:60:2])
-    assert running.difference(usual, usual, heavy) == 0
-    assert 0 < running.difference(careful, usual, heavy) < 100
+    assert run.difference(usual, usual, heavy) == 0
+    assert 0 < run.difference(careful, usual, heavy) < 100

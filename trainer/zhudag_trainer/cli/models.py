@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, get_args
 
 import typer
 
-from zhudag.cli.connection import Config
-from zhudag.cli.diff import diff
+from zhudag.cli.commands.diff import diff
+from zhudag.cli.context import Config
 from zhudag.errors import ZhudagError
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from rich import box
 from rich.table import Column, Table
 from rich.text import Text
 
-from zhudag.bench.running import Results, Timing
+from zhudag.bench.run import Results, Timing
 
 CORPUS = 30e9  # characters, as BDRC holds
 

@@ -30,7 +30,7 @@ def _zhudag(
 
 def build_app() -> typer.Typer:
     """The built-in commands, then those of every Typer app in the `zhudag.commands` entry-point group."""
-    from zhudag.cli import bench, correct, demo, detect, export, review, store, stream
+    from zhudag.cli.commands import bench, correct, demo, detect, export, review, store, stream
 
     app = typer.Typer(
         callback=_zhudag,

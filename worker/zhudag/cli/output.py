@@ -11,12 +11,12 @@ from itertools import count
 from pathlib import Path
 from typing import IO
 
-from zhudag.cli.forms import BY_SUFFIX
-from zhudag.cli.inputs import Reading
 from zhudag.cli.terminal import say
 from zhudag.errors import ZhudagError
 from zhudag.ingest.formats import SUFFIXES
 from zhudag.ingest.opening import PACKERS
+from zhudag.offline.inputs import Reading
+from zhudag.writers.dispatch import BY_SUFFIX
 
 
 @contextmanager

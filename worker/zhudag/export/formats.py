@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 from zhudag.export.selection import corrected
 from zhudag.store.marks import Mark
 from zhudag.store.proofs import Proof
-from zhudag.writing import tei
+from zhudag.writers import tei
 from zhudag_events import Edit, text_sha256
 
 Pages = Iterable[tuple[Proof, list[Mark]]]

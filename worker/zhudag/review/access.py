@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp
 
 from zhudag.errors import ZhudagError
-from zhudag.lists import read_lines
+from zhudag.files import read_lines
 from zhudag.review.serving import is_loopback
 
 SHORTEST_PASSWORD = 12

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from zhudag.errors import ZhudagError
-from zhudag.lists import read_lines
+from zhudag.files import read_lines
 from zhudag.text.view import Mask, segment
 from zhudag_events import Edit, text_sha256
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from zhudag.cli.connection import Config
-from zhudag.cli.store import Location, open_store
+from zhudag.cli.commands.store import Location, open_store
+from zhudag.cli.context import Config
 
 
 def review(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from zhudag.ingest.document import Markup, Run
-from zhudag.writing.tei import choice
+from zhudag.writers.tei import choice
 from zhudag_events import Edit
 
 

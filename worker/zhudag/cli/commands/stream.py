@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from zhudag.cli import dead_letters, replay, status, worker
-from zhudag.cli.connection import Brokers, Config, Prefix, UntilIdle, connect, stop_on_signal
-from zhudag.cli.ingest import ingest
+from zhudag.cli.commands import dead_letters, replay, status, worker
+from zhudag.cli.commands.ingest import ingest
+from zhudag.cli.context import Brokers, Config, Prefix, UntilIdle, connect, stop_on_signal
 
 app = typer.Typer()
 topics = typer.Typer(no_args_is_help=True, help="Set up the Kafka topics.")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from zhudag.cli.connection import Brokers, Config, LogFormat, Prefix, UntilIdle, service, stop_on_signal
+from zhudag.cli.context import Brokers, Config, LogFormat, Prefix, UntilIdle, service, stop_on_signal
 from zhudag.cli.options import ModelOption, ProtectedOption, RewriterOption, RewriterUnsureOption, RewriterVolumesOption
 
 OcrModel = Annotated[str | None, typer.Option(metavar="M", help="A release for OCR pages only.")]

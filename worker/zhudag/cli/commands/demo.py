@@ -29,12 +29,12 @@ def demo(
 
     from zhudag import samples
     from zhudag.cli.display import describe_edits, results_console
-    from zhudag.cli.inputs import Reading
     from zhudag.cli.loading import load_corrector
     from zhudag.cli.rendering import review_command
     from zhudag.cli.tally import Tally
     from zhudag.cli.terminal import progress, say
     from zhudag.errors import ZhudagError
+    from zhudag.offline.inputs import Reading
     from zhudag.settings import load_settings
     from zhudag.store import Store
     from zhudag.stream.demo import run_demo

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from zhudag.cli.connection import AsJson, Config
+from zhudag.cli.commands.worker import Device
+from zhudag.cli.context import AsJson, Config
 from zhudag.cli.options import ModelOption
-from zhudag.cli.worker import Device
 from zhudag.errors import ZhudagError
 
 _CHARACTERS_A_PROCESS = {"cpu": 300_000, "cuda": 4_000_000}
@@ -32,17 +32,17 @@ def bench(
     from zhudag.bench.workloads import Workload, built_in, resized
     from zhudag.catalogue import models_folder
     from zhudag.cli.display import results_console
-    from zhudag.cli.inputs import Reading
     from zhudag.cli.logs import start_logging
     from zhudag.cli.terminal import printable, say, tracking
     from zhudag.locating import find_release
+    from zhudag.offline.inputs import Reading
     from zhudag.settings import load_settings
 
     settings = load_settings(config, model=model, device=device)
     folder = find_release(settings.model, models_folder(settings))
     settings = settings.model_copy(update={"model": str(folder), "protected": None})
 
-    from zhudag.bench import report, running
+    from zhudag.bench import report, run
     from zhudag.corrector import Corrector
     from zhudag.release import load_release
     from zhudag.stream.cluster import Cluster
@@ -62,7 +62,7 @@ def bench(
         reading.check()
     workloads += resized(workloads[0])
     with tracking("Timing") as progress:
-        results = running.run(corrector, load_release(folder), settings, workloads, kafka=kafka, report=progress)
+        results = run.run(corrector, load_release(folder), settings, workloads, kafka=kafka, report=progress)
     if as_json:
         print(results.model_dump_json(indent=2))
         return

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, get_args
 
 import typer
 
-from zhudag.cli.connection import Brokers, Config, Prefix, connect
+from zhudag.cli.context import Brokers, Config, Prefix, connect
 from zhudag.errors import ZhudagError
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from zhudag.ingest import paging, read_entries, read_pages
-from zhudag.writing.markup import with_choices
-from zhudag.writing.tei import write_tei
+from zhudag.writers.markup import with_choices
+from zhudag.writers.tei import write_tei
 from zhudag_events import Edit, Page, TextMismatchError
 
 quick = settings(derandomize=True, max_examples=200, deadline=None, database=None)

@@ -68,13 +68,13 @@ def correct(
     from collections import deque
     from contextlib import nullcontext
 
-    from zhudag.cli.backlog import Backlog, check_folder
-    from zhudag.cli.correcting import Correcting
-    from zhudag.cli.forms import write_results
-    from zhudag.cli.inputs import Reading
     from zhudag.cli.output import open_output
     from zhudag.cli.rendering import review_command
     from zhudag.cli.terminal import plural, say
+    from zhudag.offline.inputs import Reading
+    from zhudag.offline.resume import Backlog, check_folder
+    from zhudag.offline.run import Correcting
+    from zhudag.writers.dispatch import write_results
 
     reading = Reading(inputs, source, wylie=wylie, id_prefix=id_prefix, keyed=store is not None)
     second = {"rewriter": rewriter, "rewriter_volumes": rewriter_volumes, "rewriter_unsure": rewriter_unsure}
@@ -106,7 +106,7 @@ def correct(
 
 
 def _usual_format(out: Path | None, first: "Entry") -> Format:
-    from zhudag.cli.forms import BY_SUFFIX
+    from zhudag.writers.dispatch import BY_SUFFIX
 
     if out:
         return BY_SUFFIX.get(out.suffix.lower(), "text")

@@ -1,7 +1,7 @@
 """`zhudag status`: lag, releases in use, and replays."""
 
-from zhudag.cli.connection import AsJson, Brokers, Config, Prefix, connect
-from zhudag.cli.worker import Group
+from zhudag.cli.commands.worker import Group
+from zhudag.cli.context import AsJson, Brokers, Config, Prefix, connect
 
 
 def status(

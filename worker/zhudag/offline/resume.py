@@ -10,15 +10,15 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
-from zhudag.cli.correcting import Correcting
-from zhudag.cli.forms import BY_SUFFIX, write_results
-from zhudag.cli.inputs import Reading
 from zhudag.cli.options import Format
 from zhudag.cli.output import replacing
 from zhudag.cli.terminal import say
 from zhudag.errors import ZhudagError
 from zhudag.ingest import STANDARD_INPUT, InputError
 from zhudag.ingest.volumes import Volume, find_volumes
+from zhudag.offline.inputs import Reading
+from zhudag.offline.run import Correcting
+from zhudag.writers.dispatch import BY_SUFFIX, write_results
 from zhudag_events import ApplyTier, text_sha256
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from zhudag.cli.connection import Brokers, Config, LogFormat, Prefix, UntilIdle, service, stop_on_signal
+from zhudag.cli.context import Brokers, Config, LogFormat, Prefix, UntilIdle, service, stop_on_signal
 
 if TYPE_CHECKING:
     from zhudag.store import Store

@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from zhudag.cli.connection import Config
-from zhudag.cli.store import Location, open_store
+from zhudag.cli.commands.store import Location, open_store
+from zhudag.cli.context import Config
 
 
 def export(
@@ -43,7 +43,7 @@ def export(
     """Write the store's texts with their accepted edits, as text, TEI, JSON Lines or training pairs."""
     from zhudag.cli.destination import Destination
     from zhudag.cli.terminal import plural, progress, say
-    from zhudag.export.exporting import export_pages, export_terms, format_of
+    from zhudag.export.export import export_pages, export_terms, format_of
 
     out = Path(target) if target and target != "-" else None
     with open_store(location, config) as store, store.reading() as connection:

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from zhudag.cli import loading
-from zhudag.cli.forms import Results
 from zhudag.cli.rendering import title_of
 from zhudag.cli.tally import Tally
 from zhudag.cli.terminal import plural, say, tracking
 from zhudag.ingest import Entry
 from zhudag.ingest.diagnosis import LOOKS_LIKE_WYLIE
+from zhudag.writers.dispatch import Results
 from zhudag_events import EditEvent, Page
 
 if TYPE_CHECKING:

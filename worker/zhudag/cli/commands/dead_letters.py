@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from zhudag.cli.connection import AsJson, Brokers, Config, Prefix, connect
+from zhudag.cli.context import AsJson, Brokers, Config, Prefix, connect
 from zhudag.errors import ZhudagError
 
 if TYPE_CHECKING:

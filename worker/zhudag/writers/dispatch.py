@@ -11,8 +11,8 @@ from zhudag.cli.rendering import as_json_line, as_text, title_of
 from zhudag.cli.terminal import plural, printable, say
 from zhudag.errors import ZhudagError
 from zhudag.ingest import Entry
-from zhudag.writing.markup import with_choices
-from zhudag.writing.tei import write_tei
+from zhudag.writers.markup import with_choices
+from zhudag.writers.tei import write_tei
 from zhudag_events import ApplyTier, Edit, EditEvent, apply
 
 Results = Iterator[tuple[Entry, EditEvent]]
@@ -30,7 +30,7 @@ BY_SUFFIX: dict[str, Format] = {
 
 def write_results(out: IO[bytes], form: Format, results: Results, tier: ApplyTier) -> None:
     if form == "parquet":
-        from zhudag.writing.parquet import write_parquet
+        from zhudag.writers.parquet import write_parquet
 
         if out.isatty():
             raise ZhudagError("Parquet is not for a terminal. Name a file or a folder with -o.")

@@ -26,9 +26,9 @@ def detect(
 
     from zhudag.catalogue import models_folder
     from zhudag.cli.display import results_console
-    from zhudag.cli.inputs import Reading, input_pages
     from zhudag.cli.terminal import progress
     from zhudag.locating import find_release
+    from zhudag.offline.inputs import Reading, input_pages
     from zhudag.settings import load_settings
 
     settings = load_settings(model=model)

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from zhudag.cli.connection import Brokers, Config, LogFormat, Prefix, service, stop_on_signal
+from zhudag.cli.commands.worker import Device, Listen, MaxDeadLetters, OcrModel, TypedModel
+from zhudag.cli.context import Brokers, Config, LogFormat, Prefix, service, stop_on_signal
 from zhudag.cli.options import ModelOption, ProtectedOption, RewriterOption, RewriterUnsureOption, RewriterVolumesOption
-from zhudag.cli.worker import Device, Listen, MaxDeadLetters, OcrModel, TypedModel
 from zhudag.errors import ZhudagError
 
 

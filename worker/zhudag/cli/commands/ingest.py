@@ -1,6 +1,6 @@
 """`zhudag ingest`: publish the pages of files to Kafka."""
 
-from zhudag.cli.connection import Brokers, Config, Prefix, connect
+from zhudag.cli.context import Brokers, Config, Prefix, connect
 from zhudag.cli.options import IdPrefixOption, Inputs, SourceOption, WylieOption
 
 
@@ -14,8 +14,8 @@ def ingest(
     config: Config = None,
 ) -> None:
     """Publish the pages of files to Kafka, for a worker to correct."""
-    from zhudag.cli.inputs import Reading, input_pages
     from zhudag.cli.terminal import plural, say
+    from zhudag.offline.inputs import Reading, input_pages
     from zhudag.stream.publishing import Publisher
 
     publisher = Publisher(connect(config, brokers=brokers, topic_prefix=topic_prefix))
