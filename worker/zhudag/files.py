@@ -1,6 +1,12 @@
-"""The lists that users keep in text files, an entry on each line."""
+"""Reading the lists that users keep in text files, and writing a file whole or not at all."""
 
+import os
+import secrets
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from zhudag.errors import ZhudagError
 
@@ -13,3 +19,36 @@ def read_lines(path: Path, entries: str) -> list[str]:
         raise ZhudagError(f"Cannot read the {entries} in {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise ZhudagError(f"The {entries} in {path} are not UTF-8. Save the file as UTF-8.") from None
+
+
+@contextmanager
+def atomic_path(out: Path, instead: Callable[[Path], Path | None] = lambda target: target) -> Iterator[Path]:
+    """Yield a name for a file or a folder, which is renamed to `out` if the block ends well, and else removed.
+
+    If `out` exists by then, `instead` says where the draft goes, if anywhere. A folder replaces only an empty one.
+    """
+    target = out.resolve()
+    draft = target.with_name(f".zhudag-{secrets.token_hex(6)}.tmp")  # hidden, so never read as an input
+    try:
+        yield draft
+        if final := instead(target) if target.exists() else target:
+            draft.replace(final)
+    finally:
+        shutil.rmtree(draft) if draft.is_dir() else draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_write(out: Path, instead: Callable[[Path], Path | None] = lambda target: target) -> Iterator[BinaryIO]:
+    """Yield a stream whose bytes become `out` once they are all on disk. `instead` is as for `atomic_path`."""
+    if out.exists() and not out.is_file():  # a device or a pipe cannot be replaced
+        with out.open("wb") as device:
+            yield device
+        return
+    if not os.access(folder := out.resolve().parent, os.W_OK) or not folder.is_dir():
+        raise ZhudagError(f"Cannot write {out}. Check that its folder exists and is yours.")
+    with atomic_path(out, instead) as draft, draft.open("xb") as stream:
+        if out.exists():
+            shutil.copymode(out, draft)
+        yield stream
+        stream.flush()
+        os.fsync(stream.fileno())

@@ -8,9 +8,9 @@ from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from zhudag.cli.output import replacing
 from zhudag.cli.terminal import printable
 from zhudag.errors import ZhudagError
+from zhudag.files import atomic_write
 
 
 @dataclass
@@ -38,5 +38,5 @@ class Destination:
             yield sys.stdout.buffer
             sys.stdout.buffer.flush()
         else:
-            with replacing(path) as draft:
+            with atomic_write(path) as draft:
                 yield cast(BinaryIO, draft)

@@ -1,10 +1,8 @@
 """Where `correct` writes. A file appears whole or not at all, and never in place of an input."""
 
 import os
-import secrets
-import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import UnsupportedOperation
 from itertools import count
@@ -13,6 +11,7 @@ from typing import IO
 
 from zhudag.cli.terminal import say
 from zhudag.errors import ZhudagError
+from zhudag.files import atomic_write
 from zhudag.ingest.formats import SUFFIXES
 from zhudag.ingest.opening import PACKERS
 from zhudag.offline.inputs import Reading
@@ -38,34 +37,8 @@ def _standard_output(reading: Reading) -> Iterator[IO[bytes]]:
 @contextmanager
 def _file(out: Path, reading: Reading) -> Iterator[IO[bytes]]:
     _check(out, reading)
-    with replacing(out, lambda target: _spare(out, target) if reading.faults else target) as stream:
+    with atomic_write(out, lambda target: _spare(out, target) if reading.faults else target) as stream:
         yield stream
-
-
-@contextmanager
-def replacing(out: Path, instead: Callable[[Path], Path | None] = lambda target: target) -> Iterator[IO[bytes]]:
-    """Yield a draft that becomes `out` once it is whole. If that exists, `instead` says where it goes, if anywhere."""
-    if out.exists() and not out.is_file():  # a device or a pipe cannot be replaced
-        with out.open("wb") as device:
-            yield device
-        return
-    target = out.resolve()
-    draft = target.with_name(f".zhudag-{secrets.token_hex(6)}.tmp")  # hidden, so never read as an input
-    try:
-        stream = draft.open("xb")
-    except OSError as error:
-        raise ZhudagError(f"Cannot write {out}: {error.strerror}. Check that its folder exists and is yours.") from None
-    try:
-        with stream:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        if final := instead(target) if target.exists() else target:
-            draft.replace(final)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _check(out: Path, reading: Reading) -> None:

@@ -11,9 +11,9 @@ from itertools import chain
 from pathlib import Path
 
 from zhudag.cli.options import Format
-from zhudag.cli.output import replacing
 from zhudag.cli.terminal import say
 from zhudag.errors import ZhudagError
+from zhudag.files import atomic_write
 from zhudag.ingest import STANDARD_INPUT, InputError
 from zhudag.ingest.volumes import Volume, find_volumes
 from zhudag.offline.inputs import Reading
@@ -65,7 +65,7 @@ class Backlog:
         def unless_worse(path: Path) -> Path | None:
             return None if was_whole and self._reading.faults > faults else path
 
-        with replacing(target, unless_worse) as stream:
+        with atomic_write(target, unless_worse) as stream:
             write_results(stream, self._form, self._run.results(chain([first], entries)), self._tier)
         if not unless_worse(target):
             say(f"{target} is left as it was, because pages are missing from this run.")
@@ -111,6 +111,6 @@ class _Receipt:
         return self.origin is not None and not self.origin.with_name(volume.files[0].name).exists()
 
     def write(self, origin: Path, made_from: str | None) -> None:
-        with replacing(self._path) as stream:
+        with atomic_write(self._path) as stream:
             stream.write(json.dumps([str(origin), made_from]).encode())
         self.origin, self.made_from = origin, made_from

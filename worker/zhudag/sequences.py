@@ -1,0 +1,31 @@
+"""Dividing and ordering sequences: the project's one chunker and its one natural order."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+_NUMBER = re.compile(rb"0*([0-9]{1,200})")
+
+
+def chunks(items: Iterable[Item], limit: int, weight: Callable[[Item], int] = lambda _: 1) -> Iterator[list[Item]]:
+    """Runs of `limit` items, lazily. With `weight`, a run ends at the item that brings its total to `limit`."""
+    chunk, total = [], 0
+    for item in items:
+        chunk.append(item)
+        if (total := total + weight(item)) >= limit:
+            yield chunk
+            chunk, total = [], 0
+    if chunk:
+        yield chunk
+
+
+def natural_key(name: str) -> bytes:
+    """Bytes that put v2 before v10. Stores hold them, so changing how they are made takes a migration."""
+    return _NUMBER.sub(lambda number: b"0%c%b" % (len(number[1]), number[1]), name.encode(errors="surrogatepass"))
+
+
+def natural_order(name: str) -> bytes:
+    """`natural_key` for file names, in which letter case does not count and Tibetan digits are digits too."""
+    return natural_key(re.sub(r"\d", lambda digit: str(int(digit[0])), name.casefold()))
