@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from zhudag.ingest import opening
+from zhudag.ingest import files
 from zhudag.rules.triage import reason_to_skip
 
 GOOD = "བྱང་ཆུབ་སེམས་མཆོག་རིན་པོ་ཆེ། །"
@@ -65,13 +65,13 @@ def test_an_epub_that_is_locked_has_entities_or_unpacks_past_the_limit_is_refuse
     assert not fault(encryption='<e><CipherReference URI="book/font.otf"/></e>')
     assert "DRM" in fault(encryption='<e><CipherReference URI="book/text/c%200.xhtml"/></e>')[0]
     assert "none is resolved" in fault(container='<!DOCTYPE c [<!ENTITY e SYSTEM "other.xml">]><c>&e;</c>')[0]
-    monkeypatch.setattr(opening, "ALWAYS_UNPACKED_BYTES", 1 << 20)
+    monkeypatch.setattr(files, "ALWAYS_UNPACKED_BYTES", 1 << 20)
     assert "unpacks to over the limit" in fault([GOOD * 50_000])[0]
 
 
 def test_a_chapter_whose_head_is_left_open_is_read(load):
-    with zipfile.ZipFile(book := io.BytesIO(), "w") as files:
-        files.writestr("META-INF/container.xml", '<rootfile full-path="book.opf"/>')
-        files.writestr("book.opf", '<package><item id="a" href="a.html"/><itemref idref="a"/></package>')
-        files.writestr("a.html", "<html><head><title>A</title><body><p>བྱང་ཆུབ་སེམས་དཔའ།</p></body></html>")
+    with zipfile.ZipFile(book := io.BytesIO(), "w") as members:
+        members.writestr("META-INF/container.xml", '<rootfile full-path="book.opf"/>')
+        members.writestr("book.opf", '<package><item id="a" href="a.html"/><itemref idref="a"/></package>')
+        members.writestr("a.html", "<html><head><title>A</title><body><p>བྱང་ཆུབ་སེམས་དཔའ།</p></body></html>")
     assert [page.text for page in load("a.epub", book.getvalue())[0]] == ["བྱང་ཆུབ་སེམས་དཔའ།"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from zhudag.ingest import InputError, opening, read_entries, read_pages
+from zhudag.ingest import InputError, files, read_entries, read_pages
 
 
 @pytest.fixture(autouse=True)
@@ -89,7 +89,7 @@ def test_what_bdrcs_jobs_write_beside_a_volume_is_passed_over(make):
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(opening, "ALWAYS_UNPACKED_BYTES", 1 << 20)
+    monkeypatch.setattr(files, "ALWAYS_UNPACKED_BYTES", 1 << 20)
     Path("bomb.txt.gz").write_bytes(gzip.compress(b"a" * (8 << 20)))
     with pytest.raises(InputError, match="unpacks to over the limit of 1 MiB"):
         ids("bomb.txt.gz")

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from zhudag.ingest import json_lines, read_pages
+from zhudag.ingest import read_pages
+from zhudag.ingest.readers import json_pages
 from zhudag_events import MAX_PAGE_CHARACTERS, Page
 
 
@@ -84,7 +85,7 @@ BAD_LINES = {
 
 @pytest.mark.parametrize("cause", BAD_LINES)
 def test_a_bad_line_is_named_and_its_neighbours_are_kept(read, monkeypatch, cause):
-    monkeypatch.setattr(json_lines, "MAX_LINE_BYTES", 1 << 20)
+    monkeypatch.setattr(json_pages, "MAX_LINE_BYTES", 1 << 20)
     pages, (error,) = read(line(id="first") + BAD_LINES[cause] + line(id="last"))
     assert [page.id for page in pages] == ["first", "last"]
     assert error.startswith(", line 2: ")

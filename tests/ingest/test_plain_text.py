@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from zhudag.ingest import InputError, paging, read_entries, read_pages
-from zhudag.ingest.paging import PAGE_CHARACTERS, paginate
+from zhudag.ingest import InputError, read_entries, read_pages
+from zhudag.ingest.readers import text as paging
+from zhudag.ingest.readers.text import PAGE_CHARACTERS, paginate
 
 CLAUSE = "བྱང་ཆུབ་སེམས་མཆོག་རིན་པོ་ཆེ། །"
 TEXTS = st.text(st.sampled_from("ཀིྱ་།༔ \r\n\f\ufeffa") | st.characters(codec="utf-8"), max_size=120)

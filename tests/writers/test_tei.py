@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from zhudag.ingest import paging, read_entries, read_pages
+from zhudag.ingest import read_entries, read_pages
+from zhudag.ingest.readers import text as paging
 from zhudag.writers.markup import with_choices
 from zhudag.writers.tei import write_tei
 from zhudag_events import Edit, Page, TextMismatchError

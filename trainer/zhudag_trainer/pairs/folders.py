@@ -5,7 +5,7 @@ from pathlib import Path
 
 from zhudag.errors import ZhudagError
 from zhudag.ingest import InputError, find_files
-from zhudag.ingest.paging import FORM_FEED
+from zhudag.ingest.readers.text import FORM_FEED
 from zhudag_trainer.pairs.pair import Dropped
 from zhudag_trainer.pairs.tables import Row
 from zhudag_trainer.records import MAX_LINE_CHARACTERS, plain_suffix, read_lines

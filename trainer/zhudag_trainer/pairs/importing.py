@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from zhudag.errors import ZhudagError
-from zhudag.ingest.tables import column_name
+from zhudag.ingest.readers.tables import column_name
 from zhudag_events import Source, describe_invalid
 from zhudag_trainer.pairs.folders import read_folders
 from zhudag_trainer.pairs.pair import Dropped, Imported, Pair

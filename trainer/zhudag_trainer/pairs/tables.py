@@ -9,7 +9,7 @@ from pydantic import RootModel
 
 from zhudag.errors import ZhudagError
 from zhudag.ingest import InputError
-from zhudag.ingest.tables import Shape, csv_rows, parquet_rows
+from zhudag.ingest.readers.tables import TableSchema, csv_rows, parquet_rows
 from zhudag_trainer.records import numbered_records, plain_suffix, read_lines
 
 Row = tuple[str, dict[str, Any]]  # its place, and its fields
@@ -24,7 +24,7 @@ def side_columns(columns: Container[str]) -> tuple[str, str] | None:
     return next((sides for sides in _SIDES if all(side in columns for side in sides)), None)
 
 
-_PAIRS = Shape(_COLUMNS, side_columns, NAME_THE_SIDES)
+_PAIRS = TableSchema(_COLUMNS, side_columns, NAME_THE_SIDES)
 
 
 def read_table(path: Path) -> Iterator[Row]:

@@ -12,8 +12,8 @@ from typing import IO
 from zhudag.cli.terminal import say
 from zhudag.errors import ZhudagError
 from zhudag.files import atomic_write
-from zhudag.ingest.formats import SUFFIXES
-from zhudag.ingest.opening import PACKERS
+from zhudag.ingest.files import DECOMPRESSORS
+from zhudag.ingest.readers.dispatch import SUFFIXES
 from zhudag.offline.inputs import Reading
 from zhudag.writers.dispatch import BY_SUFFIX
 
@@ -46,7 +46,7 @@ def _check(out: Path, reading: Reading) -> None:
         raise ZhudagError(f"{out} is one of the inputs, and an original is never overwritten. Name another file.")
     if out.suffix.lower() in (".sqlite", ".db"):
         raise ZhudagError(f"-o would replace {out} with text. To fill a store, give --store instead.")
-    if out.suffix.lower() in SUFFIXES.union(PACKERS).difference(BY_SUFFIX):
+    if out.suffix.lower() in SUFFIXES.union(DECOMPRESSORS).difference(BY_SUFFIX):
         raise ZhudagError(f"Cannot write {out.suffix} files. Name a .txt, .jsonl, .parquet or .xml file, or a folder.")
 
 

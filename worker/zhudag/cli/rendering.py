@@ -3,8 +3,8 @@
 import json
 import shlex
 
-from zhudag.ingest import Entry
-from zhudag.ingest.paging import FORM_FEED
+from zhudag.ingest import InputPage
+from zhudag.ingest.readers.text import FORM_FEED
 from zhudag_events import EditEvent
 
 # JSON allows these line breaks unescaped, but many readers of JSON Lines would end the line there.
@@ -19,14 +19,14 @@ def as_json_line(event: EditEvent, corrected: str | None = None) -> str:
     return line + "\n"
 
 
-def as_text(entry: Entry, corrected: str, previous: Entry | None) -> str:
+def as_text(entry: InputPage, corrected: str, previous: InputPage | None) -> str:
     """One text file comes back byte for byte, edits aside. A form feed parts files, and the pages of other formats."""
     if previous is None:
         return entry.prefix + corrected + entry.suffix
     return ("" if entry.continues or previous.suffix else FORM_FEED) + corrected + entry.suffix
 
 
-def title_of(entry: Entry) -> str:
+def title_of(entry: InputPage) -> str:
     return entry.page.id if entry.is_record else f"{entry.name}, page {entry.page.position}"
 
 

@@ -47,7 +47,7 @@ class Document:
             raise InputError(self.name, f"it is over the limit of {size >> 20} MiB for {kind}. Split it into several")
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     """A piece of a page's text, and the bytes that hold it: as they are, or as one entity or stretch of white space."""
 
     text: str
@@ -64,12 +64,12 @@ class Markup:
     """A page's part of a TEI file. A file's parts join to the file, and a page's runs to its text."""
 
     content: bytes
-    runs: Sequence[Run]
+    runs: Sequence[TextRun]
     prefix: str  # that the file gives TEI's elements, such as `tei:`
 
 
 @dataclass(frozen=True, kw_only=True)
-class Placed:
+class SourceSpan:
     """Where a page stands in its input. In plain text, `prefix + text + suffix` over a file is the file."""
 
     size: int  # the bytes of input it stands for
@@ -83,7 +83,7 @@ class Placed:
 
 
 @dataclass(frozen=True)
-class Sheet(Placed):
+class RawPage(SourceSpan):
     """A page that has no id yet."""
 
     text: str
@@ -94,13 +94,13 @@ class Sheet(Placed):
 
 
 @dataclass(frozen=True)
-class Entry(Placed):
+class InputPage(SourceSpan):
     page: Page
     name: str  # its document's
 
 
 # A reader yields an error in place of a bad page, and raises one where the rest of the document is of no use.
-Reader = Callable[[Document], Iterator[Sheet | Entry | InputError]]
+Reader = Callable[[Document], Iterator[RawPage | InputPage | InputError]]
 
 
 def decoded(name: str, content: IO[bytes]) -> Iterator[str]:

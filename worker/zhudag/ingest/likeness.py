@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from zhudag.ingest.document import InputError, Sheet
-from zhudag.ingest.formats import read_document
-from zhudag.ingest.opening import open_document
+from zhudag.ingest.document import InputError, RawPage
+from zhudag.ingest.files import open_document
+from zhudag.ingest.readers.dispatch import read_document
 
 _OPENING_CHARACTERS = 20_000
 _PHRASE = 6  # syllables: unrelated texts share few phrases so long, and one error in ten syllables leaves half
@@ -44,4 +44,4 @@ def is_like(sample: Collection[int], phrases: set[int]) -> bool:
 def _pages(files: Iterable[Path]) -> Iterator[tuple[str, str]]:
     for file in filter(Path.is_file, files):
         with suppress(InputError, OSError), open_document(file, None) as document:  # reported when its turn comes
-            yield from ((file.name, item.text) for item in read_document(document) if isinstance(item, Sheet))
+            yield from ((file.name, item.text) for item in read_document(document) if isinstance(item, RawPage))

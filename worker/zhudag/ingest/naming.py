@@ -17,10 +17,9 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from zhudag.ingest.document import Document
-from zhudag.ingest.files import names_in
+from zhudag.ingest.files import names_in, unpacked_name
 from zhudag.ingest.likeness import is_like, opening_phrases, sample_of
 from zhudag.ingest.notes import Note, Notes
-from zhudag.ingest.opening import unpacked_name
 
 _NUMBER = re.compile(r"\d+(?:x?[ab](?![a-z]))?")  # a page's or a folio's
 

@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from zhudag.ingest.binding import bind, with_context
-from zhudag.ingest.document import Entry, InputError
-from zhudag.ingest.files import find_files, unreadable
-from zhudag.ingest.formats import read_document
+from zhudag.ingest.document import InputError, InputPage
+from zhudag.ingest.files import find_files, open_document, unreadable
 from zhudag.ingest.naming import Naming
-from zhudag.ingest.opening import open_document
+from zhudag.ingest.readers.dispatch import read_document
 from zhudag.ingest.unique import UniqueIds
 from zhudag.ingest.wylie import from_wylie
 from zhudag_events import Page, Source
@@ -35,12 +34,12 @@ def read_entries(
     wylie: bool = False,
     naming: Naming | None = None,
     ids: UniqueIds | None = None,
-) -> Iterator[Entry]:
+) -> Iterator[InputPage]:
     """As `read_pages`, with each page's place. Without `ids` they may repeat, for output not keyed by them."""
     items = _read_files(paths, source, naming or Naming())
     items = from_wylie(items) if wylie else items
     for item in _join_runs(with_context(map(ids.check, items) if ids else items)):
-        if isinstance(item, Entry):
+        if isinstance(item, InputPage):
             yield item
         elif report:
             report(item)
@@ -48,7 +47,7 @@ def read_entries(
             raise item
 
 
-def _read_files(paths: Iterable[str | Path], source: Source | None, naming: Naming) -> Iterator[Entry | InputError]:
+def _read_files(paths: Iterable[str | Path], source: Source | None, naming: Naming) -> Iterator[InputPage | InputError]:
     for path in find_files(paths):
         if isinstance(path, InputError):
             yield path
@@ -62,7 +61,7 @@ def _read_files(paths: Iterable[str | Path], source: Source | None, naming: Nami
             yield unreadable(path, error)
 
 
-def _join_runs(items: Iterable[Entry | InputError]) -> Iterator[Entry | InputError]:
+def _join_runs(items: Iterable[InputPage | InputError]) -> Iterator[InputPage | InputError]:
     """Make one error of successive lines with the same fault: a wrong export is wrong on every line."""
     run: InputError | None = None
     for item in items:

@@ -3,7 +3,7 @@
 import sqlite3
 import weakref
 
-from zhudag.ingest.document import Entry, InputError
+from zhudag.ingest.document import InputError, InputPage
 from zhudag_events import text_sha256
 
 
@@ -16,7 +16,7 @@ class UniqueIds:
         self._seen.execute("CREATE TABLE pages (id TEXT PRIMARY KEY, sha256 TEXT, name BLOB) WITHOUT ROWID")
         weakref.finalize(self, self._seen.close)
 
-    def check(self, item: Entry | InputError) -> Entry | InputError:
+    def check(self, item: InputPage | InputError) -> InputPage | InputError:
         """The item, or an error in its place if its id has had another text."""
         if isinstance(item, InputError):
             return item

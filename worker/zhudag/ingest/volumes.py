@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from zhudag.ingest.binding import loose_in
 from zhudag.ingest.document import InputError
-from zhudag.ingest.files import find_files
-from zhudag.ingest.formats import read_document
+from zhudag.ingest.files import find_files, open_document, unpacked_name
 from zhudag.ingest.naming import series_of
-from zhudag.ingest.opening import open_document, unpacked_name
+from zhudag.ingest.readers.dispatch import read_document
 
 _NEVER_LOOSE = (".parquet", ".pdf", ".epub", ".csv", ".tsv", ".tei")
 

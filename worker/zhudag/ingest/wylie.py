@@ -7,14 +7,14 @@ from dataclasses import replace
 from pydantic import ValidationError
 from pyewts import pyewts
 
-from zhudag.ingest.document import Entry, InputError
+from zhudag.ingest.document import InputError, InputPage
 from zhudag_events import Page, describe_invalid
 
 _LINE = re.compile(r"[^\n\r\f]+")
 _TIBETAN = re.compile("[\u0f00-\u0fff]")
 
 
-def from_wylie(items: Iterable[Entry | InputError]) -> Iterator[Entry | InputError]:
+def from_wylie(items: Iterable[InputPage | InputError]) -> Iterator[InputPage | InputError]:
     """A line that has Tibetan letters stays as it is. Confidences and markup are tied to the old text, and go."""
     converter = pyewts()
 
@@ -22,7 +22,7 @@ def from_wylie(items: Iterable[Entry | InputError]) -> Iterator[Entry | InputErr
         return _LINE.sub(lambda line: line[0] if _TIBETAN.search(line[0]) else converter.toUnicode(line[0]), text)
 
     for item in items:
-        if isinstance(item, Entry):
+        if isinstance(item, InputPage):
             try:
                 texts = {name: convert(getattr(item.page, name)) for name in ("text", "before", "after")}
                 # One revision more, so that it replaces the same page if that was first read without being converted.

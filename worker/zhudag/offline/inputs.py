@@ -9,7 +9,7 @@ from pathlib import Path
 
 from zhudag.cli.terminal import plural, progress, say
 from zhudag.errors import ZhudagError
-from zhudag.ingest import STANDARD_INPUT, Entry, InputError, Naming, find_files, read_entries
+from zhudag.ingest import STANDARD_INPUT, InputError, InputPage, Naming, find_files, read_entries
 from zhudag.ingest.unique import UniqueIds
 from zhudag_events import Page, Source
 
@@ -34,7 +34,7 @@ class Reading:
         self._ids = UniqueIds() if keyed else None
         self.faults = 0
 
-    def entries(self, part: Sequence[Path] = ()) -> Iterator[Entry]:
+    def entries(self, part: Sequence[Path] = ()) -> Iterator[InputPage]:
         """Those of all the inputs, or of some of their files."""
         paths = part or self.paths
         return read_entries(paths, self.source, report=self.report, wylie=self.wylie, naming=self.naming, ids=self._ids)

@@ -11,8 +11,8 @@ from zhudag.cli import loading
 from zhudag.cli.rendering import title_of
 from zhudag.cli.tally import Tally
 from zhudag.cli.terminal import plural, say, tracking
-from zhudag.ingest import Entry
-from zhudag.ingest.diagnosis import LOOKS_LIKE_WYLIE
+from zhudag.ingest import InputPage
+from zhudag.ingest.readers.text_quality import LOOKS_LIKE_WYLIE
 from zhudag.writers.dispatch import Results
 from zhudag_events import EditEvent, Page
 
@@ -57,7 +57,7 @@ class Correcting(ExitStack):
         """How many passages the rewriter has not answered so far."""
         return self.hearings.unanswered if self.hearings else 0
 
-    def results(self, entries: Iterator[Entry]) -> Results:
+    def results(self, entries: Iterator[InputPage]) -> Results:
         """By the time that it ends, all are in the store."""
         entries, ahead = tee(entries)  # the corrector reads a batch ahead
         unstored: list[tuple[Page, EditEvent]] = []

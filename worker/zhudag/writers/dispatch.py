@@ -10,12 +10,12 @@ from zhudag.cli.options import Format
 from zhudag.cli.rendering import as_json_line, as_text, title_of
 from zhudag.cli.terminal import plural, printable, say
 from zhudag.errors import ZhudagError
-from zhudag.ingest import Entry
+from zhudag.ingest import InputPage
 from zhudag.writers.markup import with_choices
 from zhudag.writers.tei import write_tei
 from zhudag_events import ApplyTier, Edit, EditEvent, apply
 
-Results = Iterator[tuple[Entry, EditEvent]]
+Results = Iterator[tuple[InputPage, EditEvent]]
 
 BY_SUFFIX: dict[str, Format] = {
     ".txt": "text",
@@ -67,7 +67,7 @@ def _write_tei(out: BinaryIO, results: Results, tier: ApplyTier) -> None:
     """A TEI file keeps its own markup, so nothing can be joined to it."""
     first, event = next(results)
 
-    def pages() -> Iterator[tuple[Entry, list[Edit]]]:
+    def pages() -> Iterator[tuple[InputPage, list[Edit]]]:
         for number, (entry, its_event) in enumerate(chain([(first, event)], results)):
             if entry.is_tei != first.is_tei or (number and entry.is_tei and entry.page.position == 1):
                 raise ZhudagError("A TEI file cannot be joined to others. Write to a folder: -o FOLDER/ --format tei.")

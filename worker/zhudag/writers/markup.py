@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from zhudag.ingest.document import Markup, Run
+from zhudag.ingest.document import Markup, TextRun
 from zhudag.writers.tei import choice
 from zhudag_events import Edit
 
@@ -27,7 +27,7 @@ def with_choices(markup: Markup, edits: Sequence[Edit]) -> tuple[bytes, int]:
     return b"".join([*pieces, markup.content[done:]]), left_out
 
 
-def _span(runs: Sequence[Run], offsets: Sequence[int], edit: Edit) -> tuple[int, int] | None:
+def _span(runs: Sequence[TextRun], offsets: Sequence[int], edit: Edit) -> tuple[int, int] | None:
     """The edit's bytes, if they are text and nothing else."""
     first, last = bisect_right(offsets, edit.start) - 1, bisect_left(offsets, edit.end) - 1
     if edit.start == edit.end:  # an insertion between two runs goes with the earlier if it can

@@ -24,7 +24,7 @@ from zhudag.cli.options import (
 from zhudag.errors import ZhudagError
 
 if TYPE_CHECKING:
-    from zhudag.ingest import Entry
+    from zhudag.ingest import InputPage
 
 OutOption = Annotated[
     str | None,
@@ -105,7 +105,7 @@ def correct(
     reading.check()
 
 
-def _usual_format(out: Path | None, first: "Entry") -> Format:
+def _usual_format(out: Path | None, first: "InputPage") -> Format:
     from zhudag.writers.dispatch import BY_SUFFIX
 
     if out:

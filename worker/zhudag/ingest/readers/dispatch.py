@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from zhudag.ingest.document import CHUNK_BYTES, NOT_UTF8, Document, Entry, InputError, Reader, Sheet
-from zhudag.ingest.epub import read_epub
-from zhudag.ingest.hocr import read_hocr
-from zhudag.ingest.json_documents import read_json
-from zhudag.ingest.json_lines import read_json_lines
-from zhudag.ingest.page_tables import read_csv, read_parquet
-from zhudag.ingest.page_xml import read_page_xml
-from zhudag.ingest.pdf import read_pdf
-from zhudag.ingest.plain_text import read_plain_text
-from zhudag.ingest.tei import read_tei
+from zhudag.ingest.document import CHUNK_BYTES, NOT_UTF8, Document, InputError, InputPage, RawPage, Reader
+from zhudag.ingest.readers.epub import read_epub
+from zhudag.ingest.readers.hocr import read_hocr
+from zhudag.ingest.readers.json_pages import read_json, read_json_lines
+from zhudag.ingest.readers.page_xml import read_page_xml
+from zhudag.ingest.readers.pdf import read_pdf
+from zhudag.ingest.readers.tables import read_csv, read_parquet
+from zhudag.ingest.readers.tei import read_tei
+from zhudag.ingest.readers.text import read_plain_text
 
 _READERS: dict[str, Reader] = {
     **dict.fromkeys([".txt", ".text"], read_plain_text),
@@ -38,7 +37,7 @@ _IS_INDENTED = re.compile(rb"(?:\xef\xbb\xbf)?\s*[{\[][ \t]*[\r\n]")  # as the d
 _ROOT = re.compile(rb"<(?:[\w.-]{1,50}:)?(TEI|TEI\.2|PcGts|html)[\s>/]")
 
 
-def read_document(document: Document) -> Iterator[Sheet | Entry | InputError]:
+def read_document(document: Document) -> Iterator[RawPage | InputPage | InputError]:
     opening = document.content.read(CHUNK_BYTES)
     document.content.seek(0)
     reader = _choose(document, opening)

@@ -5,8 +5,8 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.alias_generators import to_camel, to_snake
 
-from zhudag.ingest.confidences import confidence_spans
-from zhudag.ingest.document import Sheet
+from zhudag.ingest.document import RawPage
+from zhudag.ingest.readers.confidences import confidence_spans
 
 
 class _Part(BaseModel, alias_generator=to_camel, populate_by_name=True):
@@ -66,7 +66,7 @@ def is_vision(item: dict[str, Any]) -> bool:
     return keys <= {"error", "context"} or not keys.isdisjoint({"full_text_annotation", "text_annotations"})
 
 
-def vision_sheet(item: dict[str, Any], size: int) -> Sheet:
+def vision_sheet(item: dict[str, Any], size: int) -> RawPage:
     response = _Response.model_validate(item)
     if response.error and (cause := response.error.message or response.error.code):
         raise ValueError(f"Google Vision answered with an error ({cause}). Run OCR on the page again")
@@ -82,4 +82,4 @@ def vision_sheet(item: dict[str, Any], size: int) -> Sheet:
     context = response.context or _Context()
     label = str(context.page_number or context.uri.rpartition("/")[2]) or None
     fields = {"engine": "google_vision", "label": label, "confidences": confidence_spans(text, words)}
-    return Sheet(text, "ocr", fields, may_be_loose=True, size=size)
+    return RawPage(text, "ocr", fields, may_be_loose=True, size=size)

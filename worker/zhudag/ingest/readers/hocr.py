@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from zhudag.ingest.confidences import confidence_spans, number_or_none
-from zhudag.ingest.document import Document, InputError, Sheet
-from zhudag.ingest.html_events import Lines, html_events
-from zhudag.ingest.xml_events import Event
+from zhudag.ingest.document import Document, InputError, RawPage
+from zhudag.ingest.readers.confidences import confidence_spans, number_or_none
+from zhudag.ingest.readers.markup_events import Event, Lines, html_events
 from zhudag_events import MAX_PAGE_CHARACTERS
 
 _LINES = frozenset(["ocr_line", "ocrx_line", "ocr_caption", "ocr_header", "ocr_footer", "ocr_textfloat", "ocr_par"])
@@ -14,7 +13,7 @@ _IMAGE = re.compile(r"""\bimage\s+(?:"([^"]*)"|'([^']*)'|([^;]*))""")
 _CONFIDENCE = re.compile(r"\bx_wconf\s+([^;\s]+)")
 
 
-def read_hocr(document: Document) -> Iterator[Sheet]:
+def read_hocr(document: Document) -> Iterator[RawPage]:
     events = html_events(document.name, document.content)
     engine, done = None, 0
     for event in events:
@@ -26,7 +25,7 @@ def read_hocr(document: Document) -> Iterator[Sheet]:
             label = re.split(r"[/\\]", image[image.lastindex or 0].strip())[-1] if image else None
             fields = {"engine": engine, "label": label or None, "confidences": confidence_spans(text, words)}
             size, done = document.content.tell() - done, document.content.tell()
-            yield Sheet(text, "ocr", fields, may_be_loose=True, size=size)
+            yield RawPage(text, "ocr", fields, may_be_loose=True, size=size)
     if not done:
         raise InputError(document.name, "this HTML is not hOCR, as it has no ocr_page. Save its text as .txt or EPUB")
 

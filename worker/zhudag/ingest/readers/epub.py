@@ -9,13 +9,11 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 from zipfile import BadZipFile, ZipFile
 
-from zhudag.ingest.diagnosis import Diagnosis
-from zhudag.ingest.document import Document, InputError, Sheet
-from zhudag.ingest.html_events import Lines, html_events
-from zhudag.ingest.opening import check_unpacked_size
-from zhudag.ingest.paging import paginate
-from zhudag.ingest.plain_text import BYTE_ORDER_MARK
-from zhudag.ingest.xml_events import xml_tree
+from zhudag.ingest.document import Document, InputError, RawPage
+from zhudag.ingest.files import check_unpacked_size
+from zhudag.ingest.readers.markup_events import Lines, html_events, xml_tree
+from zhudag.ingest.readers.text import BYTE_ORDER_MARK, paginate
+from zhudag.ingest.readers.text_quality import Diagnosis
 
 MAX_LIST_BYTES = 16 << 20  # of each file that lists the book's contents
 
@@ -26,7 +24,7 @@ _BLOCKS = re.compile(
 )
 
 
-def read_epub(document: Document) -> Iterator[Sheet]:
+def read_epub(document: Document) -> Iterator[RawPage]:
     try:
         with ZipFile(document.content) as book:
             chapters = _chapters(document, book)
@@ -37,7 +35,7 @@ def read_epub(document: Document) -> Iterator[Sheet]:
             diagnosis.refuse_if_useless()
             for number, page in enumerate(_pages(document, book, chapters), 1):
                 source = {"source": "epub"} if number in diagnosis.damaged else {}  # as for a PDF
-                yield Sheet(page, "epub", source, size=document.size * len(page) // characters)
+                yield RawPage(page, "epub", source, size=document.size * len(page) // characters)
     except (BadZipFile, KeyError, EOFError, RuntimeError, UnicodeError, zlib.error, lzma.LZMAError) as error:
         cause = f"it cannot be read as an EPUB ({str(error).strip(chr(34))}). Check that the file is whole"
         raise InputError(document.name, cause) from None

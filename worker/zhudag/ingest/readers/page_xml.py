@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from zhudag.ingest.confidences import confidence_spans, number_or_none
-from zhudag.ingest.document import Document, InputError, Sheet
-from zhudag.ingest.xml_events import xml_tree
+from zhudag.ingest.document import Document, InputError, RawPage
+from zhudag.ingest.readers.confidences import confidence_spans, number_or_none
+from zhudag.ingest.readers.markup_events import xml_tree
 
 MAX_BYTES = 32 << 20
 
 _Reading = tuple[str, float | None]  # a text, and the engine's confidence in it
 
 
-def read_page_xml(document: Document) -> Iterator[Sheet]:
+def read_page_xml(document: Document) -> Iterator[RawPage]:
     document.limit(MAX_BYTES, "PAGE-XML")
     if (page := xml_tree(document.name, document.content).find("Page")) is None:
         raise InputError(document.name, "this PAGE-XML has no Page element. Export it again")
@@ -22,7 +22,7 @@ def read_page_xml(document: Document) -> Iterator[Sheet]:
     text = "\n".join(text for text, _ in lines)
     spans = confidence_spans(text, (word for _, words in lines for word in words))
     fields = {"label": page.get("imageFilename") or None, "confidences": spans}
-    yield Sheet(text, "ocr", fields, may_be_loose=True, size=document.size)
+    yield RawPage(text, "ocr", fields, may_be_loose=True, size=document.size)
 
 
 def _reading_order(members: list[Element]) -> Iterator[str]:

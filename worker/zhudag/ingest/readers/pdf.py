@@ -9,8 +9,8 @@ from typing import NamedTuple
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from zhudag.ingest.diagnosis import Diagnosis
-from zhudag.ingest.document import Document, InputError, Sheet
+from zhudag.ingest.document import Document, InputError, RawPage
+from zhudag.ingest.readers.text_quality import Diagnosis
 from zhudag_events import Source
 
 _PAGES_AN_OPENING = 100  # PDFium keeps all that it has parsed until the document is closed
@@ -25,7 +25,7 @@ class _Page(NamedTuple):
     size: int
 
 
-def read_pdf(document: Document) -> Iterator[Sheet]:
+def read_pdf(document: Document) -> Iterator[RawPage]:
     diagnosis = Diagnosis(document.name)
     for page in _pages(document):
         diagnosis.see(page.text, page.source, has_image=page.has_image)
@@ -33,7 +33,7 @@ def read_pdf(document: Document) -> Iterator[Sheet]:
     for number, page in enumerate(_pages(document), 1):
         # Triage looks for broken fonts by the source, so --source may not hide them from it.
         source = {"source": page.source} if number in diagnosis.damaged else {}
-        yield Sheet(page.text, page.source, {"label": page.label, **source}, size=page.size)
+        yield RawPage(page.text, page.source, {"label": page.label, **source}, size=page.size)
     diagnosis.report_scans()
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
-from zhudag.ingest.document import InputError, Sheet
+from zhudag.ingest.document import InputError, RawPage
 from zhudag.ingest.files import natural_order
 from zhudag_events import describe_invalid
 
@@ -35,7 +35,7 @@ def fits(columns: Collection[str]) -> bool:
     return "img_file_name" in columns and any(text in columns for text in _TEXTS)
 
 
-def read_volume(name: str, rows: Iterable[dict[str, Any]], row_size: int) -> Iterator[Sheet | InputError]:
+def read_volume(name: str, rows: Iterable[dict[str, Any]], row_size: int) -> Iterator[RawPage | InputError]:
     """Yield the pages in the order of their images. An image that the engine failed on is an empty page."""
     with closing(sqlite3.connect("", check_same_thread=False)) as spool:  # sorts in a temporary file
         spool.execute("CREATE TABLE pages (number INTEGER, image TEXT, row TEXT)")
@@ -57,7 +57,7 @@ def read_volume(name: str, rows: Iterable[dict[str, Any]], row_size: int) -> Ite
         yield from faults
 
 
-def _sheet(row: _Row, size: int) -> Sheet:
+def _sheet(row: _Row, size: int) -> RawPage:
     text = row.text if isinstance(row.text, str) else "\n".join(line or "" for line in row.text)
     warnings = {
         "loop": row.likely_loop,
@@ -74,4 +74,4 @@ def _sheet(row: _Row, size: int) -> Sheet:
         fields["position"] = row.img_idx + 1
     if text and row.confidence:
         fields["confidences"] = [{"start": 0, "end": len(text), "confidence": round(row.confidence, 3)}]
-    return Sheet(text, "ocr", fields, key=row.img_file_name, size=size, is_record=True)
+    return RawPage(text, "ocr", fields, key=row.img_file_name, size=size, is_record=True)
