@@ -8,6 +8,7 @@ from zhudag import cli
 
 def pytest_addoption(parser):
     parser.addoption("--full-size", action="store_true", help="Run the fault tests at full size, with real time-outs.")
+    parser.addoption("--record-golden", action="store_true", help="Record the shipped release's events anew.")
 
 
 @pytest.fixture(scope="session", autouse=True)
