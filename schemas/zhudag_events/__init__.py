@@ -3,14 +3,27 @@
 from zhudag_events.applying import ApplyTier, TextMismatchError, apply, revert
 from zhudag_events.codec import DecodeError, TooLargeError, UnknownSchemaError, decode, describe_invalid, encode, schema
 from zhudag_events.dead_letter import MAX_DEAD_LETTER_BYTES, Cause, DeadLetter
-from zhudag_events.edit import LINE_BREAKS, Edit, EditEvent, Figures, Profile, ProfileName, Status, Tier, profile_of
+from zhudag_events.edit import (
+    LINE_BREAKS,
+    Alternative,
+    Edit,
+    EditEvent,
+    Evidence,
+    Figures,
+    Profile,
+    ProfileName,
+    Status,
+    Tier,
+    profile_of,
+)
 from zhudag_events.fields import page_fields
-from zhudag_events.page import MAX_PAGE_CHARACTERS, ConfidenceSpan, Page, Source, text_sha256
+from zhudag_events.page import MAX_PAGE_CHARACTERS, ConfidenceSpan, LineBox, Page, Source, Span, text_sha256
 
 __all__ = [
     "LINE_BREAKS",
     "MAX_DEAD_LETTER_BYTES",
     "MAX_PAGE_CHARACTERS",
+    "Alternative",
     "ApplyTier",
     "Cause",
     "ConfidenceSpan",
@@ -18,11 +31,14 @@ __all__ = [
     "DecodeError",
     "Edit",
     "EditEvent",
+    "Evidence",
     "Figures",
+    "LineBox",
     "Page",
     "Profile",
     "ProfileName",
     "Source",
+    "Span",
     "Status",
     "TextMismatchError",
     "Tier",

@@ -16,6 +16,21 @@ LINE_BREAKS = "\n\v\f\r\x1c\x1d\x1e\x85\u2028\u2029"  # those of str.splitlines
 _line_breaks = re.compile(f"[{LINE_BREAKS}]").findall
 
 
+class Alternative(BaseModel, frozen=True):
+    """Another reading for an edit's span."""
+
+    replacement: str
+    confidence: Share
+
+
+class Evidence(BaseModel, frozen=True):
+    """What one witness reads at an edit's place."""
+
+    witness: str
+    page: str
+    reading: str
+
+
 class Edit(BaseModel, frozen=True):
     """Replace `text[start:end]`, counted in code points. `start == end` is an insertion."""
 
@@ -27,6 +42,8 @@ class Edit(BaseModel, frozen=True):
     stage: str
     confidence: Share
     tier: Tier
+    alternatives: tuple[Alternative, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -34,8 +51,9 @@ class Edit(BaseModel, frozen=True):
             raise ValueError(f"{self.start}-{self.end} does not span the original's {len(self.original)} code points")
         if (self.replacement is None) != (self.tier == "flagged"):
             raise ValueError("a flagged edit has no replacement, and every other edit has one")
-        if self.replacement is not None and _line_breaks(self.original) != _line_breaks(self.replacement):
-            raise ValueError("an edit may not add or remove a line break")
+        for option in (self, *self.alternatives):
+            if option.replacement is not None and _line_breaks(self.original) != _line_breaks(option.replacement):
+                raise ValueError("an edit may not add or remove a line break")
         return self
 
 
@@ -73,6 +91,7 @@ class EditEvent(BaseModel, frozen=True):
     status: Status
     reason: str | None = None
     edits: tuple[Edit, ...] = ()
+    held_back: str | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:

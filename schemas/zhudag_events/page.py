@@ -39,6 +39,25 @@ class ConfidenceSpan(BaseModel, frozen=True):
     confidence: Share
 
 
+class Span(BaseModel, frozen=True):
+    """`text[start:end]` is `furniture`, a `note`, or `marked` by an editor so that no edit may touch it."""
+
+    start: Offset
+    end: Offset
+    role: Text
+
+
+class LineBox(BaseModel, frozen=True):
+    """Where `text[start:end]` is on the page's image, as shares of the image's width and height."""
+
+    start: Offset
+    end: Offset
+    left: Share
+    top: Share
+    right: Share
+    bottom: Share
+
+
 class Page(BaseModel, frozen=True):
     """A page to correct. `avro/page.*.avsc` documents each field."""
 
@@ -55,6 +74,8 @@ class Page(BaseModel, frozen=True):
     warnings: tuple[Text, ...] = ()
     before: Text = ""
     after: Text = ""
+    spans: tuple[Span, ...] = ()
+    boxes: tuple[LineBox, ...] = ()
 
     @field_validator("id")
     @classmethod
@@ -75,11 +96,12 @@ class Page(BaseModel, frozen=True):
 
     @model_validator(mode="after")
     def _check_spans(self) -> Self:
-        for span in self.confidences:
-            if not span.start <= span.end <= len(self.text):
-                raise ValueError(
-                    f"the confidence span {span.start}-{span.end} is not within the text's {len(self.text)} code points"
-                )
+        for name, spans in (("confidence span", self.confidences), ("span", self.spans), ("box", self.boxes)):
+            for span in spans:
+                if not span.start <= span.end <= len(self.text):
+                    raise ValueError(
+                        f"the {name} {span.start}-{span.end} is not within the text's {len(self.text)} code points"
+                    )
         return self
 
 

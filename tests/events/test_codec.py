@@ -83,8 +83,8 @@ def test_an_event_comes_back_exactly(event):
 
 @each_event
 def test_records_of_released_versions_still_open(event):
-    record = bytes.fromhex((RELEASED / f"{type(event).__name__}.v1.hex").read_text())
-    assert decode(record, type(event)) == event
+    records = [bytes.fromhex(path.read_text()) for path in RELEASED.glob(f"{type(event).__name__}.v*.hex")]
+    assert {decode(record, type(event)).model_dump_json() for record in records} == {event.model_dump_json()}
 
 
 @seeded
