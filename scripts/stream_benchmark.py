@@ -21,11 +21,11 @@ import psutil
 from zhudag.bench.memory import bytes_held
 from zhudag.ingest import read_pages
 from zhudag.settings import load_settings
+from zhudag.stream.client.offsets import Offsets
+from zhudag.stream.client.topics import temporary_topics
 from zhudag.stream.cluster import Cluster
 from zhudag.stream.edits import read_edits
-from zhudag.stream.offsets import Offsets
 from zhudag.stream.publishing import Publisher
-from zhudag.stream.scratch import scratch_topics
 from zhudag_events import Page
 
 WARM_UP_PAGES = 10
@@ -66,7 +66,7 @@ def memory(cluster: Cluster, pages: Iterator[Page], count: int, backlog: int) ->
             left, sizes = backlog, []
             while backlog - left < goal and worker.poll() is None:
                 time.sleep(0.5)
-                if (left := sum(offsets.left().values())) < backlog:  # not while the model loads
+                if (left := sum(offsets.lag().values())) < backlog:  # not while the model loads
                     sizes.append(bytes_held(worker) / 2**20)
             if sizes:
                 print(f"{backlog - left:>9,} {left:>10,} {statistics.mean(sizes):>8.0f} {max(sizes):>8.0f}", flush=True)
@@ -84,7 +84,7 @@ def main() -> None:
     random.Random(0).shuffle(texts)
     print(f"{statistics.mean(len(text) for _, text in texts):,.0f} characters a page, on average")
     pages = (Page(id=str(number), source=source, text=text) for number, (source, text) in enumerate(cycle(texts)))
-    with scratch_topics(load_settings()) as cluster:
+    with temporary_topics(load_settings()) as cluster:
         if options.figure == "latency":
             latency(cluster, pages, options.pages or 200)
         else:

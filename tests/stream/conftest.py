@@ -16,12 +16,12 @@ import pytest
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
 from zhudag.settings import Settings
+from zhudag.stream.client.consumer import scan
+from zhudag.stream.client.topics import create_topics
 from zhudag.stream.cluster import Cluster
 from zhudag.stream.dead_letters import read_dead_letters
 from zhudag.stream.edits import read_edits
 from zhudag.stream.publishing import Publisher
-from zhudag.stream.scanning import scan
-from zhudag.stream.topics import create_topics
 from zhudag.stream.worker import run_worker
 from zhudag_events import Page
 

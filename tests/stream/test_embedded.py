@@ -3,7 +3,7 @@ import random
 import pytest
 
 from zhudag.errors import ZhudagError
-from zhudag.stream.demo import run_demo
+from zhudag.stream.embedded import run_demo
 from zhudag_events import MAX_PAGE_CHARACTERS, Page
 
 

@@ -16,10 +16,10 @@ import psutil
 import pytest
 from confluent_kafka import OFFSET_BEGINNING, TopicPartition
 
+from zhudag.stream.client.offsets import Offsets, backlog
+from zhudag.stream.client.retry import with_retry
+from zhudag.stream.client.topics import create_topics
 from zhudag.stream.cluster import Cluster
-from zhudag.stream.offsets import Offsets, backlog
-from zhudag.stream.patience import patiently
-from zhudag.stream.topics import create_topics
 from zhudag_events import Page, encode
 
 BAD = [b"\xff not a page", b'{"id": "cut short', encode(Page(id="breaks the engine", source="ocr", text="poison"))]
@@ -119,12 +119,12 @@ def test_every_page_gets_one_event_and_every_bad_record_one_dead_letter(
     faults[len(faults) // 2 : len(faults) // 2] = [join, leave]
     faults = [join, join, join, *faults, freeze_past_the_session_and_the_transaction, restart_the_broker]
     with Offsets(stream.cluster, stream.topics.pages, stream.cluster.settings.worker_group) as offsets:
-        offsets.left()  # it learns the leaders now, and must outlive them
+        offsets.lag()  # it learns the leaders now, and must outlive them
         for fault in faults:
             feed.send(count // 2 // len(faults))
             fault()
         feed.finish()
-        eventually(lambda: not any(patiently(offsets.left).values()), 600)
+        eventually(lambda: not any(with_retry(offsets.lag).values()), 600)
     eventually(lambda: all(map(is_ready, workers)))
     while workers:
         leave()  # which also shows that each outlived the freeze and the outage

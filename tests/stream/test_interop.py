@@ -9,7 +9,7 @@ import avro.schema
 import pytest
 
 from zhudag.errors import ZhudagError
-from zhudag.stream.log import conceal
+from zhudag.stream.monitoring.log import redact
 from zhudag_events import EditEvent, schema
 
 
@@ -77,4 +77,4 @@ def test_a_bad_property_is_named_without_its_secret(secure, command, monkeypatch
 def test_a_secret_that_the_client_quotes_is_hidden(stream):
     with pytest.raises(ZhudagError, match=r'Invalid value "\[hidden\]"'):
         stream.with_settings(librdkafka={"sasl.password": "pasted-twice", "sasl.oauthbearer.method": "pasted-twice"})
-    assert conceal("it was pasted-twice") == "it was [hidden]"
+    assert redact("it was pasted-twice") == "it was [hidden]"

@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from zhudag.cli.logs import seconds_left
-from zhudag.stream.comparing import differences
-from zhudag.stream.health import Health
-from zhudag.stream.pacing import BATCH_SECONDS, Pace
-from zhudag.stream.prefetch import FULL_BYTES, Prefetch, Record
+from zhudag.stream.client.fetcher import FULL_BYTES, ConsumerRecord, PrefetchQueue
+from zhudag.stream.monitoring.health import Health
+from zhudag.stream.replay.diff import differences
+from zhudag.stream.worker import BATCH_SECONDS, BatchSizer
 from zhudag_events import Edit
 
 seeded = settings(derandomize=True, deadline=None, max_examples=100, database=None)
@@ -17,8 +17,8 @@ seeded = settings(derandomize=True, deadline=None, max_examples=100, database=No
 @seeded
 @given(st.lists(st.tuples(st.sampled_from("ab"), st.integers(0, 1), st.integers(0, 900))), st.randoms())
 def test_prefetch_gives_each_record_once_and_in_its_partition_s_order(shapes, random):
-    records = [Record(topic, number, at, None, bytes(size)) for at, (topic, number, size) in enumerate(shapes)]
-    prefetch, taken = Prefetch(), []
+    records = [ConsumerRecord(topic, number, at, None, bytes(size)) for at, (topic, number, size) in enumerate(shapes)]
+    prefetch, taken = PrefetchQueue(), []
     for record in records:
         prefetch.add(record)
     prefetch.drop({("a", 1)})
@@ -26,23 +26,25 @@ def test_prefetch_gives_each_record_once_and_in_its_partition_s_order(shapes, ra
         committed = random.randint(1, len(batch))
         taken += batch[:committed]
         prefetch.put_back(batch[committed:])
-    assert sorted(taken, key=lambda record: record.place) == sorted(r for r in records if r.place != ("a", 1))
+    assert sorted(taken, key=lambda record: record.topic_partition) == sorted(
+        r for r in records if r.topic_partition != ("a", 1)
+    )
 
 
 def test_topics_take_turns_even_in_batches_of_one_and_an_idle_topic_saves_up_none():
-    prefetch = Prefetch()
+    prefetch = PrefetchQueue()
     for offset in range(100):
-        prefetch.add(Record("busy", 0, offset))
+        prefetch.add(ConsumerRecord("busy", 0, offset))
     prefetch.take(50, 10**6)
     for offset in range(10):
-        prefetch.add(Record("quiet", 0, offset))
+        prefetch.add(ConsumerRecord("quiet", 0, offset))
     assert [prefetch.take(1, 1)[0].topic for _ in range(10)].count("quiet") == 5
 
 
 def test_a_full_topic_stays_paused_until_most_of_it_is_taken():
-    prefetch, full = Prefetch(), []
+    prefetch, full = PrefetchQueue(), []
     for offset in range(10):
-        prefetch.add(Record("a", 0, offset, None, bytes(FULL_BYTES // 10)))
+        prefetch.add(ConsumerRecord("a", 0, offset, None, bytes(FULL_BYTES // 10)))
     while prefetch:
         full.append(prefetch.full_topics() == {"a"})
         prefetch.take(1, 1)
@@ -51,18 +53,18 @@ def test_a_full_topic_stays_paused_until_most_of_it_is_taken():
 
 @pytest.mark.parametrize(("bytes_a_second", "expected"), [(10, 10 * BATCH_SECONDS), (10**9, 2**19)])
 def test_batches_settle_at_what_the_engine_does_in_time(bytes_a_second, expected):
-    pace = Pace(2**19)
+    sizer = BatchSizer(2**19)
     for _ in range(5):
-        pace.took(pace.bytes, pace.bytes / bytes_a_second)
-    assert pace.bytes == pytest.approx(expected, abs=1)
+        sizer.took(sizer.bytes, sizer.bytes / bytes_a_second)
+    assert sizer.bytes == pytest.approx(expected, abs=1)
 
 
 def test_batches_grow_back_slowly_after_memory_ran_out():
-    pace, sizes = Pace(2**19), []
-    pace.ran_out_of_memory(10_000)
+    sizer, sizes = BatchSizer(2**19), []
+    sizer.ran_out_of_memory(10_000)
     for _ in range(500):
-        pace.took(pace.bytes, 0.001)
-        sizes.append(pace.bytes)
+        sizer.took(sizer.bytes, 0.001)
+        sizes.append(sizer.bytes)
     assert sizes[50] < 10_000 and sizes[-1] == 2**19
 
 

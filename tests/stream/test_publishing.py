@@ -2,9 +2,9 @@ import pytest
 
 from zhudag.errors import ZhudagError
 from zhudag.settings import Settings
+from zhudag.stream.client.topics import create_topics
 from zhudag.stream.cluster import Cluster
 from zhudag.stream.publishing import Publisher
-from zhudag.stream.topics import create_topics
 from zhudag_events import MAX_PAGE_CHARACTERS, Page, decode
 
 

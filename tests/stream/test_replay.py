@@ -8,11 +8,11 @@ import pytest
 from confluent_kafka import TopicPartition
 
 from zhudag.errors import ZhudagError
-from zhudag.stream.plans import Request, plan_replay, read_plans, record_state
-from zhudag.stream.replay import Replay
+from zhudag.stream.replay.plan import ReplayRequest, plan_replay, read_plans, record_state
+from zhudag.stream.replay.runner import Replay
 from zhudag_events import Page
 
-REQUEST = Request(releases={"ocr": "next", "typed": "next"})
+REQUEST = ReplayRequest(releases={"ocr": "next", "typed": "next"})
 
 
 def replayed(stream):

@@ -7,8 +7,9 @@ import pytest
 from confluent_kafka import KafkaError, KafkaException
 
 from zhudag.errors import EngineFaultError, ZhudagError
-from zhudag.stream import prefetch, worker
-from zhudag.stream.health import Health
+from zhudag.stream import worker
+from zhudag.stream.client import fetcher
+from zhudag.stream.monitoring.health import Health
 from zhudag.stream.transactions import Transactions
 from zhudag_events import MAX_DEAD_LETTER_BYTES, Page, encode
 
@@ -138,7 +139,7 @@ def test_idle_is_reached_when_the_input_ends_in_an_aborted_transaction(stream, p
 
 
 def test_a_backlog_on_one_topic_does_not_hold_up_the_other(stream, fake, monkeypatch):
-    monkeypatch.setattr(prefetch, "FULL_BYTES", 2**20)  # so that the backlog is paused and resumed several times
+    monkeypatch.setattr(fetcher, "FULL_BYTES", 2**20)  # so that the backlog is paused and resumed several times
     backlog = [Page(id=f"old{n}", source="ocr", text="ཀ" * 1000) for n in range(4000)]
     stream.publish(backlog)
     order = []

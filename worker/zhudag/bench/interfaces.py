@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 from zhudag.bench.workloads import Workload
 from zhudag.errors import ZhudagError
 from zhudag.settings import Settings
+from zhudag.stream.client.topics import temporary_topics
 from zhudag.stream.publishing import Publisher
 from zhudag.stream.routing import Corrects
-from zhudag.stream.scratch import scratch_topics
 from zhudag.stream.worker import run_worker
 from zhudag_events import Page
 
@@ -43,7 +43,7 @@ def command_seconds(settings: Settings, pages: Sequence[Page]) -> float:
 
 def worker_rate(settings: Settings, corrector: Corrects, workload: Workload) -> float | None:
     """From the first commit to the last, which leaves out joining the group. None if one commit took it all."""
-    with scratch_topics(settings) as cluster:
+    with temporary_topics(settings) as cluster:
         Publisher(cluster).publish(workload.pages)
         commits = [
             (time.perf_counter(), sum(len(corrected.page.text) for corrected in commit.corrected))

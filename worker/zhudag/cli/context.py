@@ -36,7 +36,7 @@ def service(config: Path | None, **flags: object) -> Iterator["Cluster"]:
     import traceback
 
     from zhudag.stream.cluster import Cluster
-    from zhudag.stream.log import log
+    from zhudag.stream.monitoring.log import log
 
     settings = _start(config, flags)
     try:

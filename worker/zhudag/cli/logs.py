@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from zhudag.cli.terminal import LOG_SECONDS, say, stderr, tracking
-from zhudag.stream.log import LOGGER, log
+from zhudag.stream.monitoring.log import LOGGER, log
 
 
 class _Text(logging.Handler):

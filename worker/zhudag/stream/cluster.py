@@ -11,13 +11,13 @@ from tenacity import Retrying, retry_if_exception, retry_if_exception_type, stop
 
 from zhudag.errors import ZhudagError
 from zhudag.settings import Settings
-from zhudag.stream.clients import REQUEST_SECONDS, client_config
-from zhudag.stream.log import conceal, reveal
+from zhudag.stream.client.config import REQUEST_SECONDS, client_config
+from zhudag.stream.monitoring.log import redact, unwrap_secrets
 from zhudag_events import Source, decode, encode, profile_of, schema
 from zhudag_events.codec import E
 
 if TYPE_CHECKING:
-    from zhudag.stream.registry import Registry
+    from zhudag.stream.client.schema_registry import SchemaRegistry
 
 CONNECT_SECONDS = 10
 RECORD_OVERHEAD = 256  # bytes of framing that Kafka counts beside a key and a value, rounded up
@@ -58,29 +58,29 @@ class Cluster:
         return partial(encode, schema_id=self._registry.id_of(topic, schema(kind)) if self._registry else None)
 
     @contextmanager
-    def explaining(self, action: str) -> Iterator[None]:
+    def translate_errors(self, action: str) -> Iterator[None]:
         """Turn Kafka's errors into a message for the user."""
         try:
             yield
         except KafkaException as error:
-            cause = conceal(error.args[0].str()).rstrip(".")
+            cause = redact(error.args[0].str()).rstrip(".")
             raise ZhudagError(f"Could not {action} on {self.settings.brokers}: {cause}.") from None
 
     def producer(self, particular: dict[str, Any]) -> Producer:
         """A producer that keeps order and never duplicates."""
-        with self.explaining("set up a producer"):
+        with self.translate_errors("set up a producer"):
             return Producer(client_config(self.settings, "producer", particular))
 
     def consumer(self, group: str | None, particular: dict[str, Any] | None = None) -> Consumer:
         """A consumer that sees only committed records, and commits nothing by itself."""
         # librdkafka wants a name even where no group is joined. This one falls under the workers' access rules.
         name = {"group.id": group or f"{self.settings.worker_group}.reader"}
-        with self.explaining("set up a consumer"):
+        with self.translate_errors("set up a consumer"):
             return Consumer(client_config(self.settings, "consumer", name | (particular or {})))
 
-    def introduce(self, client: Producer | Consumer, topics: Sequence[str]) -> None:
+    def load_metadata(self, client: Producer | Consumer, topics: Sequence[str]) -> None:
         """Have a new client look its topics up now. Left to itself, it does so at a timer's tick, up to a second on."""
-        with self.explaining("look the topics up"):
+        with self.translate_errors("look the topics up"):
             for topic in topics:
                 client.list_topics(topic, timeout=REQUEST_SECONDS)
 
@@ -99,7 +99,7 @@ class Cluster:
 
     def topic_config(self, topic: str) -> dict[str, str]:
         resource = ConfigResource(ConfigResource.Type.TOPIC, topic)
-        with self.explaining(f"read the configuration of {topic}"):
+        with self.translate_errors(f"read the configuration of {topic}"):
             entries = self.admin.describe_configs([resource], request_timeout=REQUEST_SECONDS)[resource].result()
         return {name: entry.value for name, entry in entries.items()}
 
@@ -108,12 +108,12 @@ class Cluster:
         self.partitions([topic])
         return int(self.topic_config(topic)["max.message.bytes"]) - RECORD_OVERHEAD
 
-    def drops(self, data: bytes) -> str | None:
+    def size_error(self, data: bytes) -> str | None:
         """Why the broker would acknowledge a record within its limit and then lose it. A real one never does."""
         return None
 
     def _layout(self) -> dict[str, list[int]]:
-        with self.explaining("list the topics"):
+        with self.translate_errors("list the topics"):
             self.admin.poll(0)  # or its errors and log lines would pile up
             found = self.admin.list_topics(timeout=REQUEST_SECONDS).topics  # asking by name could create them
         return {name: sorted(topic.partitions) for name, topic in found.items()}
@@ -131,7 +131,7 @@ class Cluster:
         try:
             self.admin = AdminClient(client_config(self.settings, "admin", {"error_cb": notice}))
         except KafkaException as error:
-            raise ZhudagError(f"Mend the `librdkafka` settings: {conceal(error.args[0].str())}") from None
+            raise ZhudagError(f"Mend the `librdkafka` settings: {redact(error.args[0].str())}") from None
         try:
             Retrying(
                 retry=retry_if_exception_type(KafkaException) & retry_if_exception(still_trying),
@@ -145,16 +145,16 @@ class Cluster:
 
 def _why_not_connected(brokers: str, errors: dict[int, str]) -> str:
     if refusal := errors.get(KafkaError._AUTHENTICATION) or errors.get(KafkaError._SSL):
-        return f"Kafka at {brokers} and this client disagree ({conceal(refusal)}). Check the `librdkafka` settings."
+        return f"Kafka at {brokers} and this client disagree ({redact(refusal)}). Check the `librdkafka` settings."
     return (
         f"No Kafka broker answers at {brokers}. Start one (deploy/local-kafka start), or name yours as HOST:PORT with"
         " --brokers or ZHUDAG_BROKERS. If it wants TLS or SASL, set `security.protocol` in the `librdkafka` settings."
     )
 
 
-def _open_registry(settings: Settings) -> "Registry":
+def _open_registry(settings: Settings) -> "SchemaRegistry":
     try:
-        from zhudag.stream.registry import Registry
+        from zhudag.stream.client.schema_registry import SchemaRegistry
     except ImportError as error:
         raise ZhudagError(f"A schema registry needs {error.name}. Install zhudag with its `registry` extra.") from None
-    return Registry(reveal(settings.registry))
+    return SchemaRegistry(unwrap_secrets(settings.registry))

@@ -5,22 +5,22 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from zhudag.stream.client.consumer import scan
+from zhudag.stream.client.offsets import Offsets
+from zhudag.stream.client.producer import CheckedProducer, ProducerRecord
 from zhudag.stream.cluster import Cluster, Partition
-from zhudag.stream.log import log
-from zhudag.stream.offsets import Offsets
-from zhudag.stream.outcomes import MAX_KEY_BYTES
-from zhudag.stream.scanning import scan
-from zhudag.stream.sender import Outgoing, Sender
+from zhudag.stream.monitoring.log import log
+from zhudag.stream.processor import MAX_KEY_BYTES
 from zhudag_events import DeadLetter, DecodeError, Page
 
 Verdict = Literal["sent", "no_page", "gone"]
 
 
-class OpenLetter(NamedTuple):
+class OpenDeadLetter(NamedTuple):
     """A dead letter whose record nothing has followed: not a newer text, a tombstone, or a copy sent again."""
 
     letter: DeadLetter
-    original: Outgoing | None  # None if the topic has lost it, and the letter holds only its start
+    original: ProducerRecord | None  # None if the topic has lost it, and the letter holds only its start
 
 
 def place_of(letter: DeadLetter) -> str:
@@ -35,50 +35,54 @@ def read_dead_letters(cluster: Cluster) -> Iterator[DeadLetter]:
             log.warning("Not a dead letter", partition=record.partition, offset=record.offset, why=str(error))
 
 
-def still_open(cluster: Cluster, letters: Iterable[DeadLetter]) -> list[OpenLetter]:
+def still_open(cluster: Cluster, letters: Iterable[DeadLetter]) -> list[OpenDeadLetter]:
     """This reads each page partition from its first letter on, so it takes longer the older the letters are."""
-    found: dict[tuple[Partition, bytes], OpenLetter] = {}
+    found: dict[tuple[Partition, bytes], OpenDeadLetter] = {}
     firsts: dict[Partition, int] = {}
     for letter in sorted(letters, key=lambda letter: letter.offset):
         if letter.topic in cluster.topics.pages:
             partition = letter.topic, letter.partition
             firsts.setdefault(partition, letter.offset)
-            found[partition, letter.key or letter.sha256.encode()] = OpenLetter(letter, _held_by(letter))
-    with cluster.explaining("read the offsets"), Offsets(cluster, cluster.topics.pages) as offsets:
+            found[partition, letter.key or letter.sha256.encode()] = OpenDeadLetter(letter, _held_by(letter))
+    with cluster.translate_errors("read the offsets"), Offsets(cluster, cluster.topics.pages) as offsets:
         spans = {
-            part: range(max(firsts[part], on.start), on.stop) for part, on in offsets.held().items() if part in firsts
+            part: range(max(firsts[part], on.start), on.stop)
+            for part, on in offsets.watermarks().items()
+            if part in firsts
         }
     for record in scan(cluster, cluster.topics.pages, spans):
-        name = record.place, (record.key or b"")[:MAX_KEY_BYTES] or _sha256(record.value).encode()
+        name = record.topic_partition, (record.key or b"")[:MAX_KEY_BYTES] or _sha256(record.value).encode()
         if name not in found or record.offset < (letter := found[name].letter).offset:
             continue
         if record.offset == letter.offset and record.value is not None and _sha256(record.value) == letter.sha256:
-            found[name] = OpenLetter(letter, Outgoing(record.topic, record.key, record.value, record.partition))
+            found[name] = OpenDeadLetter(
+                letter, ProducerRecord(record.topic, record.key, record.value, record.partition)
+            )
         else:
             del found[name]
     return list(found.values())
 
 
-def resend(cluster: Cluster, letters: Iterable[OpenLetter]) -> Counter[Verdict]:
+def resend(cluster: Cluster, letters: Iterable[OpenDeadLetter]) -> Counter[Verdict]:
     """Put the records back, byte for byte, at the end of their partitions. One that is still no page would only die."""
     verdicts = Counter[Verdict]()
-    with cluster.explaining("send the records again"):
-        sender = Sender(cluster, cluster.topics.pages)
+    with cluster.translate_errors("send the records again"):
+        producer = CheckedProducer(cluster, cluster.topics.pages)
         for _, original in letters:
             if original is None:
                 verdicts["gone"] += 1
             elif not _is_page(cluster, original.value):
                 verdicts["no_page"] += 1
             else:
-                sender.send(original)
+                producer.send(original)
                 verdicts["sent"] += 1
-        sender.flush()
+        producer.flush()
     return verdicts
 
 
-def _held_by(letter: DeadLetter) -> Outgoing | None:
+def _held_by(letter: DeadLetter) -> ProducerRecord | None:
     whole = len(letter.record) == letter.size and len(letter.key or b"") < MAX_KEY_BYTES
-    return Outgoing(letter.topic, letter.key, letter.record, letter.partition) if whole else None
+    return ProducerRecord(letter.topic, letter.key, letter.record, letter.partition) if whole else None
 
 
 def _is_page(cluster: Cluster, value: bytes) -> bool:

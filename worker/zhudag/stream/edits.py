@@ -5,9 +5,9 @@ from contextlib import closing
 from threading import Event
 
 from zhudag.errors import ZhudagError
+from zhudag.stream.client.consumer import BatchConsumer
 from zhudag.stream.cluster import Cluster
-from zhudag.stream.intake import Intake
-from zhudag.stream.log import log
+from zhudag.stream.monitoring.log import log
 from zhudag_events import DecodeError, EditEvent, UnknownSchemaError
 
 
@@ -20,8 +20,8 @@ def read_edits(
     A record that is no edit event is logged and passed over, and `ZhudagError` is raised at the end.
     """
     topic, unreadable = cluster.topics.edits, 0
-    with cluster.explaining(f"read {topic}"), closing(Intake(cluster, [topic], group)) as intake:
-        for batch in intake.batches(until_idle=until_idle, stop=stop):
+    with cluster.translate_errors(f"read {topic}"), closing(BatchConsumer(cluster, [topic], group)) as consumer:
+        for batch in consumer.batches(until_idle=until_idle, stop=stop):
             for record in batch:
                 if record.value is None:
                     continue
@@ -35,6 +35,6 @@ def read_edits(
                 else:
                     yield event
             if group:
-                intake.commit()
+                consumer.commit()
     if unreadable:
         raise ZhudagError(f"Records of {topic} that are no edit event: {unreadable:,}. All others were read.")

@@ -9,17 +9,38 @@ from typing import NamedTuple
 
 from zhudag.errors import ZhudagError
 from zhudag.settings import DEAD_LETTER_WINDOW
+from zhudag.stream.client.consumer import BATCH_BYTES, BatchConsumer
+from zhudag.stream.client.producer import runs_within
 from zhudag.stream.cluster import Cluster
-from zhudag.stream.health import Health
-from zhudag.stream.intake import BATCH_BYTES, Intake
-from zhudag.stream.isolating import Corrected, release_label
-from zhudag.stream.log import log
-from zhudag.stream.outcomes import Decider, Outcome, Scope
-from zhudag.stream.pacing import Pace
+from zhudag.stream.isolation import Corrected, release_label
+from zhudag.stream.monitoring.health import Health
+from zhudag.stream.monitoring.log import log
+from zhudag.stream.processor import BatchProcessor, RecordResult, Scope
 from zhudag.stream.routing import Corrects
-from zhudag.stream.sender import runs_within
 from zhudag.stream.transactions import Transactions
 from zhudag_events import DeadLetter
+
+BATCH_SECONDS = 2  # what a signal, or a page on the other topic, should have to wait
+FIRST_BYTES = 2**14
+
+
+class BatchSizer:
+    """Sizes batches by how fast the last one went, and keeps them below a size at which memory ran out."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self.bytes = min(FIRST_BYTES, most_bytes)
+        self._most = most_bytes
+        self._fits = float(most_bytes)
+
+    def took(self, size: int, seconds: float) -> None:
+        self._fits = min(self._fits * 1.01, self._most)  # the memory may have been another program's
+        in_time = size * BATCH_SECONDS / max(seconds, 1e-6)
+        self.bytes = max(int(min(in_time, 4 * self.bytes, self._fits)), 1)
+
+    def ran_out_of_memory(self, size: int) -> None:
+        self._fits = max(min(self._fits, size / 2), 1)
+        self.bytes = min(self.bytes, int(self._fits))
+
 
 # Output beyond this goes into a further transaction: each stays far from expiring, and fits the embedded broker.
 TRANSACTION_BYTES = 2 * 2**20
@@ -54,48 +75,48 @@ def run_worker(
     """
     scope, health = scope or Scope(cluster.topics.edits), health or Health(cluster.settings.stall_seconds)
     recent: deque[bool] = deque(maxlen=DEAD_LETTER_WINDOW)
-    pace = Pace(BATCH_BYTES)
-    with cluster.explaining("go on correcting"):
+    sizer = BatchSizer(BATCH_BYTES)
+    with cluster.translate_errors("go on correcting"):
         transactions = Transactions(cluster, [scope.edits_topic, cluster.topics.dead], group, stop, health)
-        decider = Decider(cluster, corrector, scope, transactions.refusal)
-        release = release_label(decider.engine.releases)
-        with closing(Intake(cluster, cluster.topics.pages, group, scope.spans, health)) as intake:
-            intake.batch_bytes = pace.bytes
-            for _ in intake.batches(until_idle=until_idle, stop=stop):
+        processor = BatchProcessor(cluster, corrector, scope, transactions.size_error)
+        release = release_label(processor.isolator.releases)
+        with closing(BatchConsumer(cluster, cluster.topics.pages, group, scope.spans, health)) as consumer:
+            consumer.batch_bytes = sizer.bytes
+            for _ in consumer.batches(until_idle=until_idle, stop=stop):
                 start = time.monotonic()
-                for part in runs_within(TRANSACTION_BYTES, _work(intake, decider, pace), _output_size):
+                for part in runs_within(TRANSACTION_BYTES, _work(consumer, processor, sizer), _output_size):
                     updated = _count_dead_letters(recent, part, cluster.settings.max_dead_letters)
-                    if not transactions.commit(part, intake, release):
-                        intake.rewind()
+                    if not transactions.commit(part, consumer, release):
+                        consumer.rewind()
                         break
                     recent = updated
                     yield _report(part, time.monotonic() - start)
 
 
-def _work(intake: Intake, decider: Decider, pace: Pace) -> list[Outcome]:
-    """The outcomes of those of the batch's records whose partitions are still ours at the end."""
-    batch, start = intake.batch, time.monotonic()
-    with intake.keeping_alive():
-        outcomes = decider.decide(batch)
+def _work(consumer: BatchConsumer, processor: BatchProcessor, sizer: BatchSizer) -> list[RecordResult]:
+    """The results of those of the batch's records whose partitions are still ours at the end."""
+    batch, start = consumer.batch, time.monotonic()
+    with consumer.background_poll():
+        results = processor.process(batch)
     size = sum(record.size for record in batch)
-    if decider.engine.ran_out_of_memory:
-        pace.ran_out_of_memory(size)
+    if processor.isolator.ran_out_of_memory:
+        sizer.ran_out_of_memory(size)
     elif any(record.value for record in batch):  # steps over markers say nothing of the speed
-        pace.took(size, time.monotonic() - start)
-    intake.batch_bytes = pace.bytes
-    ours = {record.place for record in intake.batch}
-    return [outcome for outcome in outcomes if outcome.record.place in ours]
+        sizer.took(size, time.monotonic() - start)
+    consumer.batch_bytes = sizer.bytes
+    ours = {record.topic_partition for record in consumer.batch}
+    return [result for result in results if result.record.topic_partition in ours]
 
 
-def _output_size(outcome: Outcome) -> int:
-    return outcome.output.size if outcome.output else 0
+def _output_size(result: RecordResult) -> int:
+    return result.output.size if result.output else 0
 
 
-def _count_dead_letters(recent: deque[bool], outcomes: Sequence[Outcome], limit: int) -> deque[bool]:
+def _count_dead_letters(recent: deque[bool], results: Sequence[RecordResult], limit: int) -> deque[bool]:
     """Which of the latest records died. A flood means a bad deployment, which must not drain the topics."""
     updated = recent.copy()
-    updated.extend(outcome.letter is not None for outcome in outcomes if outcome.record.value is not None)
-    letters = [outcome.letter for outcome in outcomes if outcome.letter]
+    updated.extend(result.letter is not None for result in results if result.record.value is not None)
+    letters = [result.letter for result in results if result.letter]
     if letters and sum(updated) > limit:
         last = letters[-1]
         raise ZhudagError(
@@ -106,10 +127,10 @@ def _count_dead_letters(recent: deque[bool], outcomes: Sequence[Outcome], limit:
     return updated
 
 
-def _report(outcomes: Sequence[Outcome], seconds: float) -> Commit:
-    for outcome in outcomes:
-        if outcome.letter:
-            facts = outcome.letter.model_dump(include={"topic", "partition", "offset", "cause", "detail"})
-            log.warning("Dead letter" if outcome.output else "Passed over", **facts)
-    corrected = [outcome.corrected for outcome in outcomes if outcome.corrected]
-    return Commit(corrected, [outcome.letter for outcome in outcomes if outcome.letter], seconds)
+def _report(results: Sequence[RecordResult], seconds: float) -> Commit:
+    for result in results:
+        if result.letter:
+            facts = result.letter.model_dump(include={"topic", "partition", "offset", "cause", "detail"})
+            log.warning("Dead letter" if result.output else "Passed over", **facts)
+    corrected = [result.corrected for result in results if result.corrected]
+    return Commit(corrected, [result.letter for result in results if result.letter], seconds)

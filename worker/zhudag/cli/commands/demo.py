@@ -37,7 +37,7 @@ def demo(
     from zhudag.offline.inputs import Reading
     from zhudag.settings import load_settings
     from zhudag.store import Store
-    from zhudag.stream.demo import run_demo
+    from zhudag.stream.embedded import run_demo
 
     reading, tally, console = Reading(files or [samples.PAGES], source, wylie=wylie), Tally(), results_console()
     pages = (entry.page for entry in reading.entries())

@@ -11,8 +11,8 @@ from zhudag.cli.context import Brokers, Config, Prefix, connect
 from zhudag.errors import ZhudagError
 
 if TYPE_CHECKING:
-    from zhudag.stream.comparing import Comparison
-    from zhudag.stream.plans import Plan
+    from zhudag.stream.replay.diff import ShadowDiff
+    from zhudag.stream.replay.plan import ReplayPlan
 
 # Of a page's examples: the heading, the change, and whether the old edit (0) or the new is shown.
 _SECTIONS = [
@@ -36,14 +36,14 @@ def diff(
 ) -> None:
     """Show which edits a release adds, drops and changes, after `zhudag replay --shadow`."""
     from zhudag.cli.terminal import plural, progress, say
-    from zhudag.stream.comparing import Comparison
-    from zhudag.stream.plans import read_plans
+    from zhudag.stream.replay.diff import ShadowDiff
+    from zhudag.stream.replay.plan import read_plans
 
     cluster = connect(config, brokers=brokers, topic_prefix=topic_prefix)
     plan = _shadow_plan(read_plans(cluster), replay)
     if plan.state != "finished":
         say(f"The replay {plan.name} is not finished, so this covers only the pages that it has done.", "yellow")
-    with closing(Comparison(cluster)) as comparison:
+    with closing(ShadowDiff(cluster)) as comparison:
         with progress("Reading both topics") as advance:
             comparison.read(plan.edits_topic, against, advance)
         whose = f"by {against}" if against else f"on {cluster.topics.edits}"
@@ -61,7 +61,7 @@ def diff(
             _print_examples(comparison, show)
 
 
-def _shadow_plan(plans: dict[str, "Plan"], name: str | None) -> "Plan":
+def _shadow_plan(plans: dict[str, "ReplayPlan"], name: str | None) -> "ReplayPlan":
     shadows = [plan for plan in plans.values() if plan.request.shadow]
     if not shadows:
         raise ZhudagError("There is no shadow replay. Make one: zhudag replay --model M --shadow")
@@ -70,10 +70,10 @@ def _shadow_plan(plans: dict[str, "Plan"], name: str | None) -> "Plan":
     return found[-1]
 
 
-def _print_all(comparison: "Comparison") -> None:
+def _print_all(comparison: "ShadowDiff") -> None:
     import json
 
-    from zhudag.stream.comparing import differences
+    from zhudag.stream.replay.diff import differences
 
     for old, new in comparison.pairs():
         page = {"id": new.id, "text_sha256": new.text_sha256, "old_model": old.model, "new_model": new.model}
@@ -83,10 +83,10 @@ def _print_all(comparison: "Comparison") -> None:
                 print(json.dumps(page | {"change": difference.change} | edits))
 
 
-def _print_summary(comparison: "Comparison") -> bool:
+def _print_summary(comparison: "ShadowDiff") -> bool:
     """True if anything differs. A changed edit counts under its new tier."""
     from zhudag.cli.terminal import plural, printable
-    from zhudag.stream.comparing import Change, differences
+    from zhudag.stream.replay.diff import Change, differences
     from zhudag_events import ProfileName, Tier
 
     edits, pages, differing = Counter[tuple[str, str, str]](), Counter[tuple[str, str]](), Counter[tuple[str, str]]()
@@ -108,9 +108,9 @@ def _print_summary(comparison: "Comparison") -> bool:
     return differing.total() > 0
 
 
-def _print_examples(comparison: "Comparison", pages: int) -> None:
+def _print_examples(comparison: "ShadowDiff", pages: int) -> None:
     from zhudag.cli.display import describe_edits, results_console
-    from zhudag.stream.comparing import differences
+    from zhudag.stream.replay.diff import differences
 
     console = results_console()
     for page, old, new in islice(comparison.examples(), pages):

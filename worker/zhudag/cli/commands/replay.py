@@ -48,18 +48,18 @@ def replay(
     flags = {key: value for key, value in locals().items() if key not in ("since", "volume", "shadow", "name")}
 
     from zhudag.cli.logs import announce, showing_progress
-    from zhudag.cli.shift import start_shift
     from zhudag.cli.terminal import plural
-    from zhudag.stream.plans import Request, check_name, plan_replay
-    from zhudag.stream.replay import Replay
-    from zhudag.stream.watching import watching_lag
+    from zhudag.stream.monitoring.metrics import monitor_lag
+    from zhudag.stream.replay.plan import ReplayRequest, check_name, plan_replay
+    from zhudag.stream.replay.runner import Replay
+    from zhudag.stream.service import start_service
 
     if name is not None:
         check_name(name)
-    with service(**flags) as cluster, start_shift(cluster) as shift:
+    with service(**flags) as cluster, start_service(cluster) as running:
         # With other protected terms or another rewriter it is another replay, and neither resumes the other.
-        releases = {profile: release + shift.label for profile, release in shift.releases.items()}
-        request = Request(releases=releases, since=since, volumes=frozenset(volume or ()), shadow=shadow)
+        releases = {profile: release + running.label for profile, release in running.releases.items()}
+        request = ReplayRequest(releases=releases, since=since, volumes=frozenset(volume or ()), shadow=shadow)
         plan = plan_replay(cluster, request, name)
         run, covers = Replay(cluster, plan), f"the pages up to {plan.planned:%Y-%m-%d %H:%M} UTC"
         if run.finished:
@@ -69,16 +69,16 @@ def replay(
         with stop_on_signal() as stop, showing_progress("Replaying", plan.size) as report:
 
             def follow(lag: dict[str, int]) -> None:
-                shift.metrics.set_lag(lag)
+                running.metrics.set_lag(lag)
                 report(plan.size - sum(lag.values()))
 
-            with watching_lag(cluster, plan.group, plan.spans, shift.health, follow):
-                for commit in run.run(shift.corrector, stop, shift.health):
-                    shift.count(commit)
-        failed = f"; {plural(shift.letters, 'record')} gave none" if shift.letters else ""
-        announce(f"This process published {plural(shift.events, 'edit event')}{failed}.")
+            with monitor_lag(cluster, plan.group, plan.spans, running.health, follow):
+                for commit in run.run(running.corrector, stop, running.health):
+                    running.count(commit)
+        failed = f"; {plural(running.letters, 'record')} gave none" if running.letters else ""
+        announce(f"This process published {plural(running.events, 'edit event')}{failed}.")
         if not run.finished:
             raise ZhudagError(f"The replay {plan.name} is not finished. Run the same command to resume it.")
-        if volume and not shift.events:
+        if volume and not running.events:
             announce("If no other process did, check --volume: it must equal a page's `volume` exactly.")
         announce("The replay is finished." + (f" See what changes: zhudag models diff {plan.name}" if shadow else ""))

@@ -13,7 +13,7 @@ def status(
 ) -> None:
     """Show how far behind the workers are, which releases they use, and the replays."""
     from zhudag.cli.terminal import plural, printable
-    from zhudag.stream.status import read_status
+    from zhudag.stream.monitoring.status import read_status
 
     found = read_status(connect(config, brokers=brokers, topic_prefix=topic_prefix, group=group))
     if as_json:

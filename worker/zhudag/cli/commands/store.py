@@ -45,8 +45,8 @@ def fill(
     from zhudag.cli.terminal import plural
     from zhudag.store import Store
     from zhudag.store.adding import collect_seldom
-    from zhudag.stream.log import log
-    from zhudag.stream.storing import fill_store
+    from zhudag.stream.monitoring.log import log
+    from zhudag.stream.store_sink import fill_store
 
     collect_seldom()
     pages = events = unreadable = set_aside = 0

@@ -28,7 +28,7 @@ def create(
 ) -> None:
     """Create the page, edit, dead-letter and replay topics. Existing ones are checked and left as they are."""
     from zhudag.cli.terminal import say
-    from zhudag.stream.topics import create_topics
+    from zhudag.stream.client.topics import create_topics
 
     sizes = {"partitions": partitions, "replication_factor": replication_factor}
     for topic in create_topics(connect(config, brokers=brokers, topic_prefix=topic_prefix, **sizes)):

@@ -42,24 +42,26 @@ def worker(
     flags = {name: value for name, value in locals().items() if name != "until_idle"}  # each is the setting of its name
 
     from zhudag.cli.logs import announce, showing_progress
-    from zhudag.cli.shift import start_shift
     from zhudag.cli.terminal import plural
-    from zhudag.stream.log import log
-    from zhudag.stream.offsets import backlog
-    from zhudag.stream.watching import watching_lag
+    from zhudag.stream.client.offsets import backlog
+    from zhudag.stream.monitoring.log import log
+    from zhudag.stream.monitoring.metrics import monitor_lag
+    from zhudag.stream.service import start_service
     from zhudag.stream.worker import run_worker
 
-    with service(**flags) as cluster, start_shift(cluster) as shift:
+    with service(**flags) as cluster, start_service(cluster) as running:
         group = cluster.settings.worker_group
         total = backlog(cluster, cluster.topics.pages, group) if until_idle else None
         with (
             stop_on_signal() as stop,
             showing_progress("Correcting", total) as report,
-            watching_lag(cluster, group, None, shift.health, shift.metrics.set_lag),
+            monitor_lag(cluster, group, None, running.health, running.metrics.set_lag),
         ):
-            log.info("Worker ready", brokers=cluster.settings.brokers, group=group, releases=shift.releases)
-            commits = run_worker(cluster, shift.corrector, group, until_idle=until_idle, stop=stop, health=shift.health)
+            log.info("Worker ready", brokers=cluster.settings.brokers, group=group, releases=running.releases)
+            commits = run_worker(
+                cluster, running.corrector, group, until_idle=until_idle, stop=stop, health=running.health
+            )
             for commit in commits:
-                shift.count(commit)
-                report(shift.events + shift.letters)
-        announce(f"Published {plural(shift.events, 'edit event')} and {plural(shift.letters, 'dead letter')}.")
+                running.count(commit)
+                report(running.events + running.letters)
+        announce(f"Published {plural(running.events, 'edit event')} and {plural(running.letters, 'dead letter')}.")

@@ -14,12 +14,12 @@ from confluent_kafka import TopicCollection
 from zhudag.store import Store
 from zhudag.store.adding import Dated
 from zhudag.store.following import Unread, add_batch, read_again, stored_offsets
-from zhudag.stream.clients import REQUEST_SECONDS
+from zhudag.stream.client.config import REQUEST_SECONDS
+from zhudag.stream.client.consumer import BatchConsumer, offsets_after
+from zhudag.stream.client.fetcher import ConsumerRecord
+from zhudag.stream.client.offsets import Offsets
 from zhudag.stream.cluster import Cluster
-from zhudag.stream.intake import Intake, offsets_after
-from zhudag.stream.log import log
-from zhudag.stream.offsets import Offsets
-from zhudag.stream.prefetch import Record
+from zhudag.stream.monitoring.log import log
 from zhudag_events import DecodeError, EditEvent, Page, UnknownSchemaError
 
 _NEVER = 2**63 - 1
@@ -40,9 +40,9 @@ def fill_store(
     One of an unknown schema may be junk, or a later version's. So it is set aside, and tried again at each start.
     """
     topics = [*cluster.topics.pages, cluster.topics.edits]
-    with cluster.explaining("read the topics"):
+    with cluster.translate_errors("read the topics"):
         with Offsets(cluster, topics) as offsets:
-            held = offsets.held()
+            held = offsets.watermarks()
         names, done, spans = _lasting_names(cluster, topics), stored_offsets(store), {}
         for (topic, number), span in held.items():
             start = done.get((names[topic], number), 0)
@@ -50,19 +50,19 @@ def fill_store(
                 start if span.start <= start <= span.stop else span.start, span.stop if until_idle else _NEVER
             )
         yield from _store_set_aside(cluster, store)
-        with closing(Intake(cluster, topics, None, spans)) as intake:
-            for batch in intake.batches(until_idle=until_idle, stop=stop):
+        with closing(BatchConsumer(cluster, topics, None, spans)) as consumer:
+            for batch in consumer.batches(until_idle=until_idle, stop=stop):
                 read, set_aside, unreadable = _sorted_out(cluster, batch)
                 after = {(names[place.topic], place.partition): place.offset for place in offsets_after(batch)}
                 add_batch(store, read, set_aside, after)
                 yield Stored(*_counts(read), unreadable, len(set_aside))
 
 
-def _sorted_out(cluster: Cluster, batch: list[Record]) -> tuple[list[Dated], list[Unread], int]:
+def _sorted_out(cluster: Cluster, batch: list[ConsumerRecord]) -> tuple[list[Dated], list[Unread], int]:
     read, set_aside, unreadable = [], [], 0
     for record in batch:
         if record.value is not None:
-            made = record.made * 10**6 + record.offset % 10**6  # the offset orders the records of one millisecond
+            made = record.timestamp * 10**6 + record.offset % 10**6  # the offset orders the records of one millisecond
             raw = Unread(record.topic, made, record.value)
             try:
                 read.append(_decoded(cluster, raw))
@@ -100,7 +100,7 @@ def _counts(read: list[Dated]) -> tuple[int, int]:
     return pages, len(read) - pages
 
 
-def _place(record: Record) -> str:
+def _place(record: ConsumerRecord) -> str:
     return f"Offset {record.offset} of {record.topic}[{record.partition}]"
 
 

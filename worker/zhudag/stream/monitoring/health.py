@@ -1,7 +1,8 @@
-"""Serve /metrics, /livez and /readyz over HTTP."""
+"""Whether the worker's loop is alive and ready, and the HTTP server for /livez, /readyz and /metrics."""
 
 import socket
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
@@ -12,14 +13,37 @@ from prometheus_client import CollectorRegistry
 from prometheus_client.exposition import choose_encoder
 
 from zhudag.errors import ZhudagError
-from zhudag.stream.health import Health
-from zhudag.stream.log import log
+from zhudag.stream.monitoring.log import log
+
+
+class Health:
+    """The loop writes, and any thread may read. Each question is answered with what is wrong, or None."""
+
+    def __init__(self, stall_seconds: float, clock: Callable[[], float] = time.monotonic) -> None:
+        self._stall_seconds, self._clock = stall_seconds, clock
+        self.member = False  # of its consumer group, with or without partitions
+        self.connected = True
+        self.beat()
+
+    def beat(self) -> None:
+        """The loop has turned, or is waiting for something outside the process."""
+        self._last_beat = self._clock()
+
+    def why_dead(self) -> str | None:
+        silence = self._clock() - self._last_beat
+        return f"the loop has not turned for {silence:.0f} seconds" if silence > self._stall_seconds else None
+
+    def why_unready(self) -> str | None:
+        if not self.member:
+            return "not a member of the consumer group"
+        return self.why_dead() if self.connected else "no broker answers"
+
 
 _TEXT = "text/plain; charset=utf-8"
 
 
 @contextmanager
-def listening(address: str, health: Health, registry: CollectorRegistry) -> Iterator[tuple[str, int]]:
+def serve_http(address: str, health: Health, registry: CollectorRegistry) -> Iterator[tuple[str, int]]:
     """`address` is HOST:PORT, or a port on loopback. Yields the address that is bound."""
     host, _, port = address.rpartition(":")
     probes = {"/livez": health.why_dead, "/readyz": health.why_unready}

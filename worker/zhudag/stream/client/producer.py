@@ -10,7 +10,7 @@ from zhudag.stream.cluster import RECORD_OVERHEAD, Cluster
 T = TypeVar("T")
 
 
-class Outgoing(NamedTuple):
+class ProducerRecord(NamedTuple):
     topic: str
     key: bytes | None
     value: bytes
@@ -21,7 +21,7 @@ class Outgoing(NamedTuple):
         return len(self.key or b"") + len(self.value)
 
 
-class Sender:
+class CheckedProducer:
     """A producer for `topics`. After a failed delivery `send` and `flush` raise `KafkaException`, until `discard`."""
 
     def __init__(self, cluster: Cluster, topics: Sequence[str], config: dict[str, Any] | None = None) -> None:
@@ -33,45 +33,43 @@ class Sender:
             "batch.size": max(min(*self._limits.values(), 1_000_000), 1),
         }
         self._config = sizes | (config or {})
-        self.producer = cluster.producer(self._config)
-        cluster.introduce(self.producer, topics)
+        self.client = cluster.producer(self._config)
+        cluster.load_metadata(self.client, topics)
         self.delivered = 0
         self._failure: KafkaError | None = None
 
-    def refusal(self, record: Outgoing) -> str | None:
+    def size_error(self, record: ProducerRecord) -> str | None:
         """Why the record is too large for its topic, or None if it fits."""
         if record.size > (limit := self._limits[record.topic]):
             return f"it is {record.size:,} bytes, and {record.topic} takes {limit:,}; raise its max.message.bytes"
-        return self._cluster.drops((record.key or b"") + record.value)
+        return self._cluster.size_error((record.key or b"") + record.value)
 
-    def send(self, record: Outgoing) -> None:
+    def send(self, record: ProducerRecord) -> None:
         """Queue a record. Blocks while the queue is full; returning does not mean that it has arrived."""
         while True:
             self._check()
             try:
-                self.producer.produce(
-                    record.topic, record.value, record.key, record.partition, on_delivery=self._report
-                )
+                self.client.produce(record.topic, record.value, record.key, record.partition, on_delivery=self._report)
             except BufferError:
-                self.producer.poll(0.1)
+                self.client.poll(0.1)
             else:
-                self.producer.poll(0)
+                self.client.poll(0)
                 return
 
     def flush(self) -> None:
         """Return once the broker has every record. Each has a time limit, so this ends even if the broker is gone."""
-        while self.producer.flush(0.2):  # short waits let Ctrl-C through
+        while self.client.flush(0.2):  # short waits let Ctrl-C through
             pass
         self._check()
 
     def discard(self) -> None:
         """Forget the failures of an aborted transaction."""
-        self.producer.poll(0)
+        self.client.poll(0)
         self._failure = None
 
     def renew(self) -> None:
         """Replace a producer that has failed for good."""
-        self.producer = self._cluster.producer(self._config)
+        self.client = self._cluster.producer(self._config)
         self._failure = None
 
     def _report(self, error: KafkaError | None, _: Message) -> None:

@@ -1,15 +1,19 @@
 """Create the topics, configured so that nothing a replay or a rebuilt store needs is ever removed."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
+from uuid import uuid4
 
 from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka.cimpl import NewTopic
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from zhudag.errors import ZhudagError
-from zhudag.stream.clients import REQUEST_SECONDS
+from zhudag.settings import Settings
+from zhudag.stream.client.config import REQUEST_SECONDS
+from zhudag.stream.client.offsets import Offsets
 from zhudag.stream.cluster import Cluster
-from zhudag.stream.offsets import Offsets
 
 MAX_RECORD_BYTES = 8 * 2**20  # a page at the character limit is under 1 MiB, but its edit event can be several
 
@@ -54,7 +58,7 @@ def _create(cluster: Cluster, wanted: dict[str, dict[str, str]]) -> list[TopicRe
     reports = []
     for name, config in wanted.items():
         created = True
-        with cluster.explaining(f"create the topic {name}"):
+        with cluster.translate_errors(f"create the topic {name}"):
             try:
                 requests[name].result()
             except KafkaException as error:
@@ -75,6 +79,20 @@ def _create(cluster: Cluster, wanted: dict[str, dict[str, str]]) -> list[TopicRe
     reraise=True,
 )
 def _config_once_usable(cluster: Cluster, topic: str) -> dict[str, str]:
-    with cluster.explaining(f"reach {topic}"), Offsets(cluster, [topic]) as offsets:
-        offsets.held()
+    with cluster.translate_errors(f"reach {topic}"), Offsets(cluster, [topic]) as offsets:
+        offsets.watermarks()
     return cluster.topic_config(topic)
+
+
+@contextmanager
+def temporary_topics(settings: Settings) -> Iterator[Cluster]:
+    """The topics are deleted afterwards."""
+    prefix = f"{settings.topic_prefix}bench-{uuid4().hex[:8]}."
+    cluster = Cluster(settings.model_copy(update={"topic_prefix": prefix, "group": None}))
+    names = [topic.name for topic in create_topics(cluster)]
+    try:
+        yield cluster
+    finally:
+        with cluster.translate_errors(f"delete the topics {prefix}*"):
+            for deletion in cluster.admin.delete_topics(names).values():
+                deletion.result()

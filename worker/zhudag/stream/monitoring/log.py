@@ -19,8 +19,8 @@ _secrets: set[str] = set()
 _as_text = structlog.dev.ConsoleRenderer(colors=False, sort_keys=False, repr_native_str=True)
 
 
-def reveal(properties: Mapping[str, SecretStr]) -> dict[str, str]:
-    """A client's properties in the clear. From now on, `conceal` knows the secrets among them."""
+def unwrap_secrets(properties: Mapping[str, SecretStr]) -> dict[str, str]:
+    """A client's properties in the clear. From now on, `redact` knows the secrets among them."""
     plain = {name: value.get_secret_value() for name, value in properties.items()}
     for name, value in plain.items():
         _secrets.update([value] if value and _SECRET_PROPERTY.search(name) else [])
@@ -28,7 +28,7 @@ def reveal(properties: Mapping[str, SecretStr]) -> dict[str, str]:
     return plain
 
 
-def conceal(text: str) -> str:
+def redact(text: str) -> str:
     """For whatever a client library or a server says, as it may quote its configuration."""
     for secret in sorted(_secrets, key=len, reverse=True):
         text = text.replace(secret, "[hidden]")
@@ -38,7 +38,7 @@ def conceal(text: str) -> str:
 def _render(logger: WrappedLogger, method: str, fields: EventDict) -> tuple[tuple[str], dict[str, object]]:
     """The message is a line of text. A handler that wants JSON finds its parts in the record's `fields`."""
     if "error" in fields:
-        fields["error"] = conceal(fields["error"])
+        fields["error"] = redact(fields["error"])
     return (_as_text(logger, method, dict(fields)),), {"extra": {"fields": fields}}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from zhudag.errors import EngineFaultError
-from zhudag.stream.log import log
+from zhudag.stream.monitoring.log import log
 from zhudag.stream.routing import Corrects
 from zhudag_events import EditEvent, Page, ProfileName, encode
 
@@ -20,7 +20,7 @@ class Corrected(NamedTuple):
     encoded: bytes
 
 
-class Engine:
+class FaultIsolator:
     """Making one tries the corrector, and raises `EngineFaultError` if it does not work."""
 
     def __init__(self, corrector: Corrects, encoder: Callable[[EditEvent], bytes] = encode) -> None:

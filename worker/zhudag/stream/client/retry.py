@@ -8,8 +8,8 @@ from confluent_kafka import KafkaError, KafkaException
 from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponential
 
 from zhudag.errors import ZhudagError
-from zhudag.stream.health import Health
-from zhudag.stream.log import log
+from zhudag.stream.monitoring.health import Health
+from zhudag.stream.monitoring.log import log
 
 T = TypeVar("T")
 
@@ -50,7 +50,7 @@ def is_outage(error: BaseException) -> bool:
     return isinstance(error, KafkaException) and (error.args[0].code() in _OUTAGE or error.args[0].retriable())
 
 
-def patiently(
+def with_retry(
     call: Callable[[], T],
     stop: Event | None = None,
     health: Health | None = None,

@@ -10,17 +10,16 @@ from zhudag.rewriter.opinion import Outcome
 from zhudag.rules.terms import Terms, read_terms
 from zhudag.stream import routing
 from zhudag.stream.cluster import Cluster
-from zhudag.stream.health import Health
-from zhudag.stream.isolating import Engine
-from zhudag.stream.listener import listening
-from zhudag.stream.log import log
-from zhudag.stream.metrics import Metrics
+from zhudag.stream.isolation import FaultIsolator
+from zhudag.stream.monitoring.health import Health, serve_http
+from zhudag.stream.monitoring.log import log
+from zhudag.stream.monitoring.metrics import Metrics
 from zhudag.stream.worker import Commit
 from zhudag_events import Page, ProfileName
 
 
 @dataclass
-class Shift:
+class WorkerService:
     corrector: routing.Corrects
     releases: dict[ProfileName, str]
     health: Health
@@ -36,7 +35,7 @@ class Shift:
 
 
 @contextmanager
-def start_shift(cluster: Cluster) -> Iterator[Shift]:
+def start_service(cluster: Cluster) -> Iterator[WorkerService]:
     """The one place where `worker` and `replay` open their corrector. Probes are answered while it loads."""
     cluster.partitions(cluster.topics)  # a missing topic is reported before the wait for the model
     settings = cluster.settings
@@ -44,21 +43,21 @@ def start_shift(cluster: Cluster) -> Iterator[Shift]:
     metrics = Metrics(health)
     with ExitStack() as stack:
         if settings.listen:
-            host, port = stack.enter_context(listening(settings.listen, health, metrics.registry))
+            host, port = stack.enter_context(serve_http(settings.listen, health, metrics.registry))
             log.info("Serving /metrics, /livez and /readyz", host=host, port=port)
         with progress("Loading the model"):
             corrector = routing.open_corrector(settings)
-        releases = Engine(corrector).releases
+        releases = FaultIsolator(corrector).releases
         metrics.set_releases(releases)
-        shift = Shift(corrector, releases, health, metrics)
+        running = WorkerService(corrector, releases, health, metrics)
         if settings.rewriter:
             with progress("Loading the rewriter"):
                 # However slow it is, a batch ends long before the worker would count as stalled.
                 opinion = second_opinion(corrector.correct_pages, settings, _log_losses, settings.stall_seconds / 2)
-            shift.corrector, shift.label = opinion, f"+{opinion.identity[:6]}-{opinion.rewriter.name}"
+            running.corrector, running.label = opinion, f"+{opinion.identity[:6]}-{opinion.rewriter.name}"
         elif settings.protected and (terms := Terms(read_terms(settings.protected))):
-            shift.label = f"+{terms.sha256[:6]}-terms"
-        yield shift
+            running.label = f"+{terms.sha256[:6]}-terms"
+        yield running
 
 
 def _log_losses(page: Page, outcomes: Sequence[Outcome]) -> None:

@@ -4,15 +4,15 @@ from collections import Counter
 
 from pydantic import BaseModel
 
-from zhudag.stream.clients import REQUEST_SECONDS
+from zhudag.stream.client.config import REQUEST_SECONDS
+from zhudag.stream.client.offsets import Offsets, by_topic
 from zhudag.stream.cluster import Cluster
-from zhudag.stream.offsets import Offsets, by_topic
-from zhudag.stream.plans import Plan, Request, State, read_plans
+from zhudag.stream.replay.plan import ReplayPlan, ReplayRequest, State, read_plans
 
 
 class ReplayStatus(BaseModel):
     name: str
-    request: Request
+    request: ReplayRequest
     edits_topic: str
     state: State
     processes: int
@@ -20,7 +20,7 @@ class ReplayStatus(BaseModel):
     size: int
 
 
-class Status(BaseModel):
+class DeploymentStatus(BaseModel):
     group: str
     workers: int
     lag: dict[str, int]  # by topic
@@ -28,21 +28,23 @@ class Status(BaseModel):
     replays: list[ReplayStatus]
 
 
-def read_status(cluster: Cluster) -> Status:
+def read_status(cluster: Cluster) -> DeploymentStatus:
     group = cluster.settings.worker_group
-    with cluster.explaining("read the status"):
+    with cluster.translate_errors("read the status"):
         with Offsets(cluster, cluster.topics.pages, group) as offsets:
-            lag = by_topic(offsets.left())
+            lag = by_topic(offsets.lag())
             releases = Counter(commit.metadata or "unknown" for commit in offsets.commits().values())
         replays = [_replay_status(cluster, plan) for plan in read_plans(cluster).values()]
-        return Status(group=group, workers=_members(cluster, group), lag=lag, releases=releases, replays=replays)
+        return DeploymentStatus(
+            group=group, workers=_members(cluster, group), lag=lag, releases=releases, replays=replays
+        )
 
 
-def _replay_status(cluster: Cluster, plan: Plan) -> ReplayStatus:
+def _replay_status(cluster: Cluster, plan: ReplayPlan) -> ReplayStatus:
     left = processes = 0
     if plan.state != "finished":
         with Offsets(cluster, cluster.topics.pages, plan.group) as offsets:
-            left, processes = sum(offsets.left(plan.spans).values()), _members(cluster, plan.group)
+            left, processes = sum(offsets.lag(plan.spans).values()), _members(cluster, plan.group)
     return ReplayStatus(**dict(plan), processes=processes, left=left, size=plan.size)
 
 

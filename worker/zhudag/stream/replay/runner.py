@@ -5,22 +5,22 @@ from contextlib import closing
 from threading import Event
 
 from zhudag.errors import ZhudagError
+from zhudag.stream.client.offsets import Offsets
+from zhudag.stream.client.retry import with_retry
+from zhudag.stream.client.topics import ensure_topic
 from zhudag.stream.cluster import Cluster, Partition
-from zhudag.stream.health import Health
-from zhudag.stream.log import log
-from zhudag.stream.offsets import Offsets
-from zhudag.stream.outcomes import Scope
-from zhudag.stream.patience import patiently
-from zhudag.stream.plans import Plan, record_state
+from zhudag.stream.monitoring.health import Health
+from zhudag.stream.monitoring.log import log
+from zhudag.stream.processor import Scope
+from zhudag.stream.replay.plan import ReplayPlan, record_state
 from zhudag.stream.routing import Corrects
-from zhudag.stream.topics import ensure_topic
 from zhudag.stream.worker import Commit, run_worker
 
 
 class Replay:
     """One process's part in a replay. Any number may run at once, and any may be killed."""
 
-    def __init__(self, cluster: Cluster, plan: Plan) -> None:
+    def __init__(self, cluster: Cluster, plan: ReplayPlan) -> None:
         self._cluster, self._plan = cluster, plan
         self.finished = plan.state == "finished"
 
@@ -39,14 +39,17 @@ class Replay:
             # The live workers have a letter for each record that is no page, and a shadow leaves no trace outside.
             causes=() if plan.request.shadow else ("engine_error", "event_too_large"),
         )
-        with cluster.explaining("follow the replay"), Offsets(cluster, cluster.topics.pages, plan.group) as offsets:
-            if plan.state == "begun" and not patiently(offsets.commits, stop, health):
+        with (
+            cluster.translate_errors("follow the replay"),
+            Offsets(cluster, cluster.topics.pages, plan.group) as offsets,
+        ):
+            if plan.state == "begun" and not with_retry(offsets.commits, stop, health):
                 raise ZhudagError(
                     f"The broker has forgotten how far the replay {plan.name} came (offsets.retention.minutes), so"
                     " resuming would repeat its events. If that is acceptable, start afresh with another --name."
                 )
-            ahead = self._ahead(patiently(lambda: offsets.left(plan.spans), stop, health))
-            held = patiently(offsets.held, stop, health)
+            ahead = self._ahead(with_retry(lambda: offsets.lag(plan.spans), stop, health))
+            held = with_retry(offsets.watermarks, stop, health)
             _warn_of_retention(
                 "has already removed pages that the replay would cover", plan.expired + _gone(ahead, held)
             )
@@ -60,9 +63,9 @@ class Replay:
                         begun = True
                     yield commit
 
-            gone_since = _gone(ahead, patiently(offsets.held, stop, health)) - _gone(ahead, held)
+            gone_since = _gone(ahead, with_retry(offsets.watermarks, stop, health)) - _gone(ahead, held)
             _warn_of_retention("removed pages during the replay, which may have missed them", gone_since)
-            if not any(patiently(lambda: offsets.left(plan.spans), stop, health).values()):
+            if not any(with_retry(lambda: offsets.lag(plan.spans), stop, health).values()):
                 record_state(cluster, plan, "finished")
                 self.finished = True
 

@@ -11,8 +11,8 @@ from confluent_kafka.schema_registry.error import SchemaRegistryError
 from fastavro.types import Schema as AvroSchema
 
 from zhudag.errors import ZhudagError
-from zhudag.stream.clients import REQUEST_SECONDS
-from zhudag.stream.log import conceal
+from zhudag.stream.client.config import REQUEST_SECONDS
+from zhudag.stream.monitoring.log import redact
 from zhudag_events import DecodeError, UnknownSchemaError
 from zhudag_events.codec import LIKELY_SCHEMA_IDS
 
@@ -20,19 +20,19 @@ _SCHEMA_NOT_FOUND = 40403
 _NUMBERS = {"timeout", "max.retries", "retries.wait.ms", "retries.max.wait.ms", "cache.capacity"}
 
 
-class Registry:
+class SchemaRegistry:
     """Both answers are kept, so a worker outlives an outage of the registry unless it meets a new schema."""
 
     def __init__(self, properties: dict[str, str]) -> None:
         self._schemas: dict[int, AvroSchema] = {}
-        with _explaining("set up its client"):
+        with _translate_errors("set up its client"):
             typed = {name: int(value) if name in _NUMBERS else value for name, value in properties.items()}
             self._client = SchemaRegistryClient({"timeout": REQUEST_SECONDS} | typed)
 
     def id_of(self, topic: str, schema: dict[str, Any]) -> int:
         """The schema is registered only if the topic's subject lacks it, so read access is enough after that."""
         subject, wanted = f"{topic}-value", Schema(json.dumps(schema), "AVRO")
-        with _explaining(f"register the schema of {subject}"):
+        with _translate_errors(f"register the schema of {subject}"):
             try:
                 known = self._client.lookup_schema(subject, wanted).schema_id
             except SchemaRegistryError as error:
@@ -50,7 +50,7 @@ class Registry:
     def _fetch(self, schema_id: int) -> AvroSchema:
         found = None
         if schema_id < 2**31:  # the registry's ids are signed
-            with _explaining(f"fetch schema {schema_id}"):
+            with _translate_errors(f"fetch schema {schema_id}"):
                 try:
                     found = self._client.get_schema(schema_id)
                 except SchemaRegistryError as error:
@@ -66,11 +66,11 @@ class Registry:
 
 
 @contextmanager
-def _explaining(action: str) -> Iterator[None]:
+def _translate_errors(action: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # the client lets its HTTP library's errors through
         raise ZhudagError(
-            f"Schema registry: could not {action} ({conceal(str(error) or type(error).__name__)})."
+            f"Schema registry: could not {action} ({redact(str(error) or type(error).__name__)})."
             " Check that it is up, and the `registry` settings."
         ) from None

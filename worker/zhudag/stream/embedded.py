@@ -14,11 +14,11 @@ from confluent_kafka import Producer
 
 from zhudag.errors import ZhudagError
 from zhudag.settings import DEAD_LETTER_WINDOW, Settings
+from zhudag.stream.client.producer import runs_within
 from zhudag.stream.cluster import CONNECT_SECONDS, Cluster
 from zhudag.stream.edits import read_edits
 from zhudag.stream.publishing import Publisher
 from zhudag.stream.routing import Corrects
-from zhudag.stream.sender import runs_within
 from zhudag.stream.worker import run_worker
 from zhudag_events import EditEvent, Page, encode, profile_of, text_sha256
 
@@ -41,7 +41,7 @@ class EmbeddedCluster(Cluster):
     def record_limit(self, topic: str) -> int:
         return 64 * 2**20  # the broker has no limit; this is within what a client will receive
 
-    def drops(self, data: bytes) -> str | None:
+    def size_error(self, data: bytes) -> str | None:
         if len(data) > _SAFE_BYTES and len(zlib.compress(data)) > _SAFE_BYTES:
             return f"even compressed it exceeds the embedded broker's {_SAFE_BYTES:,} bytes; use `zhudag correct`"
         return None

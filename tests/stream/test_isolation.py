@@ -3,20 +3,20 @@ from types import SimpleNamespace
 import pytest
 
 from zhudag.errors import EngineFaultError
-from zhudag.stream.isolating import Engine
+from zhudag.stream.isolation import FaultIsolator
 from zhudag_events import Page
 
 
 def test_only_the_pages_that_break_the_engine_fail(fake, pages):
     sent = pages(40)
-    found = Engine(fake(faults={sent[n].text: ValueError("bad") for n in (0, 17, 18)})).correct(sent)
+    found = FaultIsolator(fake(faults={sent[n].text: ValueError("bad") for n in (0, 17, 18)})).correct(sent)
     assert [result if isinstance(result, str) else result.event.id for result in found] == [
         "ValueError: bad" if n in (0, 17, 18) else page.id for n, page in enumerate(sent)
     ]
 
 
 def test_an_engine_that_comes_to_fail_on_everything_is_to_blame_itself(fake, pages):
-    engine = Engine(corrector := fake())
+    engine = FaultIsolator(corrector := fake())
     corrector.event = lambda page: {}["weights"]
     with pytest.raises(EngineFaultError, match="weights"):
         engine.correct(pages(5))
@@ -24,7 +24,7 @@ def test_an_engine_that_comes_to_fail_on_everything_is_to_blame_itself(fake, pag
 
 def test_an_engine_that_drops_a_page_is_caught_at_once(fake):
     with pytest.raises(EngineFaultError, match="one event for each page"):
-        Engine(SimpleNamespace(correct_pages=lambda pages: fake().correct_pages(pages[1:])))
+        FaultIsolator(SimpleNamespace(correct_pages=lambda pages: fake().correct_pages(pages[1:])))
 
 
 @pytest.mark.parametrize("error", [MemoryError(), RuntimeError("CUDA out of memory")])
@@ -33,10 +33,10 @@ def test_running_out_of_memory_shrinks_the_batch_and_blames_only_a_huge_page(fak
         if len(batch) > 3:
             raise error
 
-    engine = Engine(fake(on_batch=room_for_three))
+    engine = FaultIsolator(fake(on_batch=room_for_three))
     assert [result.page for result in engine.correct(pages(20))] == pages(20)
     assert engine.ran_out_of_memory
     with pytest.raises(EngineFaultError):
-        Engine(fake(faults={pages(20)[4].text: error})).correct(pages(20))
+        FaultIsolator(fake(faults={pages(20)[4].text: error})).correct(pages(20))
     huge = Page(id="huge", source="ocr", text="ཀ" * 100_000)
-    assert Engine(fake(faults={huge.text: error})).correct([huge]) == [f"{type(error).__name__}: {error}"]
+    assert FaultIsolator(fake(faults={huge.text: error})).correct([huge]) == [f"{type(error).__name__}: {error}"]

@@ -8,13 +8,13 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from zhudag.errors import ZhudagError
+from zhudag.stream.client.consumer import scan
+from zhudag.stream.client.offsets import Offsets
+from zhudag.stream.client.producer import CheckedProducer, ProducerRecord
+from zhudag.stream.client.topics import ensure_topic
 from zhudag.stream.cluster import Cluster, Partition
-from zhudag.stream.isolating import release_label
-from zhudag.stream.log import log
-from zhudag.stream.offsets import Offsets
-from zhudag.stream.scanning import scan
-from zhudag.stream.sender import Outgoing, Sender
-from zhudag.stream.topics import ensure_topic
+from zhudag.stream.isolation import release_label
+from zhudag.stream.monitoring.log import log
 from zhudag_events import ProfileName
 
 MAX_NAME_CHARACTERS = 100
@@ -24,7 +24,7 @@ State = Literal["planned", "begun", "finished"]
 _STATES: list[State] = ["planned", "begun", "finished"]
 
 
-class Request(BaseModel, frozen=True):
+class ReplayRequest(BaseModel, frozen=True):
     """What the user asked for. Asking again resumes the replay."""
 
     releases: dict[ProfileName, str]
@@ -41,9 +41,9 @@ class Request(BaseModel, frozen=True):
         return "-".join([*parts, "shadow"] if self.shadow else parts)
 
 
-class Plan(BaseModel, frozen=True):
+class ReplayPlan(BaseModel, frozen=True):
     name: str
-    request: Request
+    request: ReplayRequest
     planned: datetime
     group: str
     edits_topic: str
@@ -67,13 +67,13 @@ def check_name(name: str) -> None:
         )
 
 
-def read_plans(cluster: Cluster) -> dict[str, Plan]:
+def read_plans(cluster: Cluster) -> dict[str, ReplayPlan]:
     """By name, oldest first. Of several plans with one name the first counts; the later only advance its state."""
-    plans: dict[str, Plan] = {}
+    plans: dict[str, ReplayPlan] = {}
     if cluster.replays_topic in cluster.topic_names():
         for record in scan(cluster, [cluster.replays_topic]):
             try:
-                plan = Plan.model_validate_json(record.value or b"")
+                plan = ReplayPlan.model_validate_json(record.value or b"")
             except ValidationError:
                 log.warning("Not a replay's plan", topic=record.topic, offset=record.offset)
                 continue
@@ -82,7 +82,7 @@ def read_plans(cluster: Cluster) -> dict[str, Plan]:
     return plans
 
 
-def plan_replay(cluster: Cluster, request: Request, name: str | None = None) -> Plan:
+def plan_replay(cluster: Cluster, request: ReplayRequest, name: str | None = None) -> ReplayPlan:
     """The plan of this name, made now if there is none. Processes that start together get the same one."""
     check_name(name := request.default_name() if name is None else name)
     if name not in (plans := read_plans(cluster)):
@@ -98,19 +98,19 @@ def plan_replay(cluster: Cluster, request: Request, name: str | None = None) -> 
     return plan
 
 
-def record_state(cluster: Cluster, plan: Plan, state: State) -> None:
+def record_state(cluster: Cluster, plan: ReplayPlan, state: State) -> None:
     value = plan.model_copy(update={"state": state}).model_dump_json().encode()
-    with cluster.explaining(f"write to {cluster.replays_topic}"):
-        sender = Sender(cluster, [cluster.replays_topic])
-        sender.send(Outgoing(cluster.replays_topic, plan.name.encode(), value, partition=0))
-        sender.flush()
+    with cluster.translate_errors(f"write to {cluster.replays_topic}"):
+        producer = CheckedProducer(cluster, [cluster.replays_topic])
+        producer.send(ProducerRecord(cluster.replays_topic, plan.name.encode(), value, partition=0))
+        producer.flush()
 
 
-def _new_plan(cluster: Cluster, request: Request, name: str) -> Plan:
-    with cluster.explaining("read the offsets"), Offsets(cluster, cluster.topics.pages) as offsets:
-        held = offsets.held()
-        spans = offsets.held(request.since) if request.since else held
-    return Plan(
+def _new_plan(cluster: Cluster, request: ReplayRequest, name: str) -> ReplayPlan:
+    with cluster.translate_errors("read the offsets"), Offsets(cluster, cluster.topics.pages) as offsets:
+        held = offsets.watermarks()
+        spans = offsets.watermarks(request.since) if request.since else held
+    return ReplayPlan(
         name=name,
         request=request,
         planned=datetime.now(UTC),

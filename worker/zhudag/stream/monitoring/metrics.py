@@ -1,11 +1,16 @@
 """Every Prometheus metric, with its meaning. Only committed work is counted."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from threading import Event, Thread
 from typing import get_args
 
+from confluent_kafka import KafkaException
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from zhudag.stream.health import Health
+from zhudag.stream.client.offsets import OffsetRanges, Offsets, by_topic
+from zhudag.stream.cluster import Cluster
+from zhudag.stream.monitoring.health import Health
 from zhudag.stream.worker import Commit
 from zhudag_events import Cause, ProfileName, Status, Tier
 
@@ -70,3 +75,34 @@ class Metrics:
     def set_releases(self, releases: Mapping[ProfileName, str]) -> None:
         for profile, release in releases.items():
             self._release.labels(profile, release).set(1)
+
+
+WATCH_SECONDS = 2
+
+
+@contextmanager
+def monitor_lag(
+    cluster: Cluster, group: str, spans: OffsetRanges | None, health: Health, report: Callable[[dict[str, int]], None]
+) -> Iterator[None]:
+    """Call `report` now and then with each page topic's lag. Whether the brokers answer goes to `health`."""
+    done, offsets = Event(), Offsets(cluster, cluster.topics.pages, group)
+
+    def watch() -> None:
+        with offsets:
+            while not done.is_set():
+                try:
+                    lag = by_topic(offsets.lag(spans))
+                except KafkaException:
+                    health.connected = False
+                else:
+                    health.connected = True
+                    report(lag)
+                done.wait(WATCH_SECONDS)
+
+    thread = Thread(target=watch)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()

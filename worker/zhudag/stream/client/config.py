@@ -7,7 +7,7 @@ from confluent_kafka import KafkaError, KafkaException
 
 from zhudag.errors import ZhudagError
 from zhudag.settings import Settings
-from zhudag.stream.log import LOGGER, log, reveal
+from zhudag.stream.monitoring.log import LOGGER, log, unwrap_secrets
 
 REQUEST_SECONDS = 30
 
@@ -74,7 +74,7 @@ _client_logger.addHandler(_ClientLog())
 
 def client_config(settings: Settings, role: Role, particular: dict[str, Any]) -> dict[str, Any]:
     """`particular` is what this one client needs, and wins."""
-    own = reveal(settings.librdkafka)
+    own = unwrap_secrets(settings.librdkafka)
     if reserved := sorted(own.keys() & _RESERVED.keys()):
         raise ZhudagError(f"Remove the librdkafka property {reserved[0]}: {_RESERVED[reserved[0]]}.")
     defaults = _COMMON | _DEFAULTS[role] | ({} if "debug" in own else {"log_level": 2})  # errors go to `error_cb`

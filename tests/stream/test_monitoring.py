@@ -9,9 +9,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from zhudag.errors import ZhudagError
-from zhudag.stream.health import Health
-from zhudag.stream.listener import listening
-from zhudag.stream.metrics import Metrics
+from zhudag.stream.monitoring.health import Health, serve_http
+from zhudag.stream.monitoring.metrics import Metrics
 
 
 def get(host, port, path):
@@ -56,7 +55,7 @@ def test_a_worker_counts_its_work_answers_probes_and_logs_only_json(stream, spaw
 def test_probes_fail_when_the_loop_does_though_the_server_is_well():
     now = [0]
     health = Health(60, lambda: now[0])
-    with listening("0", health, Metrics(health).registry) as address:
+    with serve_http("0", health, Metrics(health).registry) as address:
         assert [get(*address, path)[0] for path in ("/livez", "/readyz")] == [200, 503]
         now[0] = 61
         assert get(*address, "/livez") == (503, "the loop has not turned for 61 seconds\n")
@@ -66,7 +65,7 @@ def test_probes_fail_when_the_loop_does_though_the_server_is_well():
 def test_a_taken_port_is_named():
     health = Health(60)
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(ZhudagError, match=r"Cannot listen.*--listen"):
-        listening(str(taken.getsockname()[1]), health, Metrics(health).registry).__enter__()
+        serve_http(str(taken.getsockname()[1]), health, Metrics(health).registry).__enter__()
 
 
 def test_the_error_that_ends_a_worker_is_in_its_json_log(command):

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import Literal, NamedTuple
 
+from zhudag.stream.client.consumer import scan
 from zhudag.stream.cluster import Cluster
-from zhudag.stream.log import log
-from zhudag.stream.scanning import scan
+from zhudag.stream.monitoring.log import log
 from zhudag_events import DecodeError, Edit, EditEvent, Page, decode, encode, profile_of, text_sha256
 from zhudag_events.codec import E
 
@@ -43,7 +43,7 @@ def differences(old: Sequence[Edit], new: Sequence[Edit]) -> list[Difference]:
     return found + [Difference(edit, None) for edit in before[::-1]] + [Difference(None, edit) for edit in after[::-1]]
 
 
-class Comparison:
+class ShadowDiff:
     """Pairs the events in a temporary file, so that memory does not grow with the topics."""
 
     def __init__(self, cluster: Cluster) -> None:

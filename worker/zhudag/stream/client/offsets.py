@@ -11,7 +11,7 @@ from zhudag.stream.cluster import Cluster, Partition
 
 ASKING_SECONDS = 10
 
-Spans = Mapping[Partition, range]  # the offsets that matter in each partition
+OffsetRanges = Mapping[Partition, range]  # the offsets that matter in each partition
 
 
 class Offsets:
@@ -34,7 +34,7 @@ class Offsets:
     def close(self) -> None:
         self._consumer.close()
 
-    def held(self, since: datetime | None = None) -> dict[Partition, range]:
+    def watermarks(self, since: datetime | None = None) -> dict[Partition, range]:
         """The offsets that each partition holds now; with `since`, from its first record of that time or later."""
         starts = self._at(max(int(since.timestamp() * 1000), 0) if since else OFFSET_BEGINNING)
         ends = self._at(OFFSET_END)
@@ -45,13 +45,13 @@ class Offsets:
         self._consumer.poll(0)
         return committed(self._consumer, self.partitions)
 
-    def left(self, spans: Spans | None = None) -> dict[Partition, int]:
+    def lag(self, spans: OffsetRanges | None = None) -> dict[Partition, int]:
         """How many of each span's offsets, by default all that are held, the group has still to pass.
 
         That is at least the number of records, as transactions' markers and compacted records have offsets too.
         """
         done = {partition: commit.offset for partition, commit in self.commits().items()}
-        spans = self.held() if spans is None else spans
+        spans = self.watermarks() if spans is None else spans
         return {part: len(range(max(span.start, done.get(part, 0)), span.stop)) for part, span in spans.items()}
 
     def _at(self, time: int) -> dict[Partition, int]:
@@ -84,7 +84,7 @@ def backlog(cluster: Cluster, topics: Sequence[str], group: str) -> int | None:
     """At most how many records a group has left, or None if the brokers cannot say yet."""
     with Offsets(cluster, topics, group) as offsets:
         try:
-            return sum(offsets.left().values())
+            return sum(offsets.lag().values())
         except KafkaException:
             return None
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, get_args
 
+from zhudag.stream.client.fetcher import ConsumerRecord
+from zhudag.stream.client.offsets import OffsetRanges
+from zhudag.stream.client.producer import ProducerRecord
 from zhudag.stream.cluster import Cluster
-from zhudag.stream.isolating import Corrected, Engine
-from zhudag.stream.offsets import Spans
-from zhudag.stream.prefetch import Record
+from zhudag.stream.isolation import Corrected, FaultIsolator
 from zhudag.stream.routing import Corrects
-from zhudag.stream.sender import Outgoing
 from zhudag_events import MAX_DEAD_LETTER_BYTES, Cause, DeadLetter, DecodeError, EditEvent, Page, TooLargeError
 
 MAX_KEY_BYTES = 1024
@@ -22,57 +22,57 @@ class Scope:
     """Which pages a run corrects, and where the results go. The defaults are the live workers'."""
 
     edits_topic: str
-    spans: Spans | None = None
+    spans: OffsetRanges | None = None
     volumes: Collection[str] = ()  # none means all
     causes: Collection[Cause] = get_args(Cause)  # of the dead letters that are published; the others are only logged
 
 
-class Outcome(NamedTuple):
+class RecordResult(NamedTuple):
     """What a record became, and the `output` that says so. A tombstone, or a page out of scope, became nothing."""
 
-    record: Record
-    output: Outgoing | None = None
+    record: ConsumerRecord
+    output: ProducerRecord | None = None
     corrected: Corrected | None = None
     letter: DeadLetter | None = None
 
 
-class Decider:
-    """`refusal` says why a record does not fit its topic."""
+class BatchProcessor:
+    """`size_error` says why a record does not fit its topic."""
 
     def __init__(
-        self, cluster: Cluster, corrector: Corrects, scope: Scope, refusal: Callable[[Outgoing], str | None]
+        self, cluster: Cluster, corrector: Corrects, scope: Scope, size_error: Callable[[ProducerRecord], str | None]
     ) -> None:
-        self._cluster, self._scope, self._refusal = cluster, scope, refusal
+        self._cluster, self._scope, self._size_error = cluster, scope, size_error
         self._encode_letter = cluster.encoder(cluster.topics.dead, DeadLetter)
-        self.engine = Engine(corrector, cluster.encoder(scope.edits_topic, EditEvent))
+        self.isolator = FaultIsolator(corrector, cluster.encoder(scope.edits_topic, EditEvent))
 
-    def decide(self, records: Sequence[Record]) -> list[Outcome]:
-        """One outcome for each record, in order. Runs the model, so call it before opening a transaction."""
+    def process(self, records: Sequence[ConsumerRecord]) -> list[RecordResult]:
+        """One result for each record, in order. Runs the model, so call it before opening a transaction."""
         read = [self._read(record) for record in records]
-        results = iter(self.engine.correct([page for page in read if isinstance(page, Page)]))
+        results = iter(self.isolator.correct([page for page in read if isinstance(page, Page)]))
         return [
             self._judge(record, next(results)) if isinstance(found, Page) else found
             for record, found in zip(records, read, strict=True)
         ]
 
-    def _read(self, record: Record) -> Page | Outcome:
+    def _read(self, record: ConsumerRecord) -> Page | RecordResult:
         if record.value is None:
-            return Outcome(record)
+            return RecordResult(record)
         try:
             page = self._cluster.decode(record.value, Page)
         except DecodeError as error:
             return self._dead(record, "too_large" if isinstance(error, TooLargeError) else "malformed", str(error))
-        return page if not self._scope.volumes or page.volume in self._scope.volumes else Outcome(record)
+        return page if not self._scope.volumes or page.volume in self._scope.volumes else RecordResult(record)
 
-    def _judge(self, record: Record, result: Corrected | str) -> Outcome:
+    def _judge(self, record: ConsumerRecord, result: Corrected | str) -> RecordResult:
         if isinstance(result, str):
             return self._dead(record, "engine_error", result)
-        output = Outgoing(self._scope.edits_topic, result.page.id.encode(), result.encoded)
-        if why := self._refusal(output):
+        output = ProducerRecord(self._scope.edits_topic, result.page.id.encode(), result.encoded)
+        if why := self._size_error(output):
             return self._dead(record, "event_too_large", f"The edit event is too large: {why}.")
-        return Outcome(record, output, result)
+        return RecordResult(record, output, result)
 
-    def _dead(self, record: Record, cause: Cause, detail: str) -> Outcome:
+    def _dead(self, record: ConsumerRecord, cause: Cause, detail: str) -> RecordResult:
         value = record.value or b""
         letter = DeadLetter(
             topic=record.topic,
@@ -85,5 +85,5 @@ class Decider:
             detail=detail[:MAX_DETAIL_CHARACTERS].encode(errors="backslashreplace").decode(),
             record=value[:MAX_DEAD_LETTER_BYTES],
         )
-        output = Outgoing(self._cluster.topics.dead, letter.key, self._encode_letter(letter))
-        return Outcome(record, output if cause in self._scope.causes else None, letter=letter)
+        output = ProducerRecord(self._cluster.topics.dead, letter.key, self._encode_letter(letter))
+        return RecordResult(record, output if cause in self._scope.causes else None, letter=letter)

@@ -1,0 +1,1 @@
+"""Thin layers over Kafka's clients: configuration, consuming, producing, offsets, topics and retries."""

@@ -1,0 +1,1 @@
+"""What an operator sees: health probes, metrics, status and the log."""

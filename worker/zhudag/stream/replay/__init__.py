@@ -1,0 +1,1 @@
+"""Correct the pages on Kafka again with another release, and compare the results."""
