@@ -11,7 +11,7 @@ from zhudag.rewriter import endpoint
 from zhudag.rewriter.endpoint import ATTEMPTS, INSTRUCTION, Endpoint
 from zhudag.rewriter.opening import Hearings
 from zhudag.rewriter.opinion import SecondOpinion
-from zhudag.rewriter.replies import OUT_OF_TIME
+from zhudag.rewriter.protocol import OUT_OF_TIME
 from zhudag.rules.terms import Terms
 from zhudag_events import Page
 

@@ -8,7 +8,7 @@ import pytest
 from zhudag.rewriter.opening import Hearings
 from zhudag.rewriter.opinion import SecondOpinion
 from zhudag.rewriter.passages import LONGEST, passages
-from zhudag.rewriter.replies import Unanswered
+from zhudag.rewriter.protocol import Unanswered
 from zhudag.rules.terms import Terms
 from zhudag_events import EditEvent, Page, Profile, apply, revert, text_sha256
 

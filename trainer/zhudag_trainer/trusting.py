@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from zhudag.editing.leaning import engine_confidences, engine_name
+from zhudag.editing.ocr_confidence import engine_confidences, engine_name
 from zhudag.errors import ZhudagError
 from zhudag.release import Manifest, Trust, Tuning, log_odds
 from zhudag_events import apply

@@ -22,7 +22,7 @@ def train(
 
     run, settings = load_config(config), load_settings(device=device)
 
-    from zhudag.devices import choose_device
+    from zhudag.corrector.devices import choose_device
     from zhudag_trainer import training
 
     chosen = choose_device(settings.device)

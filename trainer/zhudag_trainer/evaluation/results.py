@@ -7,7 +7,7 @@ from typing import get_args
 
 from pydantic import BaseModel
 
-from zhudag.rewriter.replies import STAGE
+from zhudag.rewriter.protocol import STAGE
 from zhudag_events import ProfileName, profile_of
 from zhudag_trainer.evaluation.examples import Example, Sampler
 from zhudag_trainer.evaluation.judging import Judgement

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 
-from zhudag.batching import batches
+from zhudag.corrector.batching import batches
 from zhudag.samples import CLEAN
 from zhudag.text.alphabet import TSHEG
 from zhudag_events import MAX_PAGE_CHARACTERS, Page

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from zhudag.editing.rewriting import Change, drops_old_ending
-from zhudag.editing.sheet import Sheet
+from zhudag.editing.builder import EditBuilder
+from zhudag.editing.spans import Change, drops_old_ending
 from zhudag.model.encoder import Op
 from zhudag.model.tispell import Prediction
 from zhudag.release import Claim
@@ -34,34 +34,34 @@ _LIKELY_GAP = 0.25
 
 
 class Fixes:
-    """Writes the fixes on `sheet`. A confident edit must be safe to apply without the suggested ones around it."""
+    """Writes the fixes on `builder`. A confident edit must be safe to apply without the suggested ones around it."""
 
-    def __init__(self, sheet: Sheet, prediction: Prediction, syllables: list[str]) -> None:
-        view, ranking = sheet.view, prediction.ranking
-        self._sheet, self._syllables = sheet, syllables
+    def __init__(self, builder: EditBuilder, prediction: Prediction, syllables: list[str]) -> None:
+        view, ranking = builder.view, prediction.ranking
+        self._builder, self._syllables = builder, syllables
         checked = prediction.pieces.checked
         self._guarded = (checked.verdict == Verdict.FOREIGN_STACK) | (checked.guard == Guard.SUGGEST)
         slot, op, detail = (t.cpu().numpy() for t in (ranking.chosen.slot, ranking.chosen.op, ranking.chosen.detail))
         token, probability = slot // 2, ranking.probability.cpu().numpy()
 
         self.doubt = np.zeros(2 * len(view))  # that each slot is wrong as it stands
-        self.doubt[slot] = sheet.calibrate("doubt", token, ranking.wrong.cpu().numpy())
+        self.doubt[slot] = builder.calibrate("doubt", token, ranking.wrong.cpu().numpy())
         self.settled = np.zeros(2 * len(view), bool)  # the slots that need no flag
         self._deleted = set(token[op == Op.DELETE].tolist())
 
         cuts = np.flatnonzero(view.gap == Gap.CUT)
         self.cut = np.zeros(len(view))  # the confidence in a tsheg of the cutter's after each token
-        self.cut[cuts] = sheet.calibrate("cut", cuts, prediction.boundary.cpu().numpy()[cuts])
+        self.cut[cuts] = builder.calibrate("cut", cuts, prediction.boundary.cpu().numpy()[cuts])
         self._cuts: dict[int, float] = dict(zip(cuts.tolist(), self.cut[cuts].tolist(), strict=True))
 
         for kind, claim in CLAIMS.items():
             at = op == kind.value
-            confidence = sheet.calibrate(claim, token[at], probability[at])
+            confidence = builder.calibrate(claim, token[at], probability[at])
             found = zip(token[at].tolist(), detail[at].tolist(), confidence.tolist(), strict=True)
             self.settled[slot[at]] = [self._fix(kind, *each) for each in found]
         for t, sure in self._cuts.items():
-            place = sheet.pieces.start[t + 1]
-            sheet.fix(t, (place, place, TSHEG), "tsheg", sure, safe=not self._is_guarded(t, t + 1))
+            place = builder.spans.start[t + 1]
+            builder.fix(t, (place, place, TSHEG), "tsheg", sure, safe=not self._is_guarded(t, t + 1))
 
     def _fix(self, op: Op, t: int, detail: int, confidence: float) -> bool:
         """Whether the slot is settled."""
@@ -71,7 +71,7 @@ class Fixes:
         written = self._syllables[detail] if op in (Op.RESPELL, Op.INSERT) else ""
         if written == SHAD:
             return op == Op.INSERT  # a lost shad helps in reading the rest, but punctuation is not ours to add
-        if op == Op.RESPELL and drops_old_ending(self._sheet.pieces.tokens[t], written):
+        if op == Op.RESPELL and drops_old_ending(self._builder.spans.tokens[t], written):
             return False
         if op == Op.DELETE:
             return self._delete(t, confidence)
@@ -84,15 +84,15 @@ class Fixes:
         if op == Op.RESPELL:
             safe &= verdict(written) == Verdict.LEGAL and not self._trades_letters(t, written)
         change = self._change(op, t, detail, written)
-        return change is not None and self._sheet.fix(t, change, _KINDS[op], confidence, safe=safe)
+        return change is not None and self._builder.fix(t, change, _KINDS[op], confidence, safe=safe)
 
     def _change(self, op: Op, t: int, detail: int, written: str) -> Change | None:
-        pieces = self._sheet.pieces
+        pieces = self._builder.spans
         match op:
             case Op.RESPELL:
                 return pieces.respell(t, written)
             case Op.SPLIT:
-                place = int(self._sheet.view.origin[detail])
+                place = int(self._builder.view.origin[detail])
                 return place, place, TSHEG
             case Op.JOIN:
                 return pieces.join(t)
@@ -104,10 +104,10 @@ class Fixes:
     def _delete(self, t: int, confidence: float) -> bool:
         """A piece of a run takes the nearest of the cutter's tshegs with it, if the run has one left."""
         cut = t
-        while cut not in self._cuts and self._sheet.pieces.gap[cut - 1] == Gap.CUT:
+        while cut not in self._cuts and self._builder.spans.gap[cut - 1] == Gap.CUT:
             cut -= 1
-        change = self._sheet.pieces.delete(t, with_cut=cut in self._cuts)
-        if change is None or not self._sheet.fix(t, change, "extra", confidence, safe=False):
+        change = self._builder.spans.delete(t, with_cut=cut in self._cuts)
+        if change is None or not self._builder.fix(t, change, "extra", confidence, safe=False):
             return False
         self._cuts.pop(cut, None)
         return True
@@ -117,8 +117,8 @@ class Fixes:
 
     def _trades_letters(self, t: int, written: str) -> bool:
         """Whether the respelling is half of a repair, giving letters to a missing syllable or taking an extra one's."""
-        growth = len(written) - len(self._sheet.pieces.tokens[t])
+        growth = len(written) - len(self._builder.spans.tokens[t])
         if growth < 0:
             return bool(max(self.doubt[2 * t - 1], self.doubt[2 * t + 1]) >= _LIKELY_GAP)
-        page = self._sheet.pieces.page
+        page = self._builder.spans.page
         return growth > 0 and any(other in self._deleted and page[other] == page[t] for other in (t - 1, t + 1))

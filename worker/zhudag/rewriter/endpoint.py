@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, SecretStr, ValidationError
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
 from zhudag.errors import ZhudagError
-from zhudag.rewriter.replies import CUT_SHORT, OUT_OF_TIME, Discarded, Reply, Unanswered
+from zhudag.rewriter.protocol import CUT_SHORT, OUT_OF_TIME, Discarded, Reply, Unanswered
 from zhudag_events import text_sha256
 
 INSTRUCTION = (

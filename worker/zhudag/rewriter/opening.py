@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from zhudag.errors import ZhudagError
 from zhudag.rewriter.opinion import Outcome, Report, SecondOpinion
-from zhudag.rewriter.replies import Discarded, Rewriter, Unanswered
+from zhudag.rewriter.protocol import Discarded, Rewriter, Unanswered
 from zhudag.rules.terms import Terms, read_terms
 from zhudag.settings import Settings
 from zhudag_events import EditEvent, Page
@@ -26,7 +26,7 @@ def second_opinion(
 def _open(settings: Settings) -> Rewriter:
     named = settings.rewriter or ""
     if not named.lower().startswith(("http://", "https://")):
-        from zhudag.devices import choose_device
+        from zhudag.corrector.devices import choose_device
         from zhudag.rewriter.seq2seq import Seq2Seq
 
         return Seq2Seq(named, choose_device(settings.device))

@@ -10,7 +10,7 @@ import numpy as np
 
 from zhudag.editing.merging import merge
 from zhudag.rewriter.proposing import Passage, passages_of
-from zhudag.rewriter.replies import STAGE, Discarded, Rewriter, Unanswered
+from zhudag.rewriter.protocol import STAGE, Discarded, Rewriter, Unanswered
 from zhudag.rules.terms import Terms, touches
 from zhudag.text.sections import sections
 from zhudag_events import Edit, EditEvent, Page, text_sha256

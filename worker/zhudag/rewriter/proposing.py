@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from zhudag.editing.rewriting import Change, Pieces, drops_old_ending
-from zhudag.rewriter.aligning import Difference, differences
+from zhudag.editing.spans import Change, TokenSpans, drops_old_ending
+from zhudag.rewriter.alignment import Difference, differences
 from zhudag.rewriter.passages import on_one_line, passages
-from zhudag.rewriter.replies import Discarded
+from zhudag.rewriter.protocol import Discarded
 from zhudag.rules.checking import check
 from zhudag.rules.protection import Guard, open_gaps
 from zhudag.rules.spelling import Verdict, verdict
@@ -31,7 +31,7 @@ class Passage:
     def edits(self, reply: str, stage: str) -> list[Edit] | Discarded:
         """They may overlap. A change that the rules forbid is left out, and the others stand."""
         reading, section = self._reading, self._reading.section
-        found = differences([reading.pieces.tokens[t] for t in self.tokens], reply)
+        found = differences([reading.spans.tokens[t] for t in self.tokens], reply)
         if isinstance(found, Discarded):
             return found
         return [
@@ -51,7 +51,7 @@ class Passage:
         ]
 
     def _changes(self, difference: Difference) -> Iterator[tuple[str, Change | None]]:
-        reading, pieces = self._reading, self._reading.pieces
+        reading, pieces = self._reading, self._reading.spans
         tokens, written = self.tokens[difference.first : difference.last], list(difference.written)
         old = [pieces.tokens[t] for t in tokens]
         if not tokens:
@@ -77,11 +77,11 @@ class _Reading:
 
     def __init__(self, section: Section) -> None:
         self.section, self.checked = section, check(segment([section.text]), [section.text])
-        self.pieces = Pieces.of(self.checked.view, [section.text])
+        self.spans = TokenSpans.of(self.checked.view, [section.text])
         self.open = open_gaps(self.checked.view, self.checked.verdict, self.checked.guard)
 
     def allows(self, tokens: Sequence[int], written: Sequence[str]) -> bool:
-        old = [self.pieces.tokens[t] for t in tokens]
+        old = [self.spans.tokens[t] for t in tokens]
         return not (
             any(self.checked.guard[t] == Guard.KEEP for t in tokens)
             or any(verdict(syllable) in (Verdict.ILLEGAL, Verdict.FOREIGN_STACK) for syllable in written)

@@ -10,7 +10,7 @@ import torch
 from transformers import AutoModelForSeq2SeqLM
 
 from zhudag.pretrained import load_pretrained
-from zhudag.rewriter.replies import CUT_SHORT, OUT_OF_TIME, Reply, Unanswered
+from zhudag.rewriter.protocol import CUT_SHORT, OUT_OF_TIME, Reply, Unanswered
 from zhudag_events import text_sha256
 
 _AT_ONCE = 16  # passages, all of one page, so that no page's edits depend on its batch

@@ -10,7 +10,7 @@ from zhudag.cli.options import IdPrefixOption, Inputs, ModelOption, SourceOption
 if TYPE_CHECKING:
     from rich.table import Table
 
-    from zhudag.engine import Estimate
+    from zhudag.corrector.pipeline import Estimate
 
 
 def detect(

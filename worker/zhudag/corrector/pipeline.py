@@ -12,11 +12,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from zhudag import batching
-from zhudag.editing.estimating import estimates
-from zhudag.editing.findings import Findings, findings
-from zhudag.editing.leaning import engine_name, leaning
+from zhudag.corrector import batching
+from zhudag.editing.error_rate import estimates
+from zhudag.editing.flags import Findings, findings
 from zhudag.editing.merging import merge
+from zhudag.editing.ocr_confidence import engine_name, leaning
 from zhudag.model.tokens import Tokens
 from zhudag.release import Release, Tuning, load_release
 from zhudag.rules.checking import check
@@ -64,7 +64,7 @@ class _Part:
 _Examine = Callable[[Tokens, Tensor, Sequence[_Part]], list[Findings]]
 
 
-class Engine:
+class Pipeline:
     def __init__(self, release: Release | Path, device: torch.device, terms: Terms) -> None:
         release = release if isinstance(release, Release) else load_release(release)
         self.model, self.device, self.version = release.model.to(device).eval(), device, release.manifest.version

@@ -1,4 +1,4 @@
-"""Spreads batches over processes. Each runs the whole engine, so preparing, inference and editing all overlap."""
+"""Spreads batches over processes. Each runs the whole pipeline, so preparing, inference and editing all overlap."""
 
 import gc
 import multiprocessing.connection
@@ -16,14 +16,14 @@ from typing import TypeVar
 
 import torch
 
-from zhudag.engine import Engine
+from zhudag.corrector.pipeline import Pipeline
 from zhudag.errors import EngineFaultError
 from zhudag_events import Page
 
 Result = TypeVar("Result")
-Task = Callable[[Engine, list[Page]], list[Result]]
+Task = Callable[[Pipeline, list[Page]], list[Result]]
 
-_engine: Engine  # of a child process
+_pipeline: Pipeline  # of a child process
 
 
 def can_fork(device: torch.device) -> bool:
@@ -31,15 +31,17 @@ def can_fork(device: torch.device) -> bool:
     return sys.platform == "linux" and device.type == "cpu"
 
 
-class Crew:
-    """`make` builds an engine like `engine`, for a process that cannot inherit it."""
+class ProcessPool:
+    """`make` builds an pipeline like `pipeline`, for a process that cannot inherit it."""
 
-    def __init__(self, engine: Engine, make: Callable[[], Engine], processes: int) -> None:
-        self._engine, self._ahead, self._pool = engine, 2 * processes, None
-        if processes > 1 and can_fork(engine.device):
-            self._pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _start, (lambda: engine,))
+    def __init__(self, pipeline: Pipeline, make: Callable[[], Pipeline], processes: int) -> None:
+        self._pipeline, self._ahead, self._pool = pipeline, 2 * processes, None
+        if processes > 1 and can_fork(pipeline.device):
+            self._pool = ProcessPoolExecutor(
+                processes, multiprocessing.get_context("fork"), _start, (lambda: pipeline,)
+            )
             self._pool.submit(int).result()  # fork now, before the caller has threads and connections
-            _let_go_of_answers(self._pool)  # or a later crew would inherit the pipe
+            _let_go_of_answers(self._pool)  # or a later pool would inherit the pipe
         elif processes > 1:
             self._pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, (make,))
         if self._pool:  # left to wind itself down, a pool can race with Python's exit and print a traceback
@@ -53,7 +55,7 @@ class Crew:
             yield from self._spread(self._pool, task, chain(first, batches))
         else:
             for batch in chain(first, batches):
-                yield from task(self._engine, batch)
+                yield from task(self._pipeline, batch)
 
     def _spread(self, pool: ProcessPoolExecutor, task: Task[Result], batches: Iterator[list[Page]]) -> Iterator[Result]:
         running: deque[Future[list[Result]]] = deque()
@@ -90,8 +92,8 @@ def _let_go_of_answers(pool: ProcessPoolExecutor) -> None:
     pool._result_queue._writer.close()  # type: ignore[attr-defined]
 
 
-def _start(make: Callable[[], Engine]) -> None:
-    global _engine
+def _start(make: Callable[[], Pipeline]) -> None:
+    global _pipeline
     gc.freeze()  # what was inherited is neither copied nor finalised
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -99,7 +101,7 @@ def _start(make: Callable[[], Engine]) -> None:
         os.setpgid(0, 0)  # and so is a SIGTERM to its group, as `timeout` sends
     Thread(target=_end_with_parent, daemon=True).start()
     torch.set_num_threads(1)
-    _engine = make()
+    _pipeline = make()
 
 
 def _end_with_parent() -> None:
@@ -109,4 +111,4 @@ def _end_with_parent() -> None:
 
 
 def _run(task: Task[Result], batch: list[Page]) -> list[Result]:
-    return task(_engine, batch)
+    return task(_pipeline, batch)

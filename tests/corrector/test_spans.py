@@ -1,7 +1,7 @@
 import pytest
 
 from zhudag.editing.merging import merge
-from zhudag.editing.rewriting import Pieces
+from zhudag.editing.spans import TokenSpans
 from zhudag.text.view import segment
 from zhudag_events import Edit
 
@@ -29,7 +29,7 @@ from zhudag_events import Edit
     ],
 )
 def test_rewriting(text, op, arguments, expected):
-    change = getattr(Pieces.of(segment([text]), [text]), op)(*arguments)
+    change = getattr(TokenSpans.of(segment([text]), [text]), op)(*arguments)
     assert (change and text[: change[0]] + change[2] + text[change[1] :]) == expected
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from zhudag.editing.estimating import count
+from zhudag.editing.builder import EditBuilder
+from zhudag.editing.error_rate import count
 from zhudag.editing.fixes import Fixes
-from zhudag.editing.sheet import Sheet
 from zhudag.model.tispell import Prediction
 from zhudag.release import Tuning
 from zhudag.rules.protection import Guard
@@ -35,32 +35,32 @@ def findings(
     syllables: list[str],
 ) -> list[Findings]:
     pieces = prediction.pieces
-    sheet = Sheet(pieces.view, sections, tunings, lean)
-    fixes = Fixes(sheet, prediction, syllables)
+    builder = EditBuilder(pieces.view, sections, tunings, lean)
+    fixes = Fixes(builder, prediction, syllables)
     illegal = (pieces.checked.verdict >= Verdict.ILLEGAL) & (pieces.checked.guard == Guard.NONE)
-    _flag_doubts(sheet, fixes.doubt * ~fixes.settled, illegal & ~fixes.settled[::2])
-    _flag_repetition(sheet, pieces.key.cpu().numpy())
+    _flag_doubts(builder, fixes.doubt * ~fixes.settled, illegal & ~fixes.settled[::2])
+    _flag_repetition(builder, pieces.key.cpu().numpy())
 
     counts = count(pieces.view, sections, fixes.doubt, fixes.cut)
-    return [Findings(edits, *counted) for edits, counted in zip(sheet.edits, counts, strict=True)]
+    return [Findings(edits, *counted) for edits, counted in zip(builder.edits, counts, strict=True)]
 
 
-def _flag_doubts(sheet: Sheet, doubt: NDArray[np.float64], illegal: Mask) -> None:
-    pieces = sheet.pieces
-    needed = np.array([tuning.thresholds.flagged for tuning in sheet.tunings])[sheet.view.page]
+def _flag_doubts(builder: EditBuilder, doubt: NDArray[np.float64], illegal: Mask) -> None:
+    pieces = builder.spans
+    needed = np.array([tuning.thresholds.flagged for tuning in builder.tunings])[builder.view.page]
     for t in np.flatnonzero(illegal | (doubt[::2] >= needed)).tolist():
         span = pieces.start[t], pieces.end[t]
         if illegal[t]:
-            sheet.flag(t, span, "illegal", "rules", doubt[2 * t])
+            builder.flag(t, span, "illegal", "rules", doubt[2 * t])
         elif pieces.tokens[t] != SHAD:
-            sheet.flag(t, span, "doubtful", "model", doubt[2 * t])
+            builder.flag(t, span, "doubtful", "model", doubt[2 * t])
         elif pieces.texts[pieces.page[t]][span[0]] == SHAD:
-            sheet.flag(t, span, "punctuation", "model", doubt[2 * t])
+            builder.flag(t, span, "punctuation", "model", doubt[2 * t])
     for t in np.flatnonzero(doubt[1::2] >= needed).tolist():
-        sheet.flag(t, (pieces.start[t + 1],) * 2, "missing", "model", doubt[2 * t + 1])
+        builder.flag(t, (pieces.start[t + 1],) * 2, "missing", "model", doubt[2 * t + 1])
 
 
-def _flag_repetition(sheet: Sheet, keys: Indices) -> None:
-    token = np.flatnonzero(~sheet.view.is_shad)
-    for t in token[first_repeats(keys[token], sheet.view.page[token])].tolist():
-        sheet.flag(t, (sheet.pieces.start[t],) * 2, "repetition", "rules", 0.5)
+def _flag_repetition(builder: EditBuilder, keys: Indices) -> None:
+    token = np.flatnonzero(~builder.view.is_shad)
+    for t in token[first_repeats(keys[token], builder.view.page[token])].tolist():
+        builder.flag(t, (builder.spans.start[t],) * 2, "repetition", "rules", 0.5)

@@ -5,7 +5,7 @@ from itertools import count, islice
 
 import pytest
 
-from zhudag import Corrector, batching, crew
+from zhudag.corrector import Corrector, batching, pool
 from zhudag.errors import EngineFaultError
 from zhudag.ingest import read_pages
 from zhudag.samples import PAGES
@@ -19,7 +19,7 @@ def pages(monkeypatch):
 
 @pytest.mark.parametrize("forks", [True, False] if sys.platform == "linux" else [False])
 def test_several_processes_give_the_events_of_one(corrector, pages, monkeypatch, forks):
-    monkeypatch.setattr(crew, "can_fork", lambda device: forks)
+    monkeypatch.setattr(pool, "can_fork", lambda device: forks)
     several = Corrector("shipped", processes=2)
     assert list(several.correct_pages(pages)) == list(corrector.correct_pages(pages))
     assert list(several.estimate_pages(pages)) == list(corrector.estimate_pages(pages))
@@ -53,12 +53,12 @@ def test_the_processes_end_with_their_parent():
 @pytest.mark.skipif(sys.platform != "linux", reason="needs process groups")
 def test_a_signal_to_the_whole_group_is_for_the_parent_alone():
     assert (
-        run_with_a_crew("""
+        run_with_a_pool("""
 signal.signal(signal.SIGTERM, lambda *_: None)
-def busy(engine, batch):
+def busy(pipeline, batch):
     os.killpg(os.getppid(), signal.SIGTERM)
     return batch
-print(list(Crew(engine, None, 2).map(busy, [[1], [2], [3]])))
+print(list(ProcessPool(pipeline, None, 2).map(busy, [[1], [2], [3]])))
 """).stdout
         == "[1, 2, 3]\n"
     )
@@ -68,24 +68,24 @@ print(list(Crew(engine, None, 2).map(busy, [[1], [2], [3]])))
 def test_a_process_killed_half_way_through_its_answer_is_an_error_and_not_a_hang():
     assert (
         "process was killed"
-        in run_with_a_crew("""
+        in run_with_a_pool("""
 def send_half(self, data):
     os.write(self.fileno(), data[: len(data) // 2])
     os.kill(os.getpid(), signal.SIGKILL)
-def dies(engine, batch):
+def dies(pipeline, batch):
     if batch == [1]:
         multiprocessing.connection.Connection._send = send_half
     return batch * 100
-list(Crew(engine, None, 2).map(dies, [[1], [2], [3]]))
+list(ProcessPool(pipeline, None, 2).map(dies, [[1], [2], [3]]))
 """).stderr
     )
 
 
-def run_with_a_crew(script):
+def run_with_a_pool(script):
     start = """
 import multiprocessing.connection, os, signal, types
-from zhudag.crew import Crew
-engine = types.SimpleNamespace(device=types.SimpleNamespace(type="cpu"))
+from zhudag.corrector.pool import ProcessPool
+pipeline = types.SimpleNamespace(device=types.SimpleNamespace(type="cpu"))
 """
     command = [sys.executable, "-c", start + script]
     return subprocess.run(command, capture_output=True, text=True, timeout=300, start_new_session=True)

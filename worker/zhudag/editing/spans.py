@@ -15,7 +15,7 @@ _STACKS = re.compile(f".[^{CONSONANTS}{TSHEGS}]*")
 
 
 @dataclass(frozen=True)
-class Pieces:
+class TokenSpans:
     """A view as lists, which are quicker than arrays to index one by one. Each method returns None if it cannot."""
 
     texts: list[str]
@@ -26,7 +26,7 @@ class Pieces:
     tokens: list[str]
 
     @classmethod
-    def of(cls, view: View, texts: list[str]) -> "Pieces":
+    def of(cls, view: View, texts: list[str]) -> "TokenSpans":
         return cls(texts, view.page.tolist(), view.start.tolist(), view.end.tolist(), view.gap.tolist(), view.tokens)
 
     def _text(self, t: int) -> str:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from rapidfuzz.distance import Levenshtein
 
-from zhudag.rewriter.replies import Discarded
+from zhudag.rewriter.protocol import Discarded
 from zhudag.text.alphabet import SHAD
 from zhudag.text.view import segment
 

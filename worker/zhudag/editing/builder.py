@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from zhudag.editing.rewriting import Change, Pieces
+from zhudag.editing.spans import Change, TokenSpans
 from zhudag.release import Claim, Tuning
 from zhudag.text.sections import Section
 from zhudag.text.view import Indices, View
@@ -13,7 +13,7 @@ from zhudag_events import Edit
 from zhudag_events.edit import Tier
 
 
-class Sheet:
+class EditBuilder:
     """`view` is of `sections`, each of which has a tuning. The edits may still overlap.
 
     `lean` [T] is added to the log-odds of each token's fixes.
@@ -23,7 +23,7 @@ class Sheet:
         self, view: View, sections: Sequence[Section], tunings: Sequence[Tuning], lean: NDArray[np.float64]
     ) -> None:
         self.view, self.sections, self.tunings, self._lean = view, sections, tunings, lean
-        self.pieces = Pieces.of(view, [section.text for section in sections])
+        self.spans = TokenSpans.of(view, [section.text for section in sections])
         self.edits: list[list[Edit]] = [[] for _ in sections]
 
     def calibrate(self, claim: Claim, token: Indices, probability: NDArray[np.float32]) -> NDArray[np.float64]:
@@ -35,7 +35,7 @@ class Sheet:
 
     def fix(self, t: int, change: Change, kind: str, confidence: float, *, safe: bool) -> bool:
         """False if it is too unlikely to suggest. Only a safe edit can be confident."""
-        thresholds = self.tunings[self.pieces.page[t]].thresholds
+        thresholds = self.tunings[self.spans.page[t]].thresholds
         if confidence < thresholds.suggested:
             return False
         tier: Tier = "confident" if safe and confidence >= thresholds.confident else "suggested"
@@ -49,7 +49,7 @@ class Sheet:
         self, t: int, change: tuple[int, int, str | None], kind: str, stage: str, confidence: float, tier: Tier
     ) -> None:
         start, end, replacement = change
-        section = self.sections[self.pieces.page[t]]
+        section = self.sections[self.spans.page[t]]
         if section.start <= start < section.end:
             edit = Edit(
                 start=start + section.shift,
@@ -61,4 +61,4 @@ class Sheet:
                 confidence=confidence,
                 tier=tier,
             )
-            self.edits[self.pieces.page[t]].append(edit)
+            self.edits[self.spans.page[t]].append(edit)
