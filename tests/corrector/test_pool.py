@@ -5,7 +5,7 @@ from itertools import count, islice
 
 import pytest
 
-from zhudag.corrector import Corrector, batching, pool
+from zhudag.corrector import Corrector, devices, pool
 from zhudag.errors import EngineFaultError
 from zhudag.ingest import read_pages
 from zhudag.samples import PAGES
@@ -13,7 +13,7 @@ from zhudag.samples import PAGES
 
 @pytest.fixture
 def pages(monkeypatch):
-    monkeypatch.setitem(batching.CHARACTERS, "cpu", 600)
+    monkeypatch.setitem(devices.BATCH_CHARACTERS, "cpu", 600)
     return list(read_pages([PAGES])) * 3
 
 

@@ -9,8 +9,7 @@ from pydantic import SecretStr
 from zhudag.cli import loading
 from zhudag.rewriter import endpoint
 from zhudag.rewriter.endpoint import ATTEMPTS, INSTRUCTION, Endpoint
-from zhudag.rewriter.opening import Hearings
-from zhudag.rewriter.opinion import SecondOpinion
+from zhudag.rewriter.opinion import RewriterStats, SecondOpinion
 from zhudag.rewriter.protocol import OUT_OF_TIME
 from zhudag.rules.terms import Terms
 from zhudag_events import Page
@@ -49,15 +48,15 @@ def command(zhudag, server, shipped, monkeypatch, tmp_path):
 )
 def test_a_bad_endpoint_changes_nothing_and_keeps_to_its_budget(server, shipped, prayers, monkeypatch, answer, reason):
     monkeypatch.setattr(endpoint, "REST_SECONDS", 0)
-    server.answer, hearings = answer, Hearings()
+    server.answer, stats = answer, RewriterStats()
     pages = [Page(id=str(n), source="ocr", text=text.replace("ང", "ད", 3)) for n, text in enumerate(prayers)]
     rewriter = connect(server, budget=1500, timeout=0.1 if reason == "timed out" else 30)
-    events = list(SecondOpinion(shipped.correct_pages, rewriter, Terms([]), hearings.add).correct_pages(pages))
+    events = list(SecondOpinion(shipped, rewriter, Terms([]), stats.add).correct_pages(pages))
     assert [(e.id, e.edits) for e in events] == [(e.id, e.edits) for e in shipped.correct_pages(pages)]
     assert 0 < server.characters() <= 1500
-    assert reason in str(hearings)
-    assert "the budget is spent" in str(hearings)
-    assert KEY not in str(hearings)
+    assert reason in str(stats)
+    assert "the budget is spent" in str(stats)
+    assert KEY not in str(stats)
 
 
 def test_it_retries_with_backoff_and_pays_for_each_attempt(server):

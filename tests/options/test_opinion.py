@@ -5,8 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from zhudag.rewriter.opening import Hearings
-from zhudag.rewriter.opinion import SecondOpinion
+from zhudag.rewriter.opinion import RewriterStats, SecondOpinion
 from zhudag.rewriter.passages import LONGEST, passages
 from zhudag.rewriter.protocol import Unanswered
 from zhudag.rules.terms import Terms
@@ -22,11 +21,11 @@ def no_edits(pages):
 
 
 def ask(text, answer, first=no_edits, terms=(), volume=None, **limits):
-    hearings = Hearings()
+    stats = RewriterStats()
     rewriter = SimpleNamespace(name="m", identity="m", rewrite=lambda texts, deadline: list(map(answer, texts)))
-    opinion = SecondOpinion(first, rewriter, Terms(terms), hearings.add, **limits)
+    opinion = SecondOpinion(SimpleNamespace(correct_pages=first), rewriter, Terms(terms), stats.add, **limits)
     (event,) = opinion.correct_pages([Page(id="p", source="ocr", text=text, volume=volume)])
-    return event, hearings
+    return event, stats
 
 
 @pytest.mark.parametrize(
@@ -62,9 +61,9 @@ def test_a_reply_becomes_a_suggestion_that_names_its_model(right, wrong, kind):
     ],
 )
 def test_a_reply_that_is_no_proofreading_is_thrown_away_whole(reply, reason):
-    event, hearings = ask(LINE, lambda _: reply.replace("ཆོས", "ཆིས"))
+    event, stats = ask(LINE, lambda _: reply.replace("ཆོས", "ཆིས"))
     assert (event.edits, event.status) == ((), "clean")
-    assert reason in str(hearings)
+    assert reason in str(stats)
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 
-from zhudag.corrector.batching import batches
+from zhudag.corrector.devices import LEAST_COST
 from zhudag.samples import CLEAN
+from zhudag.sequences import chunks
 from zhudag.text.alphabet import TSHEG
 from zhudag_events import MAX_PAGE_CHARACTERS, Page
 
@@ -22,7 +23,7 @@ class Workload:
     @classmethod
     def of(cls, name: str, pages: Iterable[Page], characters: int) -> "Workload":
         """The first pages that make so many characters, repeated under new ids if there are too few."""
-        some = next(batches(cycle(pages), lambda page: len(page.text), characters))
+        some = next(chunks(cycle(pages), characters, lambda page: len(page.text) + LEAST_COST))
         return cls(name, [page.model_copy(update={"id": str(number)}) for number, page in enumerate(some)])
 
     @property
@@ -46,7 +47,7 @@ def resized(workload: Workload) -> list[Workload]:
 
 def _damaged(lines: Sequence[str], lost: float) -> Iterator[Page]:
     rng = random.Random(0)
-    for some in batches(iter(lambda: rng.choice(lines), None), len, _PAGE):
+    for some in chunks(iter(lambda: rng.choice(lines), None), _PAGE, lambda line: len(line) + LEAST_COST):
         yield Page(id="0", source="ocr", text="".join(letter for letter in "\n".join(some) if rng.random() >= lost))
 
 

@@ -1,5 +1,5 @@
 """Pages in, edit events out. The corrector knows nothing of Kafka, files or databases."""
 
-from zhudag.corrector.corrector import Corrector
+from zhudag.corrector.corrector import Corrector, PageCorrector
 
-__all__ = ["Corrector"]
+__all__ = ["Corrector", "PageCorrector"]

@@ -1,59 +1,92 @@
 """The corrector as its users see it. Importing this module does not import torch, which takes seconds."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol, get_args
 
-from zhudag.corrector import batching
 from zhudag.locating import find_release
 from zhudag.release import Release
 from zhudag.rules.terms import Terms
-from zhudag_events import EditEvent, Page
-from zhudag_events.page import Source
+from zhudag_events import EditEvent, Page, ProfileName, Source, text_sha256
 
 if TYPE_CHECKING:
     from zhudag.corrector.pipeline import Estimate
+
+Model = str | Path | Release | None
+
+
+class PageCorrector(Protocol):
+    """What the commands need of a corrector, with or without a rewriter."""
+
+    @property
+    def releases(self) -> Mapping[ProfileName, str]:
+        """The version that corrects each profile's pages."""
+
+    @property
+    def identity(self) -> str:
+        """A hash of all that the events depend on, apart from the pages."""
+
+    @property
+    def label(self) -> str:
+        """A suffix for a replay's name, for what changes the edits beside the releases. Usually empty."""
+
+    def correct_pages(self, pages: Iterable[Page]) -> Iterator[EditEvent]:
+        """One event for each page, in order."""
 
 
 class Corrector:
     """Proposes edits; `zhudag_events.apply` applies them.
 
-    `model` is a release, its version, its folder or a Hugging Face id; by default the current release.
-    `device` is by default CUDA if present, else the CPU. No edit changes any of `terms`.
-    `processes=None` starts one for each core. Your script then needs Python's `if __name__ == "__main__":` guard.
+    `model` is a release, its version, its folder or a Hugging Face id; by default the current release. A mapping gives
+    the profiles `ocr` and `typed` one each. `device` is by default CUDA if present, else the CPU. No edit changes any
+    of `terms`. `processes=None` starts one for each core. Your script then needs Python's `if __name__ == "__main__":`
+    guard, and should make the corrector before it starts any thread.
     """
 
     def __init__(
         self,
-        model: str | Path | Release | None = None,
+        model: Model | Mapping[ProfileName, Model] = None,
         *,
         device: str | None = None,
         terms: Iterable[str] = (),
         processes: int | None = 1,
     ) -> None:
-        release = model if isinstance(model, Release) else find_release(model)
+        releases, self.terms = _releases(model), Terms(terms)
 
+        # These are slow to import, so a mistyped name is reported first.
         from zhudag.corrector.devices import choose_device, usual_processes
-        from zhudag.corrector.pipeline import Pipeline
+        from zhudag.corrector.pipeline import ProfileRouter
         from zhudag.corrector.pool import ProcessPool
 
         self.device = choose_device(device)
         self.processes = processes or usual_processes(self.device)
-        make = partial(Pipeline, release, self.device, Terms(terms))
-        pipeline, self._kind = make(), Pipeline
-        self.version, self._pool = pipeline.version, ProcessPool(pipeline, make, self.processes)
+        make = partial(ProfileRouter, releases, self.device, self.terms)
+        self._router = make()
+        self._pool = ProcessPool(self._router, make, self.processes)
+        pipelines = self._router.pipelines
+        self.releases = {profile: pipeline.version for profile, pipeline in pipelines.items()}
+        self.version = "+".join(dict.fromkeys(self.releases.values()))
+        self.identity = text_sha256(repr([pipeline.identity for pipeline in pipelines.values()]))
+        self.label = f"+{self.terms.sha256[:6]}-terms" if self.terms else ""
+
+    def start_processes(self) -> None:
+        """Where processes cannot be forked, they otherwise start only when the input proves longer than a batch."""
+        self._pool.start()
 
     def correct(self, text: str, source: Source = "ocr") -> EditEvent:
         return next(self.correct_pages([Page(id="text", source=source, text=text)]))
 
     def correct_pages(self, pages: Iterable[Page]) -> Iterator[EditEvent]:
         """One event for each page, in order. It reads some batches ahead, but no page's edits depend on its batch."""
-        return self._pool.map(self._kind.correct, self._batches(pages))
+        return self._pool.map(type(self._router).correct, self._router.batches(pages))
 
     def estimate_pages(self, pages: Iterable[Page]) -> Iterator["Estimate"]:
         """Each page's error rate, in order, for a fraction of the cost of correcting it."""
-        return self._pool.map(self._kind.estimate, self._batches(pages))
+        return self._pool.map(type(self._router).estimate, self._router.batches(pages))
 
-    def _batches(self, pages: Iterable[Page]) -> Iterator[list[Page]]:
-        return batching.batches(pages, lambda page: len(page.text), batching.CHARACTERS[self.device.type])
+
+def _releases(model: Model | Mapping[ProfileName, Model]) -> dict[ProfileName, Release | Path]:
+    named = {profile: model.get(profile) if isinstance(model, Mapping) else model for profile in get_args(ProfileName)}
+    folders = {name: find_release(name) for name in {name for name in named.values() if not isinstance(name, Release)}}
+    return {profile: name if isinstance(name, Release) else folders[name] for profile, name in named.items()}

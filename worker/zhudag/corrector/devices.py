@@ -1,11 +1,15 @@
 """Where the model runs, and how many processes feed it."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import torch
 
 from zhudag.errors import ZhudagError
+
+BATCH_CHARACTERS = {"cpu": 20_000, "cuda": 200_000}
+LEAST_COST = 50  # of a page, in characters, so that a run of empty pages fills a batch too
 
 _MEMORY_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _BYTES_A_PROCESS = {"cpu": 10**9, "cuda": 3 * 10**9}
@@ -37,3 +41,14 @@ def usual_processes(device: torch.device) -> int:
     if device.type == "cuda":
         limits += [_MOST_ON_A_GPU, torch.cuda.get_device_properties(device).total_memory // _GPU_BYTES_A_PROCESS]
     return max(int(min(limits)), 1)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """The model's operations are small, and between them PyTorch's threads spin, which on a busy machine costs many
+    times the work itself. Processes use the other cores better. The caller's own setting is put back afterwards."""
+    with ExitStack() as stack:
+        if (threads := torch.get_num_threads()) > 1:
+            torch.set_num_threads(1)
+            stack.callback(torch.set_num_threads, threads)
+        yield

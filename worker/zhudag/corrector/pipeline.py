@@ -1,18 +1,19 @@
 """One batch of pages through triage, the rules and the model, in one process."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from itertools import pairwise
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from zhudag.corrector import batching
+from zhudag.corrector.devices import BATCH_CHARACTERS, LEAST_COST, one_thread
 from zhudag.editing.error_rate import estimates
 from zhudag.editing.flags import Findings, findings
 from zhudag.editing.merging import merge
@@ -23,9 +24,12 @@ from zhudag.rules.checking import check
 from zhudag.rules.mechanical import mechanical_edits
 from zhudag.rules.terms import Terms, touches
 from zhudag.rules.triage import reason_to_skip
+from zhudag.sequences import chunks
 from zhudag.text.sections import Section, sections
 from zhudag.text.view import View, segment
-from zhudag_events import Edit, EditEvent, Page, Profile, profile_of, text_sha256
+from zhudag_events import Edit, EditEvent, Page, Profile, ProfileName, profile_of, text_sha256
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ class Pipeline:
         self._terms, self._syllables = terms, self.model.lexicon.syllables()
         self._tunings = {name: release.manifest.profiles.get(name, Tuning()) for name in ("ocr", "typed")}
         self._trusted = release.manifest.confidences
-        self._identity = f"{version('zhudag')} {text_sha256(release.manifest.model_dump_json())} {terms.sha256}"
+        self.identity = f"{version('zhudag')} {text_sha256(release.manifest.model_dump_json())} {terms.sha256}"
         self.correct([Page(id="warm", source="ocr", text="སངསརྒྱས་ཆོས་དད་ཚོགས།")])  # so no real page is the slow one
 
     def correct(self, pages: list[Page]) -> list[EditEvent]:
@@ -110,8 +114,8 @@ class Pipeline:
                 deleted = _deleted(work.edits)
                 parts += [_Part(work, section, _within(section, deleted)) for section in sections(work.page)]
         # A batch is read at once, unless a huge page has swollen it.
-        limit = batching.CHARACTERS[self.device.type] * 3 // 2
-        for some in batching.batches(parts, lambda part: len(part.section.text), limit):
+        limit = BATCH_CHARACTERS[self.device.type] * 3 // 2
+        for some in chunks(parts, limit, lambda part: len(part.section.text) + LEAST_COST):
             self._read(some, examine)
         return works
 
@@ -137,7 +141,7 @@ class Pipeline:
             id=page.id,
             revision=page.revision,
             text_sha256=text_sha256(page.text),
-            event_id=text_sha256(f"{self._identity} {page.model_dump_json()}"),
+            event_id=text_sha256(f"{self.identity} {page.model_dump_json()}"),
             model=self.version,
             profile=Profile(name=profile, figures=self._tunings[profile].figures),
             error_rate=work.error_rate,
@@ -145,6 +149,34 @@ class Pipeline:
             reason=work.reason,
             edits=edits,
         )
+
+
+class ProfileRouter:
+    """Sends each page to the pipeline of its profile's release. A release that serves both is loaded once."""
+
+    @one_thread()
+    def __init__(self, releases: Mapping[ProfileName, Release | Path], device: torch.device, terms: Terms) -> None:
+        self.device, ocr = device, Pipeline(releases["ocr"], device, terms)
+        typed = ocr if releases["typed"] == releases["ocr"] else Pipeline(releases["typed"], device, terms)
+        self.pipelines: dict[ProfileName, Pipeline] = {"ocr": ocr, "typed": typed}
+
+    def batches(self, pages: Iterable[Page]) -> Iterator[list[Page]]:
+        return chunks(pages, BATCH_CHARACTERS[self.device.type], lambda page: len(page.text) + LEAST_COST)
+
+    def correct(self, pages: list[Page]) -> list[EditEvent]:
+        return self._route(Pipeline.correct, pages)
+
+    def estimate(self, pages: list[Page]) -> list[Estimate]:
+        return self._route(Pipeline.estimate, pages)
+
+    @one_thread()
+    def _route(self, task: Callable[[Pipeline, list[Page]], list[Result]], pages: list[Page]) -> list[Result]:
+        routes = [self.pipelines[profile_of(page.source)] for page in pages]
+        results = {
+            pipeline: iter(task(pipeline, [page for page, to in zip(pages, routes, strict=True) if to is pipeline]))
+            for pipeline in set(routes)
+        }
+        return [next(results[pipeline]) for pipeline in routes]
 
 
 def _deleted(edits: list[Edit]) -> list[int]:

@@ -16,14 +16,14 @@ from typing import TypeVar
 
 import torch
 
-from zhudag.corrector.pipeline import Pipeline
+from zhudag.corrector.pipeline import ProfileRouter
 from zhudag.errors import EngineFaultError
 from zhudag_events import Page
 
 Result = TypeVar("Result")
-Task = Callable[[Pipeline, list[Page]], list[Result]]
+Task = Callable[[ProfileRouter, list[Page]], list[Result]]
 
-_pipeline: Pipeline  # of a child process
+_router: ProfileRouter  # of a child process
 
 
 def can_fork(device: torch.device) -> bool:
@@ -32,14 +32,12 @@ def can_fork(device: torch.device) -> bool:
 
 
 class ProcessPool:
-    """`make` builds an pipeline like `pipeline`, for a process that cannot inherit it."""
+    """`make` builds an router like `router`, for a process that cannot inherit it."""
 
-    def __init__(self, pipeline: Pipeline, make: Callable[[], Pipeline], processes: int) -> None:
-        self._pipeline, self._ahead, self._pool = pipeline, 2 * processes, None
-        if processes > 1 and can_fork(pipeline.device):
-            self._pool = ProcessPoolExecutor(
-                processes, multiprocessing.get_context("fork"), _start, (lambda: pipeline,)
-            )
+    def __init__(self, router: ProfileRouter, make: Callable[[], ProfileRouter], processes: int) -> None:
+        self._router, self._processes, self._pool = router, processes, None
+        if processes > 1 and can_fork(router.device):
+            self._pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _start, (lambda: router,))
             self._pool.submit(int).result()  # fork now, before the caller has threads and connections
             _let_go_of_answers(self._pool)  # or a later pool would inherit the pipe
         elif processes > 1:
@@ -47,22 +45,27 @@ class ProcessPool:
         if self._pool:  # left to wind itself down, a pool can race with Python's exit and print a traceback
             weakref.finalize(self, self._pool.shutdown, cancel_futures=True)
 
+    def start(self) -> None:
+        """The executor spawns a process for each task that finds none idle."""
+        if self._pool:
+            wait([self._pool.submit(int) for _ in range(self._processes)])
+
     def map(self, task: Task[Result], batches: Iterable[list[Page]]) -> Iterator[Result]:
-        """The results in order. A lone batch stays in this process, whose threads answer it sooner."""
+        """The results in order. A lone batch stays in this process, which answers it sooner."""
         batches = iter(batches)
         first = list(islice(batches, 2)) if self._pool else []
         if self._pool and len(first) > 1:
             yield from self._spread(self._pool, task, chain(first, batches))
         else:
             for batch in chain(first, batches):
-                yield from task(self._pipeline, batch)
+                yield from task(self._router, batch)
 
     def _spread(self, pool: ProcessPoolExecutor, task: Task[Result], batches: Iterator[list[Page]]) -> Iterator[Result]:
         running: deque[Future[list[Result]]] = deque()
         try:
             for batch in batches:
                 running.append(pool.submit(_run, task, batch))
-                if len(running) > self._ahead:
+                if len(running) > 2 * self._processes:
                     yield from _answer(pool, running.popleft())
             while running:
                 yield from _answer(pool, running.popleft())
@@ -92,8 +95,8 @@ def _let_go_of_answers(pool: ProcessPoolExecutor) -> None:
     pool._result_queue._writer.close()  # type: ignore[attr-defined]
 
 
-def _start(make: Callable[[], Pipeline]) -> None:
-    global _pipeline
+def _start(make: Callable[[], ProfileRouter]) -> None:
+    global _router
     gc.freeze()  # what was inherited is neither copied nor finalised
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -101,7 +104,7 @@ def _start(make: Callable[[], Pipeline]) -> None:
         os.setpgid(0, 0)  # and so is a SIGTERM to its group, as `timeout` sends
     Thread(target=_end_with_parent, daemon=True).start()
     torch.set_num_threads(1)
-    _pipeline = make()
+    _router = make()
 
 
 def _end_with_parent() -> None:
@@ -111,4 +114,4 @@ def _end_with_parent() -> None:
 
 
 def _run(task: Task[Result], batch: list[Page]) -> list[Result]:
-    return task(_pipeline, batch)
+    return task(_router, batch)

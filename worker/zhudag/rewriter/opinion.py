@@ -2,18 +2,20 @@
 
 import math
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import tee
 
 import numpy as np
 
+from zhudag.corrector import PageCorrector
 from zhudag.editing.merging import merge
 from zhudag.rewriter.proposing import Passage, passages_of
 from zhudag.rewriter.protocol import STAGE, Discarded, Rewriter, Unanswered
 from zhudag.rules.terms import Terms, touches
 from zhudag.text.sections import sections
-from zhudag_events import Edit, EditEvent, Page, text_sha256
+from zhudag_events import Edit, EditEvent, Page, ProfileName, text_sha256
 
 Outcome = list[Edit] | Discarded | Unanswered  # of one passage
 Report = Callable[[Page, Sequence[Outcome]], None]
@@ -21,29 +23,41 @@ Report = Callable[[Page, Sequence[Outcome]], None]
 
 @dataclass(frozen=True)
 class SecondOpinion:
-    first: Callable[[Iterable[Page]], Iterator[EditEvent]]  # a corrector's `correct_pages`
+    first: PageCorrector
     rewriter: Rewriter
     terms: Terms
-    report: Report  # called once for each page that the rewriter was asked about
+    report: Report | None = None  # called once for each page that the rewriter was asked about
     volumes: Collection[str] = ()  # none means all
     only_unsure: bool = False  # only passages with an edit that is not confident
     seconds: float = math.inf  # for one call of `correct_pages`; later passages go unanswered
 
     @property
+    def releases(self) -> Mapping[ProfileName, str]:
+        return self.first.releases
+
+    @property
     def identity(self) -> str:
+        return text_sha256(f"{self.first.identity} {self.own_identity}")
+
+    @property
+    def label(self) -> str:
+        return f"+{self.own_identity[:6]}-{self.rewriter.name}"
+
+    @property
+    def own_identity(self) -> str:
         return text_sha256(repr((self.rewriter.identity, sorted(self.volumes), self.only_unsure, self.terms.sha256)))
 
     def correct_pages(self, pages: Iterable[Page]) -> Iterator[EditEvent]:
         deadline = time.monotonic() + self.seconds
         pages, ahead = tee(pages)
-        for page, event in zip(pages, self.first(ahead), strict=True):
+        for page, event in zip(pages, self.first.correct_pages(ahead), strict=True):
             asked, stage = self._chosen(page, event), STAGE + self.rewriter.name
             replies = self.rewriter.rewrite([passage.text for passage in asked], deadline) if asked else []
             outcomes = [
                 passage.edits(reply, stage) if isinstance(reply, str) else reply
                 for passage, reply in zip(asked, replies, strict=True)
             ]
-            if asked:
+            if asked and self.report:
                 self.report(page, outcomes)
             yield self._merged(page, event, outcomes)
 
@@ -69,6 +83,29 @@ class SecondOpinion:
             flags = [e for e in edits if e.tier == "flagged" and not (e.kind == "missing" and e.start in supplied)]
             edits = merge([*fixes, *allowed, *flags], len(page.text))
         # An endpoint need not answer alike twice, so the id hashes what came of each passage.
-        event_id = text_sha256(f"{event.event_id} {self.identity} {outcomes!r}")
+        event_id = text_sha256(f"{event.event_id} {self.own_identity} {outcomes!r}")
         status = "edited" if edits else event.status
         return EditEvent.model_validate(dict(event) | {"event_id": event_id, "edits": edits, "status": status})
+
+
+class RewriterStats:
+    """Counts passages by their outcome. `add` is a `Report`."""
+
+    def __init__(self) -> None:
+        self.asked, self.lost = 0, Counter[Discarded | Unanswered]()
+
+    def add(self, page: Page, outcomes: Sequence[Outcome]) -> None:
+        self.asked += len(outcomes)
+        self.lost.update(outcome for outcome in outcomes if not isinstance(outcome, list))
+
+    @property
+    def unanswered(self) -> int:
+        return sum(count for outcome, count in self.lost.items() if isinstance(outcome, Unanswered))
+
+    def __str__(self) -> str:
+        """`Second opinion on 9 of 12 passages; 3 thrown away, as it drops text.`"""
+        clauses = [f"Second opinion on {self.asked - self.lost.total():,} of {self.asked:,} passages"]
+        for outcome, count in self.lost.most_common():
+            fate = "unanswered, as" if isinstance(outcome, Unanswered) else "with the reply thrown away, as"
+            clauses.append(f"{count:,} {fate} {outcome.reason}")
+        return "; ".join(clauses) + "."
