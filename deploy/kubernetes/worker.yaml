@@ -37,7 +37,7 @@ spec:
           startupProbe:
             httpGet: {path: /livez, port: metrics}
             periodSeconds: 5
-            failureThreshold: 24
+            failureThreshold: 120 # the port opens once the model is loaded, which may mean a download
           livenessProbe:
             httpGet: {path: /livez, port: metrics}
             periodSeconds: 20

@@ -55,7 +55,7 @@ def test_a_worker_counts_its_work_answers_probes_and_logs_only_json(stream, spaw
 def test_probes_fail_when_the_loop_does_though_the_server_is_well():
     now = [0]
     health = Health(60, lambda: now[0])
-    with serve_http("0", health, Metrics(health).registry) as address:
+    with serve_http("0", health, Metrics(health, {}).registry) as address:
         assert [get(*address, path)[0] for path in ("/livez", "/readyz")] == [200, 503]
         now[0] = 61
         assert get(*address, "/livez") == (503, "the loop has not turned for 61 seconds\n")
@@ -65,7 +65,7 @@ def test_probes_fail_when_the_loop_does_though_the_server_is_well():
 def test_a_taken_port_is_named():
     health = Health(60)
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(ZhudagError, match=r"Cannot listen.*--listen"):
-        serve_http(str(taken.getsockname()[1]), health, Metrics(health).registry).__enter__()
+        serve_http(str(taken.getsockname()[1]), health, Metrics(health, {}).registry).__enter__()
 
 
 def test_the_error_that_ends_a_worker_is_in_its_json_log(command):
@@ -100,7 +100,7 @@ def test_a_rolling_upgrade_and_its_rollback_show_in_status_and_in_every_event(
 
 def test_the_alert_rules_and_the_manual_name_only_metrics_that_exist():
     root = Path(__file__).parents[2]
-    names = {family.name for family in Metrics(Health(1)).registry.collect() if family.name.startswith("zhudag")}
+    names = {family.name for family in Metrics(Health(1), {}).registry.collect() if family.name.startswith("zhudag")}
 
     def named(path):
         return set(re.findall(r"\b(zhudag_[a-z_]+?)(?:_total|_sum|_count|_bucket)?\b", (root / path).read_text()))

@@ -1,63 +1,103 @@
-"""What a process that corrects pages from Kafka has for its lifetime: a corrector, its health and its metrics."""
+"""A process that corrects pages from Kafka: its corrector, its health probes and its metrics, around the loop."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from datetime import datetime
+from threading import Event
 
-from zhudag.cli.terminal import progress
 from zhudag.rewriter.opening import Hearings, second_opinion
 from zhudag.rewriter.opinion import Outcome
 from zhudag.rules.terms import Terms, read_terms
 from zhudag.stream import routing
+from zhudag.stream.client.offsets import OffsetRanges, backlog
 from zhudag.stream.cluster import Cluster
 from zhudag.stream.isolation import FaultIsolator
 from zhudag.stream.monitoring.health import Health, serve_http
 from zhudag.stream.monitoring.log import log
-from zhudag.stream.monitoring.metrics import Metrics
-from zhudag.stream.worker import Commit
-from zhudag_events import Page, ProfileName
+from zhudag.stream.monitoring.metrics import Metrics, monitor_lag
+from zhudag.stream.replay.plan import ReplayPlan, ReplayRequest, plan_replay
+from zhudag.stream.replay.runner import Replay
+from zhudag.stream.worker import Commit, run_worker
+from zhudag_events import Page
 
 
-@dataclass
 class WorkerService:
-    corrector: routing.Corrects
-    releases: dict[ProfileName, str]
-    health: Health
-    metrics: Metrics
-    label: str = ""  # of what changes the edits beside the releases: protected terms, or a rewriter and its limits
-    events: int = 0
-    letters: int = 0
+    """Making one loads the corrector that the cluster's settings name. `report` gets the number of records done."""
 
-    def count(self, commit: Commit) -> None:
-        self.metrics.count(commit)
-        self.events += commit.events
-        self.letters += len(commit.dead_letters)
-
-
-@contextmanager
-def start_service(cluster: Cluster) -> Iterator[WorkerService]:
-    """The one place where `worker` and `replay` open their corrector. Probes are answered while it loads."""
-    cluster.partitions(cluster.topics)  # a missing topic is reported before the wait for the model
-    settings = cluster.settings
-    health = Health(settings.stall_seconds)
-    metrics = Metrics(health)
-    with ExitStack() as stack:
-        if settings.listen:
-            host, port = stack.enter_context(serve_http(settings.listen, health, metrics.registry))
-            log.info("Serving /metrics, /livez and /readyz", host=host, port=port)
-        with progress("Loading the model"):
-            corrector = routing.open_corrector(settings)
-        releases = FaultIsolator(corrector).releases
-        metrics.set_releases(releases)
-        running = WorkerService(corrector, releases, health, metrics)
+    def __init__(self, cluster: Cluster) -> None:
+        cluster.partitions(cluster.topics)  # a missing topic is reported before the wait for the model
+        self._cluster, settings = cluster, cluster.settings
+        self._corrector = corrector = routing.open_corrector(settings)
+        self._releases, self._label = FaultIsolator(corrector).releases, ""
         if settings.rewriter:
-            with progress("Loading the rewriter"):
-                # However slow it is, a batch ends long before the worker would count as stalled.
-                opinion = second_opinion(corrector.correct_pages, settings, _log_losses, settings.stall_seconds / 2)
-            running.corrector, running.label = opinion, f"+{opinion.identity[:6]}-{opinion.rewriter.name}"
+            # However slow it is, a batch ends long before the worker would count as stalled.
+            opinion = second_opinion(corrector.correct_pages, settings, _log_losses, settings.stall_seconds / 2)
+            self._corrector, self._label = opinion, f"+{opinion.identity[:6]}-{opinion.rewriter.name}"
         elif settings.protected and (terms := Terms(read_terms(settings.protected))):
-            running.label = f"+{terms.sha256[:6]}-terms"
-        yield running
+            self._label = f"+{terms.sha256[:6]}-terms"
+        self._health = Health(settings.stall_seconds)
+        self._metrics = Metrics(self._health, self._releases)
+        self.events = self.dead_letters = 0
+
+    def backlog(self) -> int | None:
+        return backlog(self._cluster, self._cluster.topics.pages, self._cluster.settings.worker_group)
+
+    def work(
+        self, *, until_idle: bool = False, stop: Event | None = None, report: Callable[[int], None] = lambda _: None
+    ) -> None:
+        """Correct pages as one of the live workers."""
+        cluster, group = self._cluster, self._cluster.settings.worker_group
+        with self._monitored(group, None, self._metrics.set_lag):
+            log.info("Worker ready", brokers=cluster.settings.brokers, group=group, releases=self._releases)
+            for commit in run_worker(
+                cluster, self._corrector, group, until_idle=until_idle, stop=stop, health=self._health
+            ):
+                self._count(commit)
+                report(self.events + self.dead_letters)
+
+    def plan_replay(
+        self,
+        *,
+        since: datetime | None = None,
+        volumes: Collection[str] = (),
+        shadow: bool = False,
+        name: str | None = None,
+    ) -> ReplayPlan:
+        """With other protected terms or another rewriter it is another replay, and neither resumes the other."""
+        releases = {profile: release + self._label for profile, release in self._releases.items()}
+        request = ReplayRequest(releases=releases, since=since, volumes=frozenset(volumes), shadow=shadow)
+        return plan_replay(self._cluster, request, name)
+
+    def replay(
+        self, plan: ReplayPlan, *, stop: Event | None = None, report: Callable[[int], None] = lambda _: None
+    ) -> bool:
+        """Take part in a replay, and return whether all of it is finished."""
+
+        def follow(lag: dict[str, int]) -> None:
+            self._metrics.set_lag(lag)
+            report(plan.size - sum(lag.values()))
+
+        replay = Replay(self._cluster, plan)
+        with self._monitored(plan.group, plan.spans, follow):
+            for commit in replay.run(self._corrector, stop, self._health):
+                self._count(commit)
+        return replay.finished
+
+    @contextmanager
+    def _monitored(
+        self, group: str, spans: OffsetRanges | None, on_lag: Callable[[dict[str, int]], None]
+    ) -> Iterator[None]:
+        with ExitStack() as stack:
+            if address := self._cluster.settings.listen:
+                host, port = stack.enter_context(serve_http(address, self._health, self._metrics.registry))
+                log.info("Serving /metrics, /livez and /readyz", host=host, port=port)
+            stack.enter_context(monitor_lag(self._cluster, group, spans, self._health, on_lag))
+            yield
+
+    def _count(self, commit: Commit) -> None:
+        self._metrics.count(commit)
+        self.events += commit.events
+        self.dead_letters += len(commit.dead_letters)
 
 
 def _log_losses(page: Page, outcomes: Sequence[Outcome]) -> None:

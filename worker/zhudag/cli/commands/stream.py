@@ -1,4 +1,4 @@
-"""The commands that talk to Kafka, gathered; and the two smallest, `topics create` and `edits`."""
+"""The commands that talk to Kafka, gathered; and the smallest: `topics create`, `edits` and `status`."""
 
 import sys
 from contextlib import closing, nullcontext
@@ -6,15 +6,16 @@ from typing import Annotated
 
 import typer
 
-from zhudag.cli.commands import dead_letters, replay, status, worker
+from zhudag.cli.commands import dead_letters, worker
 from zhudag.cli.commands.ingest import ingest
-from zhudag.cli.context import Brokers, Config, Prefix, UntilIdle, connect, stop_on_signal
+from zhudag.cli.commands.worker import Group
+from zhudag.cli.context import AsJson, Brokers, Config, Prefix, UntilIdle, connect, stop_on_signal
 
 app = typer.Typer()
 topics = typer.Typer(no_args_is_help=True, help="Set up the Kafka topics.")
 app.add_typer(topics, name="topics")
 app.add_typer(dead_letters.app, name="dead-letters")
-for command in (ingest, worker.worker, replay.replay, status.status):
+for command in (ingest, worker.worker, worker.replay):
     app.command()(command)
 
 
@@ -64,3 +65,32 @@ def edits(
             sys.stdout.buffer.flush()  # before the event counts as read
             if advance:
                 advance(1)
+
+
+@app.command()
+def status(
+    as_json: AsJson = False,
+    group: Group = None,
+    brokers: Brokers = None,
+    topic_prefix: Prefix = None,
+    config: Config = None,
+) -> None:
+    """Show how far behind the workers are, which releases they use, and the replays."""
+    from zhudag.cli.terminal import plural, printable
+    from zhudag.stream.monitoring.status import read_status
+
+    found = read_status(connect(config, brokers=brokers, topic_prefix=topic_prefix, group=group))
+    if as_json:
+        print(found.model_dump_json(indent=2))
+        return
+    rows = [("workers", f"{found.workers} in the group {found.group}")]
+    rows += [("lag", f"{plural(records, 'record')} on {topic}") for topic, records in found.lag.items()]
+    rows += [
+        ("release", f"{release} made the latest commit on {plural(partitions, 'partition')}")
+        for release, partitions in sorted(found.releases.items())
+    ]
+    for replay in found.replays:
+        where = f"{replay.left:,} of {plural(replay.size, 'record')} left, {replay.processes or 'none'} running"
+        rows.append(("replay", f"{replay.name}: {'finished' if replay.state == 'finished' else where}"))
+    for label, fact in rows:
+        print(f"{label:<9}{printable(fact)}")

@@ -1,16 +1,11 @@
 """Whether the worker's loop is alive and ready, and the HTTP server for /livez, /readyz and /metrics."""
 
-import socket
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler
-from socketserver import ThreadingTCPServer
-from threading import Thread
+from wsgiref.types import StartResponse, WSGIEnvironment
 
-from prometheus_client import CollectorRegistry
-from prometheus_client.exposition import choose_encoder
+from prometheus_client import CollectorRegistry, make_wsgi_app, start_http_server
 
 from zhudag.errors import ZhudagError
 from zhudag.stream.monitoring.log import log
@@ -39,53 +34,29 @@ class Health:
         return self.why_dead() if self.connected else "no broker answers"
 
 
-_TEXT = "text/plain; charset=utf-8"
-
-
 @contextmanager
 def serve_http(address: str, health: Health, registry: CollectorRegistry) -> Iterator[tuple[str, int]]:
     """`address` is HOST:PORT, or a port on loopback. Yields the address that is bound."""
     host, _, port = address.rpartition(":")
-    probes = {"/livez": health.why_dead, "/readyz": health.why_unready}
+    probes, metrics = {"/livez": health.why_dead, "/readyz": health.why_unready}, make_wsgi_app(registry)
 
-    class Handler(BaseHTTPRequestHandler):
-        timeout = 10  # so that a silent client does not keep its thread
-
-        def do_GET(self) -> None:
-            path = self.path.partition("?")[0]
-            if path == "/metrics":
-                encoder, content_type = choose_encoder(self.headers.get("Accept", ""))
-                self._answer(HTTPStatus.OK, content_type, encoder(registry))
-            elif path in probes:
-                fault = probes[path]()
-                status = HTTPStatus.SERVICE_UNAVAILABLE if fault else HTTPStatus.OK
-                self._answer(status, _TEXT, f"{fault or 'ok'}\n".encode())
-            else:
-                self._answer(HTTPStatus.NOT_FOUND, _TEXT, b"Try /metrics, /livez or /readyz.\n")
-
-        def _answer(self, status: HTTPStatus, content_type: str, body: bytes) -> None:
-            self.send_response(status)
-            self.send_header("Content-Type", content_type)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, format: str, *args: object) -> None:
-            """Probes would drown the log."""
-
-    class Server(ThreadingTCPServer):
-        address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        allow_reuse_address = daemon_threads = True
-
-        def handle_error(self, request: object, client_address: object) -> None:
-            log.info("An HTTP request was cut short", client=client_address)
+    def app(request: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+        if (path := request["PATH_INFO"]) == "/metrics":
+            return list(metrics(request, start))
+        status, text = "404 Not Found", "Try /metrics, /livez or /readyz."
+        if path in probes:
+            status, text = ("503 Service Unavailable", fault) if (fault := probes[path]()) else ("200 OK", "ok")
+        start(status, [("Content-Type", "text/plain; charset=utf-8")])
+        return [f"{text}\n".encode()]
 
     try:
-        server = Server((host.strip("[]") or "127.0.0.1", int(port)), Handler)
+        server, _thread = start_http_server(int(port), host.strip("[]") or "127.0.0.1", registry)
     except (OSError, OverflowError) as error:
         raise ZhudagError(f"Cannot listen on {address}: {error}. Choose another address with --listen.") from None
+    server.set_app(app)
+    # By default it prints a traceback, which has no place in a JSON log.
+    server.handle_error = lambda *_: log.info("An HTTP request was cut short")  # type: ignore[method-assign]
     with server:
-        Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
         try:
             yield server.socket.getsockname()[:2]
         finally:

@@ -19,7 +19,7 @@ _SECONDS = (0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 3, 5, 10, 30, 60, 300)
 
 
 class Metrics:
-    def __init__(self, health: Health) -> None:
+    def __init__(self, health: Health, releases: Mapping[ProfileName, str]) -> None:
         self.registry = into = CollectorRegistry()
         ProcessCollector(registry=into)
         self._pages = Counter("zhudag_pages", "Pages that got an edit event.", ["profile", "status"], registry=into)
@@ -37,7 +37,9 @@ class Metrics:
             "zhudag_batch_seconds", "From taking a batch to committing it.", buckets=_SECONDS, registry=into
         )
         self._lag = Gauge("zhudag_lag", "Records that the whole group has left, at most.", ["topic"], registry=into)
-        self._release = Gauge("zhudag_release", "1 for the release in use.", ["profile", "release"], registry=into)
+        in_use = Gauge("zhudag_release", "1 for the release in use.", ["profile", "release"], registry=into)
+        for profile, release in releases.items():
+            in_use.labels(profile, release).set(1)
         live = Gauge("zhudag_live", "1 unless the loop has stalled.", registry=into)
         live.set_function(lambda: health.why_dead() is None)
         ready = Gauge("zhudag_ready", "1 while the loop turns, in its group, with a broker in reach.", registry=into)
@@ -71,10 +73,6 @@ class Metrics:
     def set_lag(self, lag: Mapping[str, int]) -> None:
         for topic, records in lag.items():
             self._lag.labels(topic).set(records)
-
-    def set_releases(self, releases: Mapping[ProfileName, str]) -> None:
-        for profile, release in releases.items():
-            self._release.labels(profile, release).set(1)
 
 
 WATCH_SECONDS = 2
