@@ -1,6 +1,6 @@
 """zhudag's events: pages in, edits out, and dead letters. Importing this loads neither torch nor Kafka."""
 
-from zhudag_events.applying import ApplyTier, TextMismatchError, apply, revert
+from zhudag_events.applying import ApplyTier, TextMismatchError, apply, is_chosen, revert
 from zhudag_events.codec import DecodeError, TooLargeError, UnknownSchemaError, decode, describe_invalid, encode, schema
 from zhudag_events.dead_letter import MAX_DEAD_LETTER_BYTES, Cause, DeadLetter
 from zhudag_events.edit import (
@@ -48,6 +48,7 @@ __all__ = [
     "decode",
     "describe_invalid",
     "encode",
+    "is_chosen",
     "page_fields",
     "profile_of",
     "revert",

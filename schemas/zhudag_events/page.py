@@ -76,6 +76,7 @@ class Page(BaseModel, frozen=True):
     after: Text = ""
     spans: tuple[Span, ...] = ()
     boxes: tuple[LineBox, ...] = ()
+    break_before: Literal["page", "section", "none"] = "page"
 
     @field_validator("id")
     @classmethod

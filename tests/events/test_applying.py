@@ -63,3 +63,13 @@ def test_an_edit_whose_original_is_not_in_the_text_is_refused_despite_the_hash()
 def test_an_unknown_tier_is_refused():
     with pytest.raises(ValueError, match="none, confident, suggested"):
         apply(*build([]), "flagged")
+
+
+def test_furniture_is_applied_without_the_other_suggestions():
+    text, event = build([("", "༡༢", "", "suggested"), ("\n", "ཀ", "ག", "suggested"), ("་", "ད", "ང", "confident")])
+    event = event.model_copy(
+        update={"edits": (event.edits[0].model_copy(update={"kind": "furniture"}), *event.edits[1:])}
+    )
+    assert apply(text, event, furniture=True) == "\nཀ་ང"
+    assert apply(text, event, "none", furniture=True) == "\nཀ་ད"
+    assert revert("\nཀ་ང", event, furniture=True) == text
