@@ -18,9 +18,8 @@ from urllib.parse import urlencode
 from urllib.request import ProxyHandler, Request, build_opener
 
 from zhudag.store import Store
-from zhudag.store.adding import Dated, collect_seldom
-from zhudag.store.following import add_batch
-from zhudag.store.listing import totals
+from zhudag.store.queries import totals
+from zhudag.store.records import TimestampedRecord, add_batch, collect_seldom
 from zhudag_events import Edit, EditEvent, Page, Profile, decode, encode, text_sha256
 
 SYLLABLES, EDITS, BATCH, TRIES = 360, 30, 100, 5  # a batch of pages is about what the consumer takes at once
@@ -69,8 +68,8 @@ def fill(store: Store, count: int, volume_pages: int) -> None:
     wall = cpu = 0.0
     for batch in batches(count, volume_pages):
         wall, cpu = wall - time.perf_counter(), cpu - time.process_time()
-        add_batch(store, [Dated(decode(page, Page), 0, page) for page, _ in batch], [], {})
-        add_batch(store, [Dated(decode(event, EditEvent), 0, event) for _, event in batch], [], {})
+        add_batch(store, [TimestampedRecord(decode(page, Page), 0, page) for page, _ in batch], [], {})
+        add_batch(store, [TimestampedRecord(decode(event, EditEvent), 0, event) for _, event in batch], [], {})
         wall, cpu = wall + time.perf_counter(), cpu + time.process_time()
     print(f"stored {count:,} pages: {count / wall:,.0f} a second, {count / cpu:,.0f} a second of CPU time")
 
@@ -101,7 +100,7 @@ def time_views(url: str, count: int, volume_pages: int) -> None:
     view(f"the same in all volumes ({call('pattern', commonest)[0]['open']:,})", "pattern", **commonest)
     view("protected terms", "terms")
     page = view("a page", "page", page=worst)
-    keys = [mark["key"] for word in page["words"] for mark in word.get("marks", [])][:TRIES]
+    keys = [annotation["key"] for word in page["words"] for annotation in word.get("marks", [])][:TRIES]
     seen = {"page": worst, "text_sha256": page["text_sha256"], "choice": "accepted"}
     print(f"accepting an edit: {max(call('decide', seen | {'marks': [key]}, True)[1] for key in keys):.0f} ms at worst")
     print(f"undoing it: {max(call('undo', {}, True)[1] for _ in keys):.0f} ms at worst")

@@ -10,9 +10,10 @@ import pytest
 from sqlalchemy import select
 
 from zhudag.export.selection import applied, corrected
-from zhudag.store import Store, deciding, tables
-from zhudag.store.proofs import load_proof
-from zhudag.store.words import words
+from zhudag.store import Store, tables
+from zhudag.store.decisions import decide
+from zhudag.store.decisions.words import words
+from zhudag.store.page_state import load_state
 from zhudag_events import Edit, EditEvent, Page, Profile, profile_of, text_sha256
 
 
@@ -123,33 +124,35 @@ class Desk:
         self.store.add([page], [self.event(page, *changes, model=model, error_rate=error_rate)])
         return page
 
-    def proof(self, id="v/1"):
+    def state(self, id="v/1"):
         with self.store.reading() as connection:
-            return load_proof(connection, id)
+            return load_state(connection, id)
 
     def states(self, id="v/1"):
-        return [mark.state for mark in self.proof(id).marks]
+        return [annotation.state for annotation in self.state(id).annotations]
 
     def text(self, level="accepted", id="v/1"):
-        proof = self.proof(id)
-        return corrected(proof, applied(proof, level))
+        state = self.state(id)
+        return corrected(state, applied(state, level))
 
-    def sight(self, numbers=None, id="v/1", who="Pema"):
-        proof = self.proof(id)
-        marks = proof.marks if numbers is None else [proof.marks[number] for number in numbers]
-        return deciding.Sight(who, id, text_sha256(proof.page.text), {mark.key for mark in marks})
+    def expected(self, numbers=None, id="v/1", who="Pema"):
+        state = self.state(id)
+        annotations = state.annotations if numbers is None else [state.annotations[number] for number in numbers]
+        return decide.ExpectedVersion(
+            who, id, text_sha256(state.page.text), {annotation.key for annotation in annotations}
+        )
 
     def decide(self, choice, *numbers, **where):
-        deciding.decide(self.store, self.sight(numbers, **where), choice)
+        decide.decide(self.store, self.expected(numbers, **where), choice)
 
     def retype(self, word_number, reading, id="v/1", who="Pema"):
-        proof = self.proof(id)
-        word = words(proof.page.text, proof.marks)[word_number]
-        sight = self.sight([proof.marks.index(mark) for mark in word.marks], id, who)
-        deciding.retype(self.store, sight, word.start, word.end, reading)
+        state = self.state(id)
+        word = words(state.page.text, state.annotations)[word_number]
+        expected = self.expected([state.annotations.index(annotation) for annotation in word.annotations], id, who)
+        decide.retype(self.store, expected, word.start, word.end, reading)
 
     def finish(self, **where):
-        deciding.mark_reviewed(self.store, self.sight(**where), True)
+        decide.mark_reviewed(self.store, self.expected(**where), True)
 
     def rows(self, *names):
         with self.store.reading() as connection:

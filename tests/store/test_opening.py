@@ -11,7 +11,7 @@ from alembic.migration import MigrationContext
 
 from zhudag.errors import ZhudagError
 from zhudag.store import Store, migrations, tables
-from zhudag.store.undoing import undo
+from zhudag.store.decisions.undo import undo
 
 RELEASED = Path(__file__).with_name("released")
 VERSIONS = Path(migrations.__file__).with_name("versions")
@@ -34,8 +34,8 @@ def test_a_store_of_each_released_schema_opens_whole(version, tmp_path, zhudag, 
     assert zhudag("export", "--store", store, "--format", "terms").out == "བྱད་བཞིན\n"
 
     desk = open_desk(store)
-    before, proof = desk.rows(), desk.proof()
-    desk.store.add([proof.page], [proof.event])
+    before, state = desk.rows(), desk.state()
+    desk.store.add([state.page], [state.event])
     assert list(map(len, desk.rows().values())) == list(map(len, before.values())), (
         "keys are no longer made as they were"
     )

@@ -8,12 +8,12 @@ import pytest
 
 from zhudag.errors import ZhudagError
 from zhudag.store import tables
+from zhudag.store.decisions.patterns import Pattern, decide_pattern
+from zhudag.store.decisions.spans import Change, canonical, splice, trimmed, widened
+from zhudag.store.decisions.undo import undo
+from zhudag.store.decisions.words import words
 from zhudag.store.indexing import reindex
-from zhudag.store.patterns import Pattern, decide_pattern
 from zhudag.store.releases import use_release
-from zhudag.store.spans import Change, essence, splice, trimmed, widened
-from zhudag.store.undoing import undo
-from zhudag.store.words import words
 
 TEXT = "བྱད་ཆུབ་ལ་ལ་སེམསདཔའ།"
 ONE_REPAIR_TWO_WAYS = [
@@ -74,10 +74,10 @@ def test_a_revised_text_starts_afresh_and_the_old_one_keeps_its_decisions(desk):
     desk.decide("accepted", 0)
     desk.finish()
     desk.put(TEXT + " །", (2, 3, "ང"), revision=1)
-    assert (desk.states(), desk.proof().review, desk.proof().outdated) == (["open"], None, 2)
+    assert (desk.states(), desk.state().review, desk.state().outdated) == (["open"], None, 2)
     desk.put(TEXT, (2, 3, "ང"), revision=2)
     assert desk.states() == ["accepted"]
-    assert desk.proof().review.reviewer == "Pema"
+    assert desk.state().review.reviewer == "Pema"
 
 
 def random_text(rng, size):
@@ -99,7 +99,7 @@ def test_every_form_of_a_change_gives_the_same_text():
         text = random_text(rng, 12)
         for start, end, new in random_changes(rng, text):
             change = Change(start, end, 0, new)
-            assert {splice(text, [form(text, change)]) for form in (trimmed, widened, essence)} == {
+            assert {splice(text, [form(text, change)]) for form in (trimmed, widened, canonical)} == {
                 splice(text, [change])
             }
 
@@ -110,19 +110,19 @@ def test_no_history_loses_an_accepted_change_or_makes_two_overlap(desk, seed):
     text = random_text(rng, 14)
     desk.put(text, *random_changes(rng, text))
     for step in range(2, 50):
-        proof, who = desk.proof(), rng.choice(["Pema", "Tashi"])
-        pieces = words(text, proof.marks)
-        readings = [word.reading(text, (m for m in word.marks if m.state == "accepted")) for word in pieces]
+        state, who = desk.state(), rng.choice(["Pema", "Tashi"])
+        pieces = words(text, state.annotations)
+        readings = [word.reading(text, (m for m in word.annotations if m.state == "accepted")) for word in pieces]
         before = desk.text()
         assert "".join(readings) == before
         match rng.choice(["upgrade", "decide", "decide", "retype", "undo", "pattern"]):
             case "upgrade":
                 desk.put(text, *random_changes(rng, text), model=str(step))
                 assert desk.text() == before
-            case "decide" if proof.marks:
+            case "decide" if state.annotations:
                 with suppress(ZhudagError):  # a flag cannot be accepted
                     choice = rng.choice(["accepted", "accepted", "rejected", "open"])
-                    desk.decide(choice, rng.randrange(len(proof.marks)), who=who)
+                    desk.decide(choice, rng.randrange(len(state.annotations)), who=who)
             case "retype":
                 number = rng.randrange(len(pieces))
                 readings[number] = rng.choice(["", readings[number]]) + random_text(rng, rng.randrange(3))
@@ -134,16 +134,16 @@ def test_no_history_loses_an_accepted_change_or_makes_two_overlap(desk, seed):
             case "pattern" if found := desk.rows("patterns")["patterns"]:
                 row = rng.choice(found)
                 assert decide_pattern(desk.store, who, Pattern(row.original, row.replacement), "rejected") == row.open
-        proof = desk.proof()
-        changes = [mark.change for mark in proof.marks]
+        state = desk.state()
+        changes = [annotation.change for annotation in state.annotations]
         assert all(a.end <= b.start and a[:3] != b[:3] for a, b in pairwise(changes))
-        assert sum(d.verdict == "accepted" for d in proof.decisions) == desk.states().count("accepted")
+        assert sum(d.verdict == "accepted" for d in state.decisions) == desk.states().count("accepted")
 
     kept_up = desk.rows()
     with desk.store.writing() as connection:
         for table in (tables.pages, tables.volumes, tables.patterns, tables.occurrences):
             connection.execute(table.delete())
-        reindex(connection, [proof.key])
+        reindex(connection, [state.key])
     assert desk.rows() == kept_up
 
 

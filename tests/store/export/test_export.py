@@ -6,7 +6,7 @@ import pytest
 from zhudag import samples
 from zhudag.ingest import read_pages
 from zhudag.rules.terms import read_terms
-from zhudag.store.terms import protect
+from zhudag.store.decisions.terms import protect
 from zhudag_trainer.pairs import load_pairs
 
 TEXT = "བྱད་ཆུབ་སེམསདཔའ།\nབྱད་བཞིན་ལ་ལ། <&>"

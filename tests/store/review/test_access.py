@@ -86,7 +86,7 @@ def test_image_links(desk):
     desk.put("ཀ", label="a?b#c", position=7)
     desk.put("ཀ", id="v/2")
     links = ImageLinks("https://images.invalid/{volume}/{position:04}/{label}")
-    assert (links.of(desk.proof()), links.of(desk.proof("v/2"))) == ("https://images.invalid/v/0007/a%3Fb%23c", None)
+    assert (links.of(desk.state()), links.of(desk.state("v/2"))) == ("https://images.invalid/v/0007/a%3Fb%23c", None)
     for template in ("javascript:{id}", "https://{label}/x", "https://images.invalid/{page}"):
         with pytest.raises(ZhudagError, match="image URL"):
             ImageLinks(template)
@@ -103,7 +103,7 @@ def test_image_links(desk):
 )
 def test_an_image_link_finds_the_image_group_in_the_volume_s_name(desk, volume, group):
     desk.put("ཀ", volume=volume, label="0494.tif")
-    link = ImageLinks("https://images.invalid/bdr:{image_group}::{label}").of(desk.proof())
+    link = ImageLinks("https://images.invalid/bdr:{image_group}::{label}").of(desk.state())
     assert link == (group and f"https://images.invalid/bdr:{group}::0494.tif")
 
 

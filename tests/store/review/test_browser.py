@@ -1,6 +1,6 @@
 from urllib.parse import quote
 
-from zhudag.store.terms import list_terms
+from zhudag.store.decisions.terms import list_terms
 
 TEXT = "\U0001f600 བྱད་ཆུབ་སེམསདཔའ།\nབྱད་བཞིན་མཛས་པ།"
 CHANGES = [(4, 5, "ང"), (6, 9, None), (14, 14, "་", "suggested"), (21, 22, "ང")]
@@ -32,7 +32,7 @@ def test_a_page_is_reviewed_by_keyboard_alone(desk, serve, new_editor):
     assert editor.sees("h1") == ["2"]
 
     assert desk.text() == "\U0001f600 བྱང་ཆུབ་སེམས་དཔའ།\nབྱད་བཞིན་མཛེས་པ།"
-    assert desk.proof().review.reviewer == "Pema"
+    assert desk.state().review.reviewer == "Pema"
     with desk.store.reading() as connection:
         assert [term.term for term in list_terms(connection)] == ["བྱད་བཞིན"]
     assert editor.tab.evaluate("[...document.fonts].map((font) => font.status)") == ["loaded"]

@@ -16,7 +16,7 @@ import pytest
 
 from zhudag.release import MANIFEST, SHIPPED
 from zhudag.settings import load_settings
-from zhudag.store import listing
+from zhudag.store import queries
 from zhudag.stream.cluster import Cluster
 from zhudag_events import encode
 
@@ -71,21 +71,21 @@ def test_a_volume_is_reviewed_upgraded_and_exported(run, desk, serve, new_editor
     run("worker", "--until-idle")
     run("store", "--until-idle")
 
-    def proofs():
+    def states():
         with desk.store.reading() as connection:
-            [volume] = listing.volume_names(connection)
-            return list(listing.read_volume(connection, volume))
+            [volume] = queries.volume_names(connection)
+            return list(queries.read_volume(connection, volume))
 
     # Accept one page's confident edits. On another, reject its first edit and retype what comes next.
-    sure = [proof for proof in proofs() if any(mark.edit.tier == "confident" for mark in proof.marks)]
-    first, second = sure[0].page.id, next(proof.page.id for proof in sure[1:] if len(proof.marks) > 1)
+    sure = [state for state in states() if any(annotation.edit.tier == "confident" for annotation in state.annotations)]
+    first, second = sure[0].page.id, next(state.page.id for state in sure[1:] if len(state.annotations) > 1)
     editor, url = new_editor(), serve(desk.store)
     editor.open(f"{url}#/page?page={quote(first)}")
     editor.press("Shift+A")
     editor.open(f"{url}#/page?page={quote(second)}")
     editor.press("r", "e")
     editor.enter("ཞུ་དག་")
-    decided = [proof.decisions for proof in proofs()]
+    decided = [state.decisions for state in states()]
     assert {decision.verdict for page in decided for decision in page} == {"accepted", "rejected"}
     reviewed = run("export").out
     assert "ཞུ་དག་" in reviewed
@@ -95,13 +95,13 @@ def test_a_volume_is_reviewed_upgraded_and_exported(run, desk, serve, new_editor
     manifest = json.loads((SHIPPED / MANIFEST).read_text("utf-8")) | {"version": "2099.1"}
     manifest["profiles"]["ocr"]["thresholds"] |= {"confident": 1.0, "suggested": 0.95}
     (tmp_path / "next" / MANIFEST).write_text(json.dumps(manifest))
-    earlier = [proof.event.edits for proof in proofs()]
+    earlier = [state.event.edits for state in states()]
     run("replay", "--model", tmp_path / "next")
     assert "Read 0 pages and 5 edit events" in run("store", "--until-idle").err
 
-    assert {proof.event.model for proof in proofs()} == {"2099.1"}
-    assert [proof.event.edits for proof in proofs()] != earlier
-    assert [proof.decisions for proof in proofs()] == decided
+    assert {state.event.model for state in states()} == {"2099.1"}
+    assert [state.event.edits for state in states()] != earlier
+    assert [state.decisions for state in states()] == decided
     editor.open(f"{url}#/page?page={quote(second)}")
     assert "2099.1" in editor.sees(".facts")[0]
     assert "ཞུ་དག་" in "".join(editor.sees(".body"))
@@ -111,7 +111,7 @@ def test_a_volume_is_reviewed_upgraded_and_exported(run, desk, serve, new_editor
     assert readings(tmp_path / "I0918.xml", "corr") == reviewed.split("\f") != texts
 
     run("store", "use", sure[0].event.model)
-    assert [proof.event.edits for proof in proofs()] == earlier
+    assert [state.event.edits for state in states()] == earlier
     assert run("export").out == reviewed
 
 
@@ -139,7 +139,7 @@ def test_a_record_of_an_unknown_schema_blocks_nothing_and_is_read_once_it_is_kno
     put("ocr", b"\xc3\x01junk, to any version", encode(page))
     put("edits", encode(desk.event(page)), later)
     assert "Set aside 2 records" in run("store", "--until-idle", status=1).err
-    assert (desk.proof().page, desk.states()) == (page, [])
+    assert (desk.state().page, desk.states()) == (page, [])
     assert "still cannot be read" in run("store", "--until-idle").err
 
     decode, meaning = Cluster.decode, {later: encode(event)}

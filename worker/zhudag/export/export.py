@@ -15,11 +15,11 @@ from zhudag import samples
 from zhudag.errors import ZhudagError
 from zhudag.export import formats
 from zhudag.export.selection import Level, applied
+from zhudag.store.decisions.reconcile import Annotation
+from zhudag.store.decisions.terms import list_terms
 from zhudag.store.keys import key_of
-from zhudag.store.listing import find_volume, read_volume, volume_names
-from zhudag.store.marks import Mark
-from zhudag.store.proofs import Proof
-from zhudag.store.terms import list_terms
+from zhudag.store.page_state import PageState
+from zhudag.store.queries import find_volume, read_volume, volume_names
 
 Format = Literal["text", "tei", "jsonl", "pairs", "terms"]
 
@@ -87,15 +87,17 @@ def export_pages(
     if form == "pairs" and not (names := [name for name in names if find_volume(connection, name)["reviewed"]]):
         raise ZhudagError("No page is marked as reviewed, so there are no pairs. Mark some in `zhudag review`.")
 
-    def read(some: Sequence[str], tally: Tally) -> Iterator[tuple[Proof, list[Mark]]]:
+    def read(some: Sequence[str], tally: Tally) -> Iterator[tuple[PageState, list[Annotation]]]:
         for name in some:
-            for proof in read_volume(connection, name, only_reviewed=form == "pairs"):
-                marks = applied(proof, level)
+            for state in read_volume(connection, name, only_reviewed=form == "pairs"):
+                annotations = applied(state, level)
                 tally.pages += 1
-                tally.applied += len(marks)
-                tally.undecided += sum(not m.decision for m in proof.marks) - sum(not m.decision for m in marks)
-                tally.outdated += bool(proof.outdated)
-                yield proof, marks
+                tally.applied += len(annotations)
+                tally.undecided += sum(not m.decision for m in state.annotations) - sum(
+                    not m.decision for m in annotations
+                )
+                tally.outdated += bool(state.outdated)
+                yield state, annotations
                 if tally is total:
                     advance(1)
 
@@ -118,7 +120,7 @@ def export_pages(
 def _is_the_demo(connection: Connection) -> bool:
     """A user's own volume may have that name too."""
     ids = {json.loads(line)["id"] for line in samples.PAGES.read_bytes().splitlines()}
-    return all(proof.page.id in ids for proof in read_volume(connection, _SAMPLE))
+    return all(state.page.id in ids for state in read_volume(connection, _SAMPLE))
 
 
 def _files(form: Format, names: list[str], out: Path | None, suffix: str) -> list[tuple[Path | None, list[str]]]:

@@ -2,25 +2,25 @@
 
 from typing import Literal
 
-from zhudag.store.marks import Mark
-from zhudag.store.proofs import Proof
-from zhudag.store.spans import splice
+from zhudag.store.decisions.reconcile import Annotation
+from zhudag.store.decisions.spans import splice
+from zhudag.store.page_state import PageState
 
 Level = Literal["none", "accepted", "confident", "suggested"]
 
 _UNDECIDED_TIERS = {"confident": ("confident",), "suggested": ("confident", "suggested")}
 
 
-def applied(proof: Proof, level: Level) -> list[Mark]:
+def applied(state: PageState, level: Level) -> list[Annotation]:
     """Never a rejected edit, and on a page marked as reviewed never one that no one has accepted."""
-    tiers = () if proof.review else _UNDECIDED_TIERS.get(level, ())
+    tiers = () if state.review else _UNDECIDED_TIERS.get(level, ())
     return [
-        mark
-        for mark in proof.marks
-        if (mark.state == "accepted" and level != "none")
-        or (mark.state == "open" and mark.edit is not None and mark.edit.tier in tiers)
+        annotation
+        for annotation in state.annotations
+        if (annotation.state == "accepted" and level != "none")
+        or (annotation.state == "open" and annotation.edit is not None and annotation.edit.tier in tiers)
     ]
 
 
-def corrected(proof: Proof, marks: list[Mark]) -> str:
-    return splice(proof.page.text, (mark.change for mark in marks))
+def corrected(state: PageState, annotations: list[Annotation]) -> str:
+    return splice(state.page.text, (annotation.change for annotation in annotations))

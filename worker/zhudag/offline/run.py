@@ -80,7 +80,7 @@ class Correcting(ExitStack):
 
     def _keep(self, results: list[tuple[Page, EditEvent]]) -> None:
         if self.store and results:
-            from zhudag.store.adding import outranked
+            from zhudag.store.records import outranked
 
             pages = [page for page, _ in results]
             self.store.add(pages, [event for _, event in results])

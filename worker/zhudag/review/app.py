@@ -18,11 +18,12 @@ from zhudag.review import requests
 from zhudag.review.access import Guard, refusal
 from zhudag.review.images import ImageLinks
 from zhudag.review.views import page_view, pattern_view
-from zhudag.store import Store, deciding, listing, patterns, terms
-from zhudag.store.actions import ConflictError
-from zhudag.store.proofs import NotFoundError
+from zhudag.store import Store, queries
+from zhudag.store.decisions import decide, patterns, terms
+from zhudag.store.decisions.actions import ConflictError
+from zhudag.store.decisions.undo import undo
+from zhudag.store.page_state import NotFoundError
 from zhudag.store.store import StoreError
-from zhudag.store.undoing import undo
 from zhudag_events import describe_invalid
 
 ROWS = 50  # of a list, at a time
@@ -38,24 +39,24 @@ class _Api:
 
     def volumes(self, asked: requests.Listing, reviewer: str) -> object:
         with self.store.reading() as connection:
-            rows = listing.list_volumes(connection, asked.order, asked.offset, ROWS + 1, asked.name)
-            return _rows(rows) | {"totals": listing.totals(connection)}
+            rows = queries.list_volumes(connection, asked.order, asked.offset, ROWS + 1, asked.name)
+            return _rows(rows) | {"totals": queries.totals(connection)}
 
     def pages(self, asked: requests.Listing, reviewer: str) -> object:
         with self.store.reading() as connection:
-            volume = listing.find_volume(connection, asked.volume) if asked.volume else None
-            rows = listing.list_pages(connection, asked.volume, asked.order, asked.offset, ROWS + 1)
-            return _rows(rows) | {"totals": volume or listing.totals(connection)}
+            volume = queries.find_volume(connection, asked.volume) if asked.volume else None
+            rows = queries.list_pages(connection, asked.volume, asked.order, asked.offset, ROWS + 1)
+            return _rows(rows) | {"totals": volume or queries.totals(connection)}
 
     def patterns(self, asked: requests.Listing, reviewer: str) -> object:
         with self.store.reading() as connection:
-            volume = listing.find_volume(connection, asked.volume or "")
+            volume = queries.find_volume(connection, asked.volume or "")
             return _rows(patterns.repeated(connection, volume["name"], asked.offset, ROWS + 1)) | {"totals": volume}
 
     def terms(self, asked: requests.Listing, reviewer: str) -> object:
         with self.store.reading() as connection:
             rows = terms.list_terms(connection)[asked.offset :][: ROWS + 1]
-            return _rows([term._asdict() for term in rows]) | {"totals": listing.totals(connection)}
+            return _rows([term._asdict() for term in rows]) | {"totals": queries.totals(connection)}
 
     def page(self, asked: requests.PageName, reviewer: str) -> object:
         with self.store.reading() as connection:
@@ -66,15 +67,15 @@ class _Api:
             return pattern_view(connection, asked.pattern())
 
     def decide(self, asked: requests.Deciding, reviewer: str) -> object:
-        deciding.decide(self.store, asked.sight(reviewer), asked.choice)
+        decide.decide(self.store, asked.expected(reviewer), asked.choice)
         return self.page(asked, reviewer)
 
     def retype(self, asked: requests.Retyping, reviewer: str) -> object:
-        deciding.retype(self.store, asked.sight(reviewer), asked.start, asked.end, asked.reading)
+        decide.retype(self.store, asked.expected(reviewer), asked.start, asked.end, asked.reading)
         return self.page(asked, reviewer)
 
     def review(self, asked: requests.Reviewing, reviewer: str) -> object:
-        deciding.mark_reviewed(self.store, asked.sight(reviewer), asked.reviewed)
+        decide.mark_reviewed(self.store, asked.expected(reviewer), asked.reviewed)
         return self.page(asked, reviewer)
 
     def decide_pattern(self, asked: requests.PatternDeciding, reviewer: str) -> object:

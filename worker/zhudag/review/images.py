@@ -4,7 +4,7 @@ import re
 from urllib.parse import quote
 
 from zhudag.errors import ZhudagError
-from zhudag.store.proofs import Proof
+from zhudag.store.page_state import PageState
 
 _FIELD = re.compile(r"\{(volume|image_group|label|position|id)(?::0([1-9]))?\}")
 _IMAGE_GROUP = re.compile(r"(?<![^-/])I[0-9][0-9A-Z_]*(?![^-/.])")  # BDRC's, as in W22084-I0918-a1b2c3
@@ -21,11 +21,11 @@ class ImageLinks:
                 " {image_group}, {label}, {position} and {id}, as in https://example.org/scans/{volume}/{label}."
             )
 
-    def of(self, proof: Proof) -> str | None:
+    def of(self, state: PageState) -> str | None:
         """None if there is no template, or the page lacks one of its fields."""
-        page = proof.page
-        values = {"volume": proof.volume, "label": page.label, "position": page.position, "id": page.id}
-        values["image_group"] = next(reversed(_IMAGE_GROUP.findall(proof.volume)), None)
+        page = state.page
+        values = {"volume": state.volume, "label": page.label, "position": page.position, "id": page.id}
+        values["image_group"] = next(reversed(_IMAGE_GROUP.findall(state.volume)), None)
         if not self._template or any(values[field[1]] is None for field in _FIELD.finditer(self._template)):
             return None
         return _FIELD.sub(lambda field: quote(str(values[field[1]]).zfill(int(field[2] or 0))), self._template)

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from zhudag.store.actions import Choice
-from zhudag.store.deciding import Sight
-from zhudag.store.listing import Order
-from zhudag.store.patterns import Pattern
+from zhudag.store.decisions.actions import Choice
+from zhudag.store.decisions.decide import ExpectedVersion
+from zhudag.store.decisions.patterns import Pattern
+from zhudag.store.queries import Order
 
 Syllable = Annotated[str, Field(pattern="^[\u0f00-\u0fff]+$")]
 
@@ -31,8 +31,8 @@ class Seen(PageName):
     text_sha256: str
     marks: frozenset[str]
 
-    def sight(self, reviewer: str) -> Sight:
-        return Sight(reviewer, self.page, self.text_sha256, self.marks)
+    def expected(self, reviewer: str) -> ExpectedVersion:
+        return ExpectedVersion(reviewer, self.page, self.text_sha256, self.marks)
 
 
 class Deciding(Seen):

@@ -1,4 +1,4 @@
-"""Keeps the derived tables equal to the proofs: whatever changes a page reindexes it in the same transaction."""
+"""Keeps the derived tables equal to the pages' states: whatever changes a page reindexes it in the same transaction."""
 
 import struct
 from collections import Counter, defaultdict
@@ -8,11 +8,11 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, select
 
-from zhudag.store.bulk import upsert
+from zhudag.store.database import upsert
+from zhudag.store.decisions.reconcile import Annotation
+from zhudag.store.decisions.spans import SyllableChange, in_syllables
 from zhudag.store.keys import natural, number_of, ordered
-from zhudag.store.marks import Mark
-from zhudag.store.proofs import Fresh, Proof, load_proofs
-from zhudag.store.spans import Wording, wording
+from zhudag.store.page_state import Fresh, PageState, load_states
 from zhudag.store.tables import MILLION, UNRATED, occurrences, pages, patterns, volumes
 from zhudag_events import profile_of
 
@@ -25,14 +25,14 @@ def pattern_of(original: str, replacement: str | None) -> int:
     return number_of(original) if replacement is None else number_of(original, replacement)
 
 
-def open_wordings(proof: Proof) -> Iterator[tuple[Mark, Wording]]:
+def open_changes(state: PageState) -> Iterator[tuple[Annotation, SyllableChange]]:
     """The edits that deciding a pattern may reach. A reviewed page changes only in front of a reviewer's eyes."""
-    if not proof.review:
-        for mark in proof.marks:
-            if not mark.decision:
-                words = wording(proof.page.text, mark.change)
+    if not state.review:
+        for annotation in state.annotations:
+            if not annotation.decision:
+                words = in_syllables(state.page.text, annotation.change)
                 if len(words.original) + len(words.replacement or "") <= _LONGEST_PATTERN:
-                    yield mark, words
+                    yield annotation, words
 
 
 def reindex(connection: Connection, keys: Sequence[bytes], fresh: Fresh | None = None) -> None:
@@ -47,35 +47,35 @@ def reindex(connection: Connection, keys: Sequence[bytes], fresh: Fresh | None =
         connection.execute(delete(occurrences).where(*same, occurrences.c.page == bindparam("k")), gone)
 
     rows, found = [], []
-    for proof in load_proofs(connection, keys, fresh):
-        volume, numbers = number_of(proof.volume), []
-        sums.names[volume] = proof.volume
-        for number, (_, words) in enumerate(open_wordings(proof)):
+    for state in load_states(connection, keys, fresh):
+        volume, numbers = number_of(state.volume), []
+        sums.names[volume] = state.volume
+        for number, (_, words) in enumerate(open_changes(state)):
             pattern = pattern_of(words.original, words.replacement)
-            sums.wordings[pattern] = words.original, words.replacement
+            sums.spellings[pattern] = words.original, words.replacement
             numbers.append(pattern)
             found.append(
                 {
                     "volume": volume,
                     "pattern": pattern,
-                    "page": proof.key,
+                    "page": state.key,
                     "number": number,
                     "before": words.before,
                     "after": words.after,
                 }
             )
-        rows.append(_page_row(proof) | {"volume": volume, "patterns": struct.pack(f"<{len(numbers)}q", *numbers)})
+        rows.append(_page_row(state) | {"volume": volume, "patterns": struct.pack(f"<{len(numbers)}q", *numbers)})
         sums.count(rows[-1], numbers, +1)
     upsert(connection, pages, rows)
     upsert(connection, occurrences, found)
     sums.write(connection)
 
 
-def _page_row(proof: Proof) -> dict[str, Any]:
-    page, event = proof.page, proof.event
-    states = Counter(mark.state for mark in proof.marks)
+def _page_row(state: PageState) -> dict[str, Any]:
+    page, event = state.page, state.event
+    states = Counter(annotation.state for annotation in state.annotations)
     return {
-        "key": proof.key,
+        "key": state.key,
         "id": page.id,
         "place": ordered(page.position or 0) + natural(page.id),
         "label": page.label,
@@ -86,7 +86,7 @@ def _page_row(proof: Proof) -> dict[str, Any]:
         "error_rate": round(event.error_rate * MILLION) if event and event.error_rate is not None else UNRATED,
         "open": states["open"],
         "accepted": states["accepted"],
-        "reviewed": int(proof.review is not None),
+        "reviewed": int(state.review is not None),
     }
 
 
@@ -98,7 +98,7 @@ class _Sums:
         self.patterns: dict[tuple[int, int], int] = defaultdict(int)
         # Only a new row needs these, and only a page that is being added makes one.
         self.names: dict[int, str] = defaultdict(str)
-        self.wordings: dict[int, tuple[str, str | None]] = defaultdict(lambda: ("", None))
+        self.spellings: dict[int, tuple[str, str | None]] = defaultdict(lambda: ("", None))
 
     def count(self, page: Mapping[str, Any], numbers: list[int], sign: int) -> None:
         volume = page["volume"]
@@ -119,7 +119,7 @@ class _Sums:
         rows = []
         for (volume, number), more in self.patterns.items():
             if more:
-                old, new = self.wordings[number]
+                old, new = self.spellings[number]
                 rows.append({"volume": volume, "pattern": number, "original": old, "replacement": new, "open": more})
         upsert(connection, patterns, rows, adding=("open",))
         if fewer := [{"v": volume, "p": number} for (volume, number), more in self.patterns.items() if more < 0]:

@@ -3,12 +3,12 @@
 Stores hold these values. Changing how one is made takes a migration.
 """
 
-import re
 from hashlib import blake2b
+
+from zhudag.sequences import natural_key
 
 DIGEST_BYTES = 16
 
-_NUMBER = re.compile(rb"0*([0-9]{1,200})")
 _ORDER_BYTES = 400
 
 
@@ -32,5 +32,4 @@ def ordered(number: int) -> bytes:
 
 def natural(name: str) -> bytes:
     """Bytes that put v2 before v10, in any database's collation."""
-    counted = _NUMBER.sub(lambda number: b"0%c%b" % (len(number[1]), number[1]), name.encode())
-    return counted[:_ORDER_BYTES] + b"\0" + key_of(name)
+    return natural_key(name)[:_ORDER_BYTES] + b"\0" + key_of(name)

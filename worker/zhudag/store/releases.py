@@ -6,16 +6,16 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, func, select
 
 from zhudag.errors import ZhudagError
-from zhudag.store.adding import PAGES_AT_ONCE
-from zhudag.store.bulk import upsert
+from zhudag.store.database import upsert
 from zhudag.store.indexing import reindex
 from zhudag.store.keys import natural
-from zhudag.store.proofs import choose_release, pinned
+from zhudag.store.page_state import choose_release, pinned
+from zhudag.store.records import PAGES_AT_ONCE
 from zhudag.store.store import Store
 from zhudag.store.tables import pages, pins, releases
 
 
-class Standing(NamedTuple):
+class ReleaseStatus(NamedTuple):
     profile: str
     release: str
     current: bool
@@ -23,7 +23,7 @@ class Standing(NamedTuple):
     pages: int  # that show its edits
 
 
-def list_releases(connection: Connection) -> list[Standing]:
+def list_releases(connection: Connection) -> list[ReleaseStatus]:
     known = sorted(connection.execute(select(releases)), key=lambda row: (row.profile, natural(row.name)))
     pin = pinned(connection)
     counts = select(pages.c.profile, pages.c.release, func.count()).group_by(pages.c.profile, pages.c.release)
@@ -33,7 +33,7 @@ def list_releases(connection: Connection) -> list[Standing]:
         for profile in {row.profile for row in known}
     }
     return [
-        Standing(profile, name, name == current[profile], name == pin.get(profile), shown.get((profile, name), 0))
+        ReleaseStatus(profile, name, name == current[profile], name == pin.get(profile), shown.get((profile, name), 0))
         for _, profile, name in known
     ]
 

@@ -10,9 +10,9 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from zhudag.errors import ZhudagError
-from zhudag.store.adding import Dated, add_records
-from zhudag.store.engines import PAUSE_SECONDS, begin, let_readers_in, open_engine
+from zhudag.store.database import PAUSE_SECONDS, begin, let_readers_in, open_engine
 from zhudag.store.migrations import is_current, migrate
+from zhudag.store.records import TimestampedRecord, add_records
 from zhudag_events import EditEvent, Page
 
 
@@ -44,7 +44,7 @@ class Store:
         made = time.time_ns() if made is None else made
         both = chain.from_iterable(zip_longest(pages, events))  # a page beside its event is indexed only once
         with self.writing() as connection:
-            add_records(connection, (Dated(record, made) for record in both if record))
+            add_records(connection, (TimestampedRecord(record, made) for record in both if record))
 
     def reading(self) -> AbstractContextManager[Connection]:
         return self._transaction(write=False)

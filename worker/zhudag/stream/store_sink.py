@@ -12,8 +12,7 @@ from typing import NamedTuple
 from confluent_kafka import TopicCollection
 
 from zhudag.store import Store
-from zhudag.store.adding import Dated
-from zhudag.store.following import Unread, add_batch, read_again, stored_offsets
+from zhudag.store.records import DeferredRecord, TimestampedRecord, add_batch, read_again, stored_offsets
 from zhudag.stream.client.config import REQUEST_SECONDS
 from zhudag.stream.client.consumer import BatchConsumer, offsets_after
 from zhudag.stream.client.fetcher import ConsumerRecord
@@ -58,12 +57,14 @@ def fill_store(
                 yield Stored(*_counts(read), unreadable, len(set_aside))
 
 
-def _sorted_out(cluster: Cluster, batch: list[ConsumerRecord]) -> tuple[list[Dated], list[Unread], int]:
+def _sorted_out(
+    cluster: Cluster, batch: list[ConsumerRecord]
+) -> tuple[list[TimestampedRecord], list[DeferredRecord], int]:
     read, set_aside, unreadable = [], [], 0
     for record in batch:
         if record.value is not None:
             made = record.timestamp * 10**6 + record.offset % 10**6  # the offset orders the records of one millisecond
-            raw = Unread(record.topic, made, record.value)
+            raw = DeferredRecord(record.topic, made, record.value)
             try:
                 read.append(_decoded(cluster, raw))
             except UnknownSchemaError as error:
@@ -76,7 +77,7 @@ def _sorted_out(cluster: Cluster, batch: list[ConsumerRecord]) -> tuple[list[Dat
 
 
 def _store_set_aside(cluster: Cluster, store: Store) -> Iterator[Stored]:
-    def read(raw: Unread) -> Dated | None:
+    def read(raw: DeferredRecord) -> TimestampedRecord | None:
         with suppress(DecodeError):
             return _decoded(cluster, raw)
         return None
@@ -89,13 +90,13 @@ def _store_set_aside(cluster: Cluster, store: Store) -> Iterator[Stored]:
         log.warning("Records that were set aside still cannot be read", records=left)
 
 
-def _decoded(cluster: Cluster, raw: Unread) -> Dated:
+def _decoded(cluster: Cluster, raw: DeferredRecord) -> TimestampedRecord:
     if raw.topic == cluster.topics.edits:
-        return Dated(cluster.decode(raw.record, EditEvent), raw.made, raw.record)
-    return Dated(cluster.decode(raw.record, Page), raw.made, raw.record)
+        return TimestampedRecord(cluster.decode(raw.record, EditEvent), raw.made, raw.record)
+    return TimestampedRecord(cluster.decode(raw.record, Page), raw.made, raw.record)
 
 
-def _counts(read: list[Dated]) -> tuple[int, int]:
+def _counts(read: list[TimestampedRecord]) -> tuple[int, int]:
     pages = sum(isinstance(each.record, Page) for each in read)
     return pages, len(read) - pages
 

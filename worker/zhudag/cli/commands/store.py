@@ -44,7 +44,7 @@ def fill(
     from zhudag.cli.logs import announce, showing_progress
     from zhudag.cli.terminal import plural
     from zhudag.store import Store
-    from zhudag.store.adding import collect_seldom
+    from zhudag.store.records import collect_seldom
     from zhudag.stream.monitoring.log import log
     from zhudag.stream.store_sink import fill_store
 
@@ -109,10 +109,10 @@ def _print_releases(store: "Store") -> None:
     from zhudag.store.releases import list_releases
 
     with store.reading() as connection:
-        standings = list_releases(connection)
-    width = max((len(each.release) for each in standings), default=0)
-    for each in standings:
+        statuses = list_releases(connection)
+    width = max((len(each.release) for each in statuses), default=0)
+    for each in statuses:
         note = "  current, pinned" if each.pinned else "  current" if each.current else ""
         print(f"{each.profile:5}  {printable(each.release):{width}}  shown on {plural(each.pages, 'page')}{note}")
-    if not standings:
+    if not statuses:
         say("The store has no edit events yet.")

@@ -1,25 +1,28 @@
 """Taking in pages and edit events. Each key keeps its highest-ranked record, so the order of arrival cannot matter."""
 
 import gc
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Connection, Table, delete, insert, select
 
+from zhudag.sequences import chunks
 from zhudag.store import tables
-from zhudag.store.bulk import upsert
+from zhudag.store.database import upsert
 from zhudag.store.indexing import reindex
 from zhudag.store.keys import DIGEST_BYTES, digest, key_of, ordered
+from zhudag.store.tables import offsets, unread
 from zhudag_events import EditEvent, Page, encode, text_sha256
 
+if TYPE_CHECKING:
+    from zhudag.store.store import Store
+
 PAGES_AT_ONCE = 200
+_UNREAD_AT_ONCE = 100
 _SINGLE_OBJECT = b"\xc3\x01"  # Avro's marker; unlike a registry's framing, this form can be read with no one's help
 
-Item = TypeVar("Item")
 
-
-class Dated(NamedTuple):
+class TimestampedRecord(NamedTuple):
     record: Page | EditEvent
     made: int  # in nanoseconds since 1970; it decides between records that say different things of one text
     arrived_as: bytes = b""
@@ -34,14 +37,8 @@ def collect_seldom() -> None:
     gc.set_threshold(50_000)
 
 
-def chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
-    rest = iter(items)
-    while chunk := list(islice(rest, PAGES_AT_ONCE)):
-        yield chunk
-
-
-def add_records(connection: Connection, records: Iterable[Dated]) -> None:
-    for some in chunks(records):
+def add_records(connection: Connection, records: Iterable[TimestampedRecord]) -> None:
+    for some in chunks(records, PAGES_AT_ONCE):
         texts = [_text_row(each.record, each) for each in some if isinstance(each.record, Page)]
         events = [_event_row(each.record, each) for each in some if isinstance(each.record, EditEvent)]
         texts, events = _keep_highest(connection, tables.texts, texts), _keep_highest(connection, tables.events, events)
@@ -59,7 +56,7 @@ def outranked(connection: Connection, pages: Sequence[Page]) -> list[Page]:
     return [page for page in pages if shown[key_of(page.id)] != key_of(page.id, text_sha256(page.text))]
 
 
-def _text_row(page: Page, dated: Dated) -> dict[str, Any]:
+def _text_row(page: Page, dated: TimestampedRecord) -> dict[str, Any]:
     """The rank also orders a page's different texts: by revision, then by hash.
 
     One text can come again with another source, position or context. The later record wins.
@@ -69,7 +66,7 @@ def _text_row(page: Page, dated: Dated) -> dict[str, Any]:
     return {"key": key_of(page.id, sha256), "page": key_of(page.id), "rank": rank, "record": record, "decoded": page}
 
 
-def _event_row(event: EditEvent, dated: Dated) -> dict[str, Any]:
+def _event_row(event: EditEvent, dated: TimestampedRecord) -> dict[str, Any]:
     """One release can answer again for one text, with other protected terms or a rewriter. The later answer wins."""
     record = dated.encoded()
     return {
@@ -94,3 +91,46 @@ def _keep_highest(connection: Connection, table: Table, rows: list[dict[str, Any
     higher = [row for key, row in best.items() if row["rank"] > stored.get(key, b"")]
     upsert(connection, table, higher)
     return [row for row in higher if not stored.get(row["key"], b"").endswith(row["rank"][-DIGEST_BYTES:])]
+
+
+Offsets = Mapping[tuple[str, int], int]  # the next one, by topic and partition
+
+
+class DeferredRecord(NamedTuple):
+    topic: str
+    made: int
+    record: bytes
+
+
+def stored_offsets(store: "Store") -> Offsets:
+    with store.reading() as connection:
+        return {(row.topic, row.partition): row.next for row in connection.execute(select(offsets))}
+
+
+def add_batch(
+    store: "Store", records: Sequence[TimestampedRecord], set_aside: Sequence[DeferredRecord], after: Offsets
+) -> None:
+    with store.writing() as connection:
+        add_records(connection, records)
+        if set_aside:
+            connection.execute(insert(unread), [each._asdict() for each in set_aside])
+        upsert(connection, offsets, [{"topic": t, "partition": p, "next": at} for (t, p), at in after.items()])
+
+
+def read_again(
+    store: "Store", read: Callable[[DeferredRecord], TimestampedRecord | None]
+) -> Iterator[list[TimestampedRecord | None]]:
+    """Store those of the records set aside that `read` can now read, and yield its answers, some at a time."""
+    last = 0
+    while True:
+        with store.reading() as connection:
+            query = select(unread).where(unread.c.id > last).order_by(unread.c.id).limit(_UNREAD_AT_ONCE)
+            if not (rows := connection.execute(query).all()):
+                return
+        answers = {row.id: read(DeferredRecord(row.topic, row.made, row.record)) for row in rows}
+        if done := {number: dated for number, dated in answers.items() if dated}:
+            with store.writing() as connection:
+                add_records(connection, done.values())
+                connection.execute(delete(unread).where(unread.c.id.in_(done)))
+        last = rows[-1].id
+        yield list(answers.values())

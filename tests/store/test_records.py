@@ -3,10 +3,9 @@ import random
 import pytest
 
 from zhudag.errors import ZhudagError
-from zhudag.store import listing
-from zhudag.store.adding import Dated
-from zhudag.store.following import add_batch
-from zhudag.store.proofs import NotFoundError
+from zhudag.store import queries
+from zhudag.store.page_state import NotFoundError
+from zhudag.store.records import TimestampedRecord, add_batch
 from zhudag.store.releases import list_releases, use_release
 
 TEXT = "བྱད་ཆུབ་སེམས་དཔའ།"
@@ -26,7 +25,7 @@ def test_any_order_and_any_repetition_give_the_same_tables(open_desk, new_locati
         )
         changes = [change for change in [FIX, (4, 7, None), (12, 12, "ད")] if rng.random() < 0.7]
         event = make.event(page, *changes, model=rng.choice(["9", "10"]), error_rate=rng.random())
-        records += [Dated(record, rng.randrange(3)) for record in (page, page, event, event)]
+        records += [TimestampedRecord(record, rng.randrange(3)) for record in (page, page, event, event)]
     for desk in desks:
         arriving = records + rng.sample(records, 20)
         rng.shuffle(arriving)
@@ -44,7 +43,7 @@ def test_edits_wait_for_their_text_and_never_reach_another(desk):
     old, new = desk.page(TEXT), desk.page("བྱད་བཞིན།", revision=1)
     desk.store.add(events=[desk.event(old, FIX)])
     with pytest.raises(NotFoundError):
-        desk.proof()
+        desk.state()
     desk.store.add([old])
     assert desk.text("confident") == "བྱང་ཆུབ་སེམས་དཔའ།"
     desk.store.add([new])
@@ -71,7 +70,7 @@ def test_the_highest_version_is_current_until_another_is_pinned(any_desk):
     def shown():
         with desk.store.reading() as connection:
             current = {each.profile: each.release for each in list_releases(connection) if each.current}
-            return current, [row["release"] for row in listing.list_pages(connection, "v", "natural", 0, 9)]
+            return current, [row["release"] for row in queries.list_pages(connection, "v", "natural", 0, 9)]
 
     newest = ({"ocr": "2027.10", "typed": "2027.10"}, ["2027.10", "2027.10", "2027.9", "2027.10"])
     assert shown() == newest
@@ -100,7 +99,7 @@ def test_a_text_that_comes_again_has_its_new_source_and_position(desk):
     for number in range(12):
         desk.put(TEXT, FIX, id=f"v/{number}", source="ocr", position=20 - number)
     with desk.store.reading() as connection:
-        shown = [(row["id"], row["open"]) for row in listing.list_pages(connection, "v", "natural", 0, 20)]
+        shown = [(row["id"], row["open"]) for row in queries.list_pages(connection, "v", "natural", 0, 20)]
     assert shown == [(f"v/{number}", 1) for number in reversed(range(12))]
 
 
@@ -109,13 +108,13 @@ def test_any_text_comes_back_as_it_went_in(any_desk):
     name = odd + "".join(random.Random(0).choices("abcdef0123456789", k=9000))
     page = any_desk.put(f"ཀ\0ཁ{odd}", (1, 2, "\1\0"), id=name, volume=odd, label=odd, model=odd)
     any_desk.decide("accepted", 0, id=name, who=odd)
-    proof = any_desk.proof(name)
-    assert (proof.page, proof.decisions[0].reviewer) == (page, odd)
+    state = any_desk.state(name)
+    assert (state.page, state.decisions[0].reviewer) == (page, odd)
     assert any_desk.text(id=name) == f"ཀ\1\0ཁ{odd}"
     with any_desk.store.reading() as connection:
-        assert [row["name"] for row in listing.list_volumes(connection, "worst", 0, 9, "\0\1")] == [odd]
-        assert listing.list_volumes(connection, "worst", 0, 9, "%%") == []
-        assert listing.list_pages(connection, odd, "worst", 0, 9)[0]["id"] == name
+        assert [row["name"] for row in queries.list_volumes(connection, "worst", 0, 9, "\0\1")] == [odd]
+        assert queries.list_volumes(connection, "worst", 0, 9, "%%") == []
+        assert queries.list_pages(connection, odd, "worst", 0, 9)[0]["id"] == name
 
 
 def test_a_failed_call_stores_nothing(any_desk):
@@ -132,9 +131,9 @@ def test_lists_put_the_worst_first_and_pages_in_their_order(any_desk):
     for id, rate in {"a/10": 0.2, "a/2": None, "a/1": 0.1, "b/1": 0.3, "c/1": None}.items():
         any_desk.put(TEXT, FIX, id=id, error_rate=rate)
     with any_desk.store.reading() as connection:
-        volumes = listing.list_volumes(connection, "worst", 0, 9)
+        volumes = queries.list_volumes(connection, "worst", 0, 9)
         assert [(row["name"], row["error_rate"]) for row in volumes] == [("b", 0.3), ("a", 0.15), ("c", None)]
-        assert [row["id"] for row in listing.list_pages(connection, None, "worst", 0, 3)] == ["b/1", "a/10", "a/1"]
-        assert [proof.page.id for proof in listing.read_volume(connection, "a")] == ["a/1", "a/2", "a/10"]
-        assert listing.neighbours(connection, any_desk.proof("a/10")) == ("a/2", None)
-        assert listing.totals(connection) == {"volumes": 3, "pages": 5, "open": 5, "accepted": 0, "reviewed": 0}
+        assert [row["id"] for row in queries.list_pages(connection, None, "worst", 0, 3)] == ["b/1", "a/10", "a/1"]
+        assert [state.page.id for state in queries.read_volume(connection, "a")] == ["a/1", "a/2", "a/10"]
+        assert queries.neighbours(connection, any_desk.state("a/10")) == ("a/2", None)
+        assert queries.totals(connection) == {"volumes": 3, "pages": 5, "open": 5, "accepted": 0, "reviewed": 0}

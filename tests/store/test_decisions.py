@@ -4,12 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from zhudag.errors import ZhudagError
-from zhudag.store import deciding, listing
-from zhudag.store.actions import ConflictError
-from zhudag.store.patterns import Pattern, decide_pattern, repeated, survey
-from zhudag.store.terms import list_terms, protect
-from zhudag.store.undoing import undo
-from zhudag.store.words import words
+from zhudag.store import queries
+from zhudag.store.decisions import decide
+from zhudag.store.decisions.actions import ConflictError
+from zhudag.store.decisions.patterns import Pattern, decide_pattern, pattern_stats, repeated
+from zhudag.store.decisions.terms import list_terms, protect
+from zhudag.store.decisions.undo import undo
+from zhudag.store.decisions.words import words
 
 TEXT = "བྱད་ཆུབ་སེམསདཔའ།\nབྱད་བཞིན།"
 CHANGES = [(2, 3, "ང"), (4, 7, None), (12, 12, "་", "suggested"), (19, 20, "ང")]
@@ -29,7 +30,7 @@ def test_decisions_record_who_and_when_and_undo_goes_back_step_by_step(any_desk)
         history.append((desk.states(), desk.text(), desk.rows("pages", "volumes", "patterns", "occurrences")))
         step()
     assert desk.text() == "བྱད་ཆུབས་སེམས་དཔའ།\nབྱད་བཞིན།"
-    assert all(d.reviewer == "Pema" and re.fullmatch(r"[-\d]{10}T[:\d]{8}Z", d.at) for d in desk.proof().decisions)
+    assert all(d.reviewer == "Pema" and re.fullmatch(r"[-\d]{10}T[:\d]{8}Z", d.at) for d in desk.state().decisions)
     for earlier in reversed(history):
         assert undo(desk.store, "Pema").page == "v/1"
         assert (desk.states(), desk.text(), desk.rows("pages", "volumes", "patterns", "occurrences")) == earlier
@@ -44,7 +45,7 @@ def test_what_cannot_be_decided_is_refused_whole(desk):
         (lambda: desk.decide("accepted", 0, 1), "no replacement"),
         (lambda: desk.retype(0, "བྱང\n"), "line break"),
         (lambda: desk.retype(0, "ཀ" * 2001), "shorter"),
-        (lambda: deciding.retype(desk.store, desk.sight([0]), 1, 4, "ཀ"), "Look at it again"),
+        (lambda: decide.retype(desk.store, desk.expected([0]), 1, 4, "ཀ"), "Look at it again"),
         (desk.finish, "4 left"),
     ]:
         with pytest.raises(ZhudagError, match=cause):
@@ -55,7 +56,11 @@ def test_what_cannot_be_decided_is_refused_whole(desk):
 def test_retyping_keeps_to_its_syllable_and_spares_the_neighbours_edits(desk):
     desk.put("བྱད་ཆུབ་སེམ་དཔའ།", (2, 3, "ང"), (11, 11, "ས"))
     desk.retype(1, "ཆུབ་ཀྱི་")
-    assert [mark.change for mark in desk.proof().marks] == [(2, 3, 0, "ང"), (8, 8, 0, "ཀྱི་"), (11, 11, 0, "ས")]
+    assert [annotation.change for annotation in desk.state().annotations] == [
+        (2, 3, 0, "ང"),
+        (8, 8, 0, "ཀྱི་"),
+        (11, 11, 0, "ས"),
+    ]
     desk.retype(3, "དཔར")
     assert desk.text("confident") == "བྱང་ཆུབ་ཀྱི་སེམས་དཔར།"
 
@@ -77,19 +82,19 @@ def test_no_word_begins_inside_a_stack():
 def test_two_reviewers_never_overrule_each_other_unseen(any_desk):
     desk = any_desk
     desk.put(TEXT, *CHANGES)
-    same, other = desk.sight([0], who="Tashi"), desk.sight([3], who="Tashi")
+    same, other = desk.expected([0], who="Tashi"), desk.expected([3], who="Tashi")
     desk.decide("accepted", 0)
     with pytest.raises(ConflictError):
-        deciding.decide(desk.store, same, "rejected")
-    deciding.decide(desk.store, other, "rejected")
+        decide.decide(desk.store, same, "rejected")
+    decide.decide(desk.store, other, "rejected")
     desk.decide("rejected", 0, who="Tashi")
     assert undo(desk.store, "Pema").kept == 1
     assert desk.states() == ["rejected", "open", "open", "rejected"]
 
-    stale = desk.sight([2])
+    stale = desk.expected([2])
     desk.put(TEXT + "།", *CHANGES, revision=1)
     with pytest.raises(ConflictError, match="new text"):
-        deciding.decide(desk.store, stale, "accepted")
+        decide.decide(desk.store, stale, "accepted")
 
 
 def test_of_many_who_decide_one_edit_at_once_while_pages_arrive_one_wins(open_desk, new_location):
@@ -97,13 +102,13 @@ def test_of_many_who_decide_one_edit_at_once_while_pages_arrive_one_wins(open_de
     with ThreadPoolExecutor(8) as pool:
         desks = list(pool.map(open_desk, [location] * 4))  # they also race to make the store
         desks[0].put(TEXT, *CHANGES)
-        sights = [desks[0].sight([0], who=f"editor {number}") for number in range(4)]
-        steps = [pool.submit(deciding.decide, d.store, s, "accepted") for d, s in zip(desks, sights, strict=True)]
+        sights = [desks[0].expected([0], who=f"editor {number}") for number in range(4)]
+        steps = [pool.submit(decide.decide, d.store, s, "accepted") for d, s in zip(desks, sights, strict=True)]
         arrivals = [pool.submit(desks[n % 4].put, TEXT, *CHANGES, id=f"v/{n // 2}") for n in range(24)]
     assert sorted(type(step.exception()).__name__ for step in steps) == ["ConflictError"] * 3 + ["NoneType"]
     assert all(arrival.result() for arrival in arrivals)
     with desks[0].store.reading() as connection:
-        assert listing.totals(connection) == {"volumes": 1, "pages": 12, "open": 47, "accepted": 1, "reviewed": 0}
+        assert queries.totals(connection) == {"volumes": 1, "pages": 12, "open": 47, "accepted": 1, "reviewed": 0}
 
 
 def test_a_reader_neither_waits_for_a_writer_nor_sees_its_work_half_done(any_desk):
@@ -112,9 +117,9 @@ def test_a_reader_neither_waits_for_a_writer_nor_sees_its_work_half_done(any_des
     with desk.store.writing():
         assert desk.states() == ["open"] * 4
     with desk.store.reading() as connection:
-        before = listing.totals(connection)
+        before = queries.totals(connection)
         desk.put(TEXT, id="v/2")
-        assert listing.totals(connection) == before
+        assert queries.totals(connection) == before
 
 
 def test_a_pattern_is_decided_at_once_and_undone_at_once(any_desk):
@@ -127,7 +132,7 @@ def test_a_pattern_is_decided_at_once_and_undone_at_once(any_desk):
     desk.put(TEXT, *CHANGES, id="v/4")
     with desk.store.reading() as connection:
         assert repeated(connection, "v", 0, 1) == [{"original": "བྱད", "replacement": "བྱང", "open": 5}]
-        found = survey(connection, Pattern("བྱད", "བྱང"))
+        found = pattern_stats(connection, Pattern("བྱད", "བྱང"))
     assert (found.open, len(found.samples), found.after) == (7, 7, [("བཞིན", 4), ("ཆུབ", 3)])
 
     assert decide_pattern(desk.store, "Pema", Pattern("བྱད", "བྱང", "v", after="ཆུབ"), "accepted") == 2

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, insert, select, update
 
 from zhudag.errors import ZhudagError
 from zhudag.rules.terms import Terms
-from zhudag.store.actions import Action
+from zhudag.store.decisions.actions import Action
 from zhudag.store.store import Store
 from zhudag.store.tables import actions, terms
 from zhudag.text.alphabet import TSHEGS

@@ -5,9 +5,10 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, func, select
 
-from zhudag.store.adding import chunks
+from zhudag.sequences import chunks
 from zhudag.store.keys import number_of
-from zhudag.store.proofs import NotFoundError, Proof, load_proofs
+from zhudag.store.page_state import NotFoundError, PageState, load_states
+from zhudag.store.records import PAGES_AT_ONCE
 from zhudag.store.tables import MILLION, UNRATED, pages, volumes
 
 Order = Literal["worst", "natural"]
@@ -52,22 +53,22 @@ def list_pages(
     ]
 
 
-def neighbours(connection: Connection, proof: Proof) -> tuple[str | None, str | None]:
+def neighbours(connection: Connection, state: PageState) -> tuple[str | None, str | None]:
     """The ids of the pages before and after, in the volume."""
-    place = select(pages.c.place).where(pages.c.key == proof.key)
+    place = select(pages.c.place).where(pages.c.key == state.key)
     here = connection.scalar(place)
-    query = select(pages.c.id).where(pages.c.volume == number_of(proof.volume)).limit(1)
+    query = select(pages.c.id).where(pages.c.volume == number_of(state.volume)).limit(1)
     return (
         connection.scalar(query.where(pages.c.place < here).order_by(pages.c.place.desc())),
         connection.scalar(query.where(pages.c.place > here).order_by(pages.c.place)),
     )
 
 
-def read_volume(connection: Connection, name: str, *, only_reviewed: bool = False) -> Iterator[Proof]:
-    """The volume's proofs in order, a few in memory at a time."""
+def read_volume(connection: Connection, name: str, *, only_reviewed: bool = False) -> Iterator[PageState]:
+    """The volume's pages in order, a few in memory at a time."""
     query = select(pages.c.key).where(pages.c.volume == number_of(name), pages.c.reviewed >= int(only_reviewed))
-    for keys in chunks(connection.scalars(query.order_by(pages.c.place)).all()):
-        yield from load_proofs(connection, keys)
+    for keys in chunks(connection.scalars(query.order_by(pages.c.place)).all(), PAGES_AT_ONCE):
+        yield from load_states(connection, keys)
 
 
 def _volume(row: Row[Any]) -> dict[str, Any]:

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from zhudag.store.marks import Mark
-from zhudag.store.spans import LETTER, is_letter, splice
+from zhudag.store.decisions.reconcile import Annotation
+from zhudag.store.decisions.spans import LETTER, is_letter, splice
 from zhudag.text.alphabet import TSHEGS
 
 _PIECE = re.compile(f"{LETTER}+[{TSHEGS}]*|\r\n|[^\\W\u0f00-\u0fff]+|.", re.DOTALL)
@@ -20,25 +20,27 @@ _PIECE = re.compile(f"{LETTER}+[{TSHEGS}]*|\r\n|[^\\W\u0f00-\u0fff]+|.", re.DOTA
 class Word(NamedTuple):
     start: int
     end: int
-    marks: list[Mark]
+    annotations: list[Annotation]
 
-    def reading(self, text: str, marks: Iterable[Mark]) -> str:
-        """The word with some of its marks applied."""
-        inside = (m.change._replace(start=m.change.start - self.start, end=m.change.end - self.start) for m in marks)
+    def reading(self, text: str, annotations: Iterable[Annotation]) -> str:
+        """The word with some of its annotations applied."""
+        inside = (
+            m.change._replace(start=m.change.start - self.start, end=m.change.end - self.start) for m in annotations
+        )
         return splice(text[self.start : self.end], inside)
 
 
-def words(text: str, marks: Sequence[Mark]) -> list[Word]:
-    """They cover the text, and each mark lies in one of them. An empty text has one, to type into."""
+def words(text: str, annotations: Sequence[Annotation]) -> list[Word]:
+    """They cover the text, and each annotation lies in one of them. An empty text has one, to type into."""
     cuts = {piece.start() for piece in _PIECE.finditer(text) if not _hangs(text, piece.start())}
-    for mark in marks:
-        cuts.difference_update(range(mark.change.start + 1, mark.change.end))
+    for annotation in annotations:
+        cuts.difference_update(range(annotation.change.start + 1, annotation.change.end))
     starts = sorted(cuts | {0})
     found = [Word(start, end, []) for start, end in pairwise([*starts, len(text)])]
-    for mark in marks:
-        start, end, *_ = mark.change
+    for annotation in annotations:
+        start, end, *_ = annotation.change
         trails = start == end and is_letter(text[start - 1 : start])  # as a tsheg that was lost before a shad
-        found[bisect_right(starts, start - bool(trails)) - 1].marks.append(mark)
+        found[bisect_right(starts, start - bool(trails)) - 1].annotations.append(annotation)
     return found
 
 

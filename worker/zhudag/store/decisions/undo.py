@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Table, bindparam, select, union, update
 
 from zhudag.errors import ZhudagError
-from zhudag.store.actions import Action
-from zhudag.store.adding import chunks
+from zhudag.sequences import chunks
+from zhudag.store.decisions.actions import Action
 from zhudag.store.indexing import reindex
+from zhudag.store.records import PAGES_AT_ONCE
 from zhudag.store.store import Store
 from zhudag.store.tables import actions, decisions, pages, terms
 
@@ -31,7 +32,7 @@ def undo(store: Store, reviewer: str) -> Undone:
         places = (select(decisions.c.page).where(by == latest.id) for by in (decisions.c.action, decisions.c.ended))
         keys = list(connection.scalars(union(*places)))
     action, kept = Action(reviewer, "undo"), 0
-    for some in chunks(keys):
+    for some in chunks(keys, PAGES_AT_ONCE):
         with store.next_turn() as connection:
             kept += _undo_pages(connection, some, latest.id, action)
     with store.writing() as connection:

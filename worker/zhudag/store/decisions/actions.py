@@ -6,10 +6,10 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import Connection, bindparam, insert, update
 
 from zhudag.errors import ZhudagError
+from zhudag.store.decisions.reconcile import Annotation, Decision, Verdict
+from zhudag.store.decisions.spans import Change
 from zhudag.store.indexing import reindex
-from zhudag.store.marks import Decision, Mark, Verdict
-from zhudag.store.proofs import Proof
-from zhudag.store.spans import Change
+from zhudag.store.page_state import PageState
 from zhudag.store.tables import actions, decisions
 
 Choice = Literal["accepted", "rejected", "open"]
@@ -19,7 +19,7 @@ class ConflictError(ZhudagError):
     """What the reviewer saw has changed since, and nothing was done."""
 
 
-class Ruling(NamedTuple):
+class PendingDecision(NamedTuple):
     """A decision that is yet to be written."""
 
     change: Change
@@ -44,26 +44,30 @@ class Action:
             self._id = connection.execute(row.returning(actions.c.id)).scalar_one()
         return self._id
 
-    def rule(self, proof: Proof, ruling: Ruling) -> None:
-        self.end(proof, proof.by_change.get(ruling.change))
-        where = {"page": proof.key, "text": proof.text_key, **ruling.change._asdict()}
-        self._new.append(where | {"verdict": ruling.verdict, "release": ruling.release})
-        self._pages.add(proof.key)
+    def rule(self, state: PageState, pending: PendingDecision) -> None:
+        self.end(state, state.by_change.get(pending.change))
+        where = {"page": state.key, "text": state.text_key, **pending.change._asdict()}
+        self._new.append(where | {"verdict": pending.verdict, "release": pending.release})
+        self._pages.add(state.key)
 
-    def end(self, proof: Proof, decision: Decision | None) -> None:
+    def end(self, state: PageState, decision: Decision | None) -> None:
         if decision:
             self._ended.add(decision.id)
-            self._pages.add(proof.key)
+            self._pages.add(state.key)
 
-    def choose(self, proof: Proof, mark: Mark, choice: Choice) -> None:
-        if choice == mark.state:
+    def choose(self, state: PageState, annotation: Annotation, choice: Choice) -> None:
+        if choice == annotation.state:
             return
-        if choice == "accepted" and mark.change.replacement is None:
+        if choice == "accepted" and annotation.change.replacement is None:
             raise ZhudagError("A flag has no replacement to accept. Retype the place, or reject the flag.")
-        self.end(proof, mark.decision)
+        self.end(state, annotation.decision)
         if choice != "open":
-            proposer = proof.event.model if proof.event and mark.edit else mark.decision and mark.decision.release
-            self.rule(proof, Ruling(mark.change, choice, proposer))
+            proposer = (
+                state.event.model
+                if state.event and annotation.edit
+                else annotation.decision and annotation.decision.release
+            )
+            self.rule(state, PendingDecision(annotation.change, choice, proposer))
 
     def save(self, connection: Connection) -> None:
         """May be called in one transaction after another, for an action over many pages."""

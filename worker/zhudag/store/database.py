@@ -2,14 +2,17 @@
 
 import re
 import sqlite3
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_data_path
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
 from zhudag.errors import ZhudagError
+from zhudag.store.tables import AnyText, escaped
 
 LOCK_SECONDS = 120  # that a writer waits for another
 PAUSE_SECONDS = 0.01  # between the transactions of a long job: time enough for a writer that waits to get in
@@ -100,3 +103,29 @@ def _insist(connection: Connection, statement: str) -> None:
         )(connection.exec_driver_sql, statement)
     finally:
         connection.exec_driver_sql(f"PRAGMA busy_timeout = {1000 * LOCK_SECONDS}")
+
+
+def upsert(
+    connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]], *, adding: tuple[str, ...] = ()
+) -> None:
+    """Insert rows. Where the key is there already, replace the row, or else add to its columns named in `adding`.
+
+    The values go straight to the driver: SQLAlchemy's handling of each takes twice as long as the database does.
+    """
+    if not rows:
+        return
+    columns = []
+    for column in table.c:
+        name = str(column.name)
+        values = [row[name] for row in rows]
+        columns.append(list(map(escaped, values)) if isinstance(column.type, AnyText) else values)
+    names = ", ".join(f'"{column.name}"' for column in table.c)
+    key = ", ".join(f'"{column.name}"' for column in table.primary_key)
+    marks = ", ".join(["?" if connection.dialect.name == "sqlite" else "%s"] * len(columns))
+    sums = [f'"{name}" = {table.name}."{name}" + excluded."{name}"' for name in adding]
+    whole = [f'"{column.name}" = excluded."{column.name}"' for column in table.c if not column.primary_key]
+    connection.exec_driver_sql(
+        f"INSERT INTO {table.name} ({names}) VALUES ({marks})"
+        f" ON CONFLICT ({key}) DO UPDATE SET {', '.join(sums or whole)}",
+        list(zip(*columns, strict=True)),
+    )

@@ -6,13 +6,14 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from zhudag.store.actions import Action
-from zhudag.store.adding import chunks
-from zhudag.store.indexing import open_wordings, pattern_of
+from zhudag.sequences import chunks
+from zhudag.store.decisions.actions import Action
+from zhudag.store.decisions.reconcile import Annotation
+from zhudag.store.decisions.spans import SyllableChange
+from zhudag.store.indexing import open_changes, pattern_of
 from zhudag.store.keys import number_of
-from zhudag.store.marks import Mark
-from zhudag.store.proofs import Proof, load_proofs
-from zhudag.store.spans import Wording
+from zhudag.store.page_state import PageState, load_states
+from zhudag.store.records import PAGES_AT_ONCE
 from zhudag.store.store import Store
 from zhudag.store.tables import REPEATED, occurrences, patterns, volumes
 
@@ -31,19 +32,19 @@ class Pattern:
     before: str | None = None
     after: str | None = None
 
-    def found_in(self, proof: Proof) -> Iterator[tuple[Mark, Wording]]:
-        for mark, words in open_wordings(proof):
+    def found_in(self, state: PageState) -> Iterator[tuple[Annotation, SyllableChange]]:
+        for annotation, words in open_changes(state):
             alike = (words.original, words.replacement) == (self.original, self.replacement)
             placed = self.before in (None, words.before) and self.after in (None, words.after)
-            if alike and placed and self.volume in (None, proof.volume):
-                yield mark, words
+            if alike and placed and self.volume in (None, state.volume):
+                yield annotation, words
 
 
-class Survey(NamedTuple):
+class PatternStats(NamedTuple):
     open: int
     before: list[tuple[str, int | None]]  # the commonest syllables there, with their counts
     after: list[tuple[str, int | None]]
-    samples: list[tuple[Proof, Wording]]
+    samples: list[tuple[PageState, SyllableChange]]
 
 
 def repeated(connection: Connection, volume: str, offset: int, limit: int) -> list[dict[str, Any]]:
@@ -56,13 +57,13 @@ def repeated(connection: Connection, volume: str, offset: int, limit: int) -> li
     return [row._asdict() for row in rows]
 
 
-def survey(connection: Connection, pattern: Pattern) -> Survey:
+def pattern_stats(connection: Connection, pattern: Pattern) -> PatternStats:
     where = _conditions(pattern)
     # A page's key is a hash, so the lowest keys are a fair sample, and the same one each time.
     keys = connection.scalars(select(occurrences.c.page).where(*where).order_by(occurrences.c.page).limit(8 * SAMPLES))
-    proofs = load_proofs(connection, list(dict.fromkeys(keys))[:SAMPLES])
-    found = [(turn, proof, words) for proof in proofs for turn, (_, words) in enumerate(pattern.found_in(proof))]
-    samples = [(proof, words) for _, proof, words in sorted(found, key=lambda each: each[0])[:SAMPLES]]
+    states = load_states(connection, list(dict.fromkeys(keys))[:SAMPLES])
+    found = [(turn, state, words) for state in states for turn, (_, words) in enumerate(pattern.found_in(state))]
+    samples = [(state, words) for _, state, words in sorted(found, key=lambda each: each[0])[:SAMPLES]]
     total = connection.execute(select(func.count()).where(*where)).scalar_one()
 
     def commonest(side: ColumnElement[str]) -> list[tuple[str, int | None]]:
@@ -71,7 +72,7 @@ def survey(connection: Connection, pattern: Pattern) -> Survey:
         rows = connection.execute(query.order_by(func.count().desc(), syllable).limit(NEIGHBOURS))
         return [(name, count if total <= _COUNTED else None) for name, count in rows]
 
-    return Survey(total, commonest(occurrences.c.before), commonest(occurrences.c.after), samples)
+    return PatternStats(total, commonest(occurrences.c.before), commonest(occurrences.c.after), samples)
 
 
 def decide_pattern(store: Store, reviewer: str, pattern: Pattern, choice: Literal["accepted", "rejected"]) -> int:
@@ -79,11 +80,11 @@ def decide_pattern(store: Store, reviewer: str, pattern: Pattern, choice: Litera
     with store.reading() as connection:
         keys = list(connection.scalars(select(occurrences.c.page).where(*_conditions(pattern)).distinct()))
     action, count = Action(reviewer, "pattern"), 0
-    for some in chunks(keys):
+    for some in chunks(keys, PAGES_AT_ONCE):
         with store.next_turn() as connection:
-            for proof in load_proofs(connection, some):
-                for mark, _ in pattern.found_in(proof):
-                    action.choose(proof, mark, choice)
+            for state in load_states(connection, some):
+                for annotation, _ in pattern.found_in(state):
+                    action.choose(state, annotation, choice)
                     count += 1
             action.save(connection)
     return count

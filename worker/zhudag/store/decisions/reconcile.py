@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from zhudag.store.decisions.spans import Change, canonical, reach
 from zhudag.store.keys import key_of
-from zhudag.store.spans import Change, essence, reach
 from zhudag_events import Edit
 
 Verdict = Literal["accepted", "rejected", "reviewed"]  # the last is of the whole page
@@ -20,7 +20,7 @@ class Decision(NamedTuple):
     at: str
 
 
-class Mark(NamedTuple):
+class Annotation(NamedTuple):
     """A place on a page: an edit, a decision on it, or an accepted change that this release does not propose."""
 
     change: Change
@@ -33,38 +33,38 @@ class Mark(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Names the mark as it stands, so that acting on a view that has since changed can be refused."""
+        """Names the annotation as it stands, so that acting on a view that has since changed can be refused."""
         return key_of(ascii(self.change), str(self.decision and self.decision.id)).hex()[:16]
 
 
-def reconcile(text: str, edits: Sequence[Edit], decisions: Sequence[Decision]) -> list[Mark]:
-    """The page's marks, sorted, and never overlapping.
+def reconcile(text: str, edits: Sequence[Edit], decisions: Sequence[Decision]) -> list[Annotation]:
+    """The page's annotations, sorted, and never overlapping.
 
     Every accepted change is among them. One that the release does not propose displaces the edits in its
     syllables, as they were made for a reading that no longer stands, and would repair it twice.
     """
     proposed = dict(_proposals(text, edits))
     if not decisions:
-        return [Mark(change, edit, None) for change, edit in proposed.items()]
+        return [Annotation(change, edit, None) for change, edit in proposed.items()]
     accepted = {each.change: each for each in decisions if each.verdict == "accepted"}
-    marks = [Mark(change, proposed.get(change), decision) for change, decision in accepted.items()]
+    annotations = [Annotation(change, proposed.get(change), decision) for change, decision in accepted.items()]
     settled, made = bytearray(len(text) + 2), set()
     for change in accepted.keys() - proposed.keys():
         places = reach(text, change)
         settled[places] = b"\1" * (places.stop - places.start)
-        made.add(essence(text, change))
+        made.add(canonical(text, change))
 
     rejected = {each.change: each for each in decisions if each.verdict == "rejected"}
     respelled = defaultdict(list)
     for change, rejection in rejected.items():
         if change not in proposed:
-            respelled[essence(text, change)].append(rejection)
+            respelled[canonical(text, change)].append(rejection)
     for change, edit in proposed.items():
-        core = essence(text, change) if made or respelled else change
+        core = canonical(text, change) if made or respelled else change
         if change not in accepted and not (made and (core in made or any(settled[reach(text, change)]))):
             same = respelled.get(core)
-            marks.append(Mark(change, edit, rejected.get(change) or (same.pop() if same else None)))
-    return sorted(marks, key=lambda mark: mark.change[:3])
+            annotations.append(Annotation(change, edit, rejected.get(change) or (same.pop() if same else None)))
+    return sorted(annotations, key=lambda annotation: annotation.change[:3])
 
 
 def _proposals(text: str, edits: Sequence[Edit]) -> Iterator[tuple[Change, Edit]]:

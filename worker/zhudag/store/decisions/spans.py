@@ -25,7 +25,7 @@ class Change(NamedTuple):
     replacement: str | None
 
 
-class Wording(NamedTuple):
+class SyllableChange(NamedTuple):
     """A change in whole syllables, and the syllables that a tsheg joins to it on either side."""
 
     start: int
@@ -36,14 +36,14 @@ class Wording(NamedTuple):
     after: str
 
 
-def wording(text: str, change: Change) -> Wording:
+def in_syllables(text: str, change: Change) -> SyllableChange:
     start, end, _, replacement = change
     behind = text[max(start - 2 * _FAR - 1, 0) : start][::-1]
     left, right = _letters(behind), _letters(text, end)
     assert left and right  # they match the empty string
     first, last = start - left.end(), right.end()
     before, after = _neighbour(behind, left.end()), _neighbour(text, last)
-    return Wording(
+    return SyllableChange(
         first,
         last,
         text[first:last],
@@ -63,11 +63,11 @@ def trimmed(text: str, change: Change) -> Change:
     return Change(start + head, end - tail, turn, new[head : len(new) - tail])
 
 
-def essence(text: str, change: Change) -> Change:
+def canonical(text: str, change: Change) -> Change:
     """The smallest and leftmost change with the same result. Two releases may spell one repair differently."""
     start, end, _, new = trimmed(text, change)
     if new is None:
-        return Change(*wording(text, change)[:2], 0, None)
+        return Change(*in_syllables(text, change)[:2], 0, None)
     if (start == end) != (not new):  # an insertion or a deletion slides along a repetition
         moved, limit = text[start:end] or new, max(start - 4 * _FAR, 0)
         while start > limit and text[start - 1] == moved[-1]:
@@ -79,7 +79,7 @@ def essence(text: str, change: Change) -> Change:
 def widened(text: str, change: Change) -> Change:
     """The change, with the rest of each syllable that it alters. A neighbour that it leaves whole stays outside."""
     start, end, turn, new = change
-    first, last, *_ = wording(text, change)
+    first, last, *_ = in_syllables(text, change)
     if new is None:
         return Change(first, last, turn, None)
     previous, following = text[start - 1 : start], text[end : end + 1]
@@ -97,7 +97,7 @@ def reach(text: str, change: Change) -> slice:
     """
     first, last, _, new = widened(text, change)
     if not (_is_syllable(text[first:last]) and (new is None or _is_syllable(new))):
-        at_start = essence(text, change).start <= first
+        at_start = canonical(text, change).start <= first
         at_end = new is None or trimmed(text, change).end >= last
         first -= at_start and not is_letter(text[first - 1 : first])
         last += at_end and not is_letter(text[last : last + 1])

@@ -1,4 +1,4 @@
-"""A proof is a page as it now stands: its latest text, the current release's edits, and the decisions on them."""
+"""A page as it now stands: its latest text, the current release's edits, and the decisions on them."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection, Row, Table, select
 
 from zhudag.errors import ZhudagError
+from zhudag.store.decisions.reconcile import Annotation, Decision, reconcile
+from zhudag.store.decisions.spans import Change
 from zhudag.store.keys import key_of, natural
-from zhudag.store.marks import Decision, Mark, reconcile
-from zhudag.store.spans import Change
 from zhudag.store.tables import actions, decisions, events, pins, texts
 from zhudag_events import DecodeError, EditEvent, Page, decode, profile_of
 
@@ -24,13 +24,13 @@ class NotFoundError(ZhudagError):
 
 
 @dataclass(frozen=True)
-class Proof:
+class PageState:
     key: bytes
     text_key: bytes
     page: Page
     event: EditEvent | None
     decisions: list[Decision]
-    marks: list[Mark]
+    annotations: list[Annotation]
     outdated: int  # decisions that were made on the page's other texts
 
     @cached_property
@@ -48,13 +48,13 @@ class Proof:
         return self.page.volume or "/".join(self.page.id.split("/")[:-1][:2]) or "pages"
 
 
-def load_proof(connection: Connection, page_id: str) -> Proof:
-    for proof in load_proofs(connection, [key_of(page_id)]):
-        return proof
+def load_state(connection: Connection, page_id: str) -> PageState:
+    for state in load_states(connection, [key_of(page_id)]):
+        return state
     raise NotFoundError(f"The store has no page {page_id!r}.")
 
 
-def load_proofs(connection: Connection, keys: Sequence[bytes], fresh: Fresh | None = None) -> list[Proof]:
+def load_states(connection: Connection, keys: Sequence[bytes], fresh: Fresh | None = None) -> list[PageState]:
     """In the order of the page keys, leaving out any page whose text has not arrived."""
     versions = connection.execute(select(texts.c.rank, texts.c.page, texts.c.key).where(texts.c.page.in_(keys)))
     latest = {page: text for _, page, text in sorted(map(tuple, versions))}
@@ -62,14 +62,14 @@ def load_proofs(connection: Connection, keys: Sequence[bytes], fresh: Fresh | No
     chosen = _current_events(connection, pages)
     answers = _records(connection, events, EditEvent, chosen.values(), fresh or {})
     standing = _standing_decisions(connection, latest)
-    proofs = []
+    states = []
     for key in filter(latest.__contains__, keys):
         text = latest[key]
         page, event = pages[text], answers[chosen[text]] if text in chosen else None
         own = [_decision(row) for row in standing[key] if row.text == text]
-        marks = reconcile(page.text, event.edits if event else (), own)
-        proofs.append(Proof(key, text, page, event, own, marks, len(standing[key]) - len(own)))
-    return proofs
+        annotations = reconcile(page.text, event.edits if event else (), own)
+        states.append(PageState(key, text, page, event, own, annotations, len(standing[key]) - len(own)))
+    return states
 
 
 def pinned(connection: Connection) -> dict[str, str]:

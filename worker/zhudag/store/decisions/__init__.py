@@ -1,0 +1,1 @@
+"""What reviewers decide, and how it is laid over the edits of any release."""
