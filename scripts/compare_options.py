@@ -13,9 +13,9 @@ from pathlib import Path
 from zhudag.cli.loading import add_rewriter
 from zhudag.cli.terminal import say
 from zhudag_events import profile_of
+from zhudag_trainer.evaluation.report import number
 from zhudag_trainer.evaluation.results import evaluate
-from zhudag_trainer.evaluation.running import cases, load_subject
-from zhudag_trainer.evaluation.summary import number
+from zhudag_trainer.evaluation.running import cases, load_system
 from zhudag_trainer.pairs import Pair, load_pairs
 
 COLUMNS = [(system, rate) for system in ("confident", "suggested") for rate in ("ser_cut", "harmful")]
@@ -23,8 +23,8 @@ COLUMNS = [(system, rate) for system in ("confident", "suggested") for rate in (
 
 def rows(pairs: Sequence[Pair], model: str | None, rewriter: str) -> list[list[str]]:
     """One for each profile."""
-    subject = load_subject(model, {profile_of(pair.source) for pair in pairs})
-    corrector, hearings = add_rewriter(subject.corrector, rewriter=rewriter)
+    system = load_system(model, {profile_of(pair.source) for pair in pairs})
+    corrector, hearings = add_rewriter(system.corrector, rewriter=rewriter)
     began = time.perf_counter()
     corrected = list(cases(corrector, "pairs", pairs))
     speed = sum(len(side) for pair in pairs for side in {pair.noisy, pair.clean}) / (time.perf_counter() - began)

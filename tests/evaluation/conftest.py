@@ -3,7 +3,7 @@ import re
 import pytest
 
 from zhudag_events import Edit, EditEvent, Profile, text_sha256
-from zhudag_trainer.evaluation.tallying import Case
+from zhudag_trainer.evaluation.page_counts import CorrectedPair
 from zhudag_trainer.pairs import Pair
 
 # [old>new], [old>new|0.6] or [old>new|0.6|rules]. A new of ? is a flag, and 0.9 or more is confident.
@@ -29,6 +29,6 @@ def case():
 
     def build(noisy, clean, test_set="set", **labels):
         (noisy, event), (clean, clean_event) = _marked_up(noisy), _marked_up(clean)
-        return Case(test_set, Pair(noisy=noisy, clean=clean, **labels), event, clean_event)
+        return CorrectedPair(test_set, Pair(noisy=noisy, clean=clean, **labels), event, clean_event)
 
     return build

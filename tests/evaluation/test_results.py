@@ -3,12 +3,10 @@ import re
 
 import pytest
 
-from zhudag_trainer.evaluation.examples import SAMPLE
-from zhudag_trainer.evaluation.figures import figures
-from zhudag_trainer.evaluation.report import report
+from zhudag_trainer.evaluation.metrics import figures
+from zhudag_trainer.evaluation.report import report, summary, write_spot_check
 from zhudag_trainer.evaluation.results import evaluate
-from zhudag_trainer.evaluation.spot_check import write_spot_check
-from zhudag_trainer.evaluation.summary import summary
+from zhudag_trainer.evaluation.samples import SAMPLE
 
 # Ten syllables and five errors: one each is fixed by a rule, by the model and by a suggestion, flagged, and missed.
 NOISY = "སངས་[རྒྱས>རྒྱལ]་ཆོ[ོ>|1|rules]ས་[དད>དང]་[ཚགས>ཚོགས|0.6]། ཀྱི་[མཆག>?]་རྣམས། ལ་བྱད།"

@@ -15,7 +15,7 @@ from zhudag.model.tispell import Prediction
 from zhudag.release import Claim, Thresholds, Tuning, log_odds
 from zhudag.text.view import Gap
 from zhudag_trainer.config import Policy
-from zhudag_trainer.evaluation.measures import Numbers
+from zhudag_trainer.evaluation.metrics import Numbers
 from zhudag_trainer.labels import Labels
 from zhudag_trainer.learner import Learner
 from zhudag_trainer.mixing import size

@@ -10,7 +10,7 @@ from zhudag.release import Manifest, Release, Tuning
 from zhudag_events import EditEvent, Figures, ProfileName
 from zhudag_trainer.calibration import tune
 from zhudag_trainer.config import TrainingConfig
-from zhudag_trainer.evaluation.figures import figures
+from zhudag_trainer.evaluation.metrics import figures
 from zhudag_trainer.learner import Learner
 from zhudag_trainer.pairs import Imported, Pair, Split
 from zhudag_trainer.preparing import Show

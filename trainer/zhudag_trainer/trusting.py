@@ -12,13 +12,13 @@ from zhudag.release import Manifest, Trust, Tuning, log_odds
 from zhudag_events import apply
 from zhudag_trainer.calibration import regress
 from zhudag_trainer.config import Policy, Source
-from zhudag_trainer.evaluation.distances import Yardstick
-from zhudag_trainer.evaluation.judging import Judgement
-from zhudag_trainer.evaluation.measures import intervals, on_clean_side, rates
+from zhudag_trainer.evaluation.edit_distance import PageScorer
+from zhudag_trainer.evaluation.edit_scoring import ScoredEdits
+from zhudag_trainer.evaluation.metrics import intervals, on_clean_side, rates
 from zhudag_trainer.learner import Learner
 from zhudag_trainer.measuring import corrected
 from zhudag_trainer.pairs import Imported, Pair, load_pairs
-from zhudag_trainer.pairs.splitting import halve
+from zhudag_trainer.pairs.splits import halve
 
 _FEWEST_PAIRS = 20
 _UNLIKELY = 0.05  # edits down to this confidence are fitted on, as a doubt of the engine's may lift them
@@ -89,7 +89,7 @@ def _fit(learner: Learner, tuning: Tuning, pairs: Sequence[Pair]) -> tuple[Trust
     eager = tuning.model_copy(update={"thresholds": tuning.thresholds.model_copy(update={"suggested": _UNLIKELY})})
     rows: list[tuple[float, float, bool]] = []
     for pair, event, _ in corrected(learner, Manifest(version="training", profiles={"ocr": eager}), pairs):
-        verdicts = Judgement(pair.noisy, pair.clean, event).verdicts
+        verdicts = ScoredEdits(pair.noisy, pair.clean, event).verdicts
         fixes = [each for each in verdicts if each.edit.stage == "model" and each.edit.tier != "flagged"]
         sure = engine_confidences(pair.page(pair.noisy), np.array([each.edit.start for each in fixes], np.int64))
         rows += [(each.edit.confidence, at, each.right) for each, at in zip(fixes, sure, strict=True) if at >= 0]
@@ -102,7 +102,7 @@ def _fit(learner: Learner, tuning: Tuning, pairs: Sequence[Pair]) -> tuple[Trust
 
 def _count(learner: Learner, manifest: Manifest, pairs: Sequence[Pair]) -> list[Counter[str]]:
     return [
-        Yardstick(pair.noisy, pair.clean).measure(apply(pair.noisy, event))
-        + on_clean_side(Yardstick(pair.clean, pair.clean).measure(apply(pair.clean, clean_event)))
+        PageScorer(pair.noisy, pair.clean).measure(apply(pair.noisy, event))
+        + on_clean_side(PageScorer(pair.clean, pair.clean).measure(apply(pair.clean, clean_event)))
         for pair, event, clean_event in corrected(learner, manifest, pairs)
     ]

@@ -43,41 +43,40 @@ def evaluate(
     from zhudag.cli.loading import add_rewriter
     from zhudag.cli.terminal import progress, say
     from zhudag_events import profile_of
-    from zhudag_trainer.evaluation import folder, results
-    from zhudag_trainer.evaluation.running import cases, load_subject
-    from zhudag_trainer.evaluation.summary import summary
-    from zhudag_trainer.evaluation.tallying import Case
+    from zhudag_trainer.evaluation import report, results
+    from zhudag_trainer.evaluation.page_counts import CorrectedPair
+    from zhudag_trainer.evaluation.running import cases, load_system
     from zhudag_trainer.pairs import load_pairs
 
-    out = folder.choose_folder(out)
+    out = report.choose_folder(out)
     test_sets = {name: load_pairs(path, source) for name, path in _named(paths).items()}
     notes = [f"{name}: {imported.summary()}." for name, imported in test_sets.items() if imported.dropped]
     pairs = [pair for imported in test_sets.values() for pair in imported.pairs]
     with progress("Loading the model"):
-        subject = load_subject(model, {profile_of(pair.source) for pair in pairs})
+        system = load_system(model, {profile_of(pair.source) for pair in pairs})
     corrector, hearings = add_rewriter(
-        subject.corrector, rewriter=rewriter, rewriter_volumes=rewriter_volumes, rewriter_unsure=rewriter_unsure
+        system.corrector, rewriter=rewriter, rewriter_volumes=rewriter_volumes, rewriter_unsure=rewriter_unsure
     )
     notes += [
         f"The release was trained on {name}, so its figures there are too good. Measure on other pages."
         for name, imported in test_sets.items()
-        if imported.sha256 in subject.trained_on
+        if imported.sha256 in system.trained_on
     ]
 
-    def every_case() -> Iterator[Case]:
+    def every_case() -> Iterator[CorrectedPair]:
         for name, imported in test_sets.items():
             for case in cases(corrector, name, imported.pairs):
                 yield case
                 advance(1)
 
     with progress("Evaluating", len(pairs)) as advance:
-        found = results.evaluate(every_case(), subject.unseen, seed)
+        found = results.evaluate(every_case(), system.unseen, seed)
     found.warnings[:0] = [*notes, str(hearings)] if hearings else notes
-    folder.write_results(found, out)
-    print(summary(found), flush=True)
+    report.write_results(found, out)
+    print(report.summary(found), flush=True)
     for warning in found.warnings:
         say(warning, "yellow")
-    say(f"Wrote {out / folder.REPORT}, with {folder.RESULTS} and {folder.SPOT_CHECK} beside it.")
+    say(f"Wrote {out / report.REPORT}, with {report.RESULTS} and {report.SPOT_CHECK} beside it.")
 
 
 def _named(paths: Sequence[Path]) -> dict[str, Path]:

@@ -65,14 +65,13 @@ def promote(
     from zhudag.release import check_release, load_release
     from zhudag.settings import load_settings
     from zhudag_events import ProfileName, Source
-    from zhudag_trainer.releases.comparing import Contender, compare, recorded_figures
+    from zhudag_trainer.releases.comparison import StoredRelease, compare, held_out, measure, recorded_figures
     from zhudag_trainer.releases.listing import list_comparisons
-    from zhudag_trainer.releases.measuring import held_out, measure
     from zhudag_trainer.releases.promotion import make_current, place_for
 
     catalogue = _catalogue(config)
     folders = catalogue.current(), find_release(release, catalogue.folder)
-    current, candidate = (Contender(folder, check_release(folder)) for folder in folders)
+    current, candidate = (StoredRelease(folder, check_release(folder)) for folder in folders)
     if (place := place_for(catalogue, candidate.folder)) == current.folder:
         say(f"{place.name} is current already.")
         return

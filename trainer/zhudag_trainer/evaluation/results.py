@@ -9,12 +9,11 @@ from pydantic import BaseModel
 
 from zhudag.rewriter.protocol import STAGE
 from zhudag_events import ProfileName, profile_of
-from zhudag_trainer.evaluation.examples import Example, Sampler
-from zhudag_trainer.evaluation.judging import Judgement
-from zhudag_trainer.evaluation.matching import ErrorKind
-from zhudag_trainer.evaluation.measures import Intervals, Rates, intervals, rates
-from zhudag_trainer.evaluation.reliability import Reliability, reliability
-from zhudag_trainer.evaluation.tallying import SYSTEMS, THRESHOLDS, Case, Tally, tally_page
+from zhudag_trainer.evaluation.edit_scoring import ScoredEdits
+from zhudag_trainer.evaluation.error_types import ErrorKind
+from zhudag_trainer.evaluation.metrics import Intervals, Rates, Reliability, intervals, rates, reliability
+from zhudag_trainer.evaluation.page_counts import SYSTEMS, THRESHOLDS, CorrectedPair, PageCounts, count_page
+from zhudag_trainer.evaluation.samples import Example, ExampleSampler
 from zhudag_trainer.evaluation.zones import Unseen
 
 ENOUGH_SENTENCES = 1000
@@ -51,7 +50,7 @@ class ProfileResults(BaseModel):
     examples: list[Example]
 
 
-class Results(BaseModel):
+class EvaluationResults(BaseModel):
     models: list[str]
     seed: int
     warnings: list[str]
@@ -60,20 +59,22 @@ class Results(BaseModel):
 
 @dataclass
 class _Sum:
-    tally: Tally = field(default_factory=lambda: defaultdict(Counter))
+    tally: PageCounts = field(default_factory=lambda: defaultdict(Counter))
     pages: list[dict[str, Counter[str]]] = field(default_factory=list)  # by system, for the bootstrap
 
 
-def evaluate(cases: Iterable[Case], unseen: dict[ProfileName, Unseen] | None = None, seed: int = 0) -> Results:
+def evaluate(
+    cases: Iterable[CorrectedPair], unseen: dict[ProfileName, Unseen] | None = None, seed: int = 0
+) -> EvaluationResults:
     """Reads `cases` once, and keeps only counts. Without `unseen` for a profile, that zone is left out."""
     sums: dict[ProfileName, dict[tuple[str, str], _Sum]] = defaultdict(lambda: defaultdict(_Sum))
-    samplers: dict[ProfileName, Sampler] = defaultdict(lambda: Sampler(seed))
+    samplers: dict[ProfileName, ExampleSampler] = defaultdict(lambda: ExampleSampler(seed))
     models = set()
     for case in cases:
         pair, profile = case.pair, profile_of(case.pair.source)
-        judgement = Judgement(pair.noisy, pair.clean, case.event)
-        tally = tally_page(case, judgement, (unseen or {}).get(profile))
-        samplers[profile].add(case, judgement)
+        scored = ScoredEdits(pair.noisy, pair.clean, case.event)
+        tally = count_page(case, scored, (unseen or {}).get(profile))
+        samplers[profile].add(case, scored)
         models.add(case.event.model)
         models.update(edit.stage for edit in case.event.edits if edit.stage.startswith(STAGE))
         page = {system: tally["systems", system] for system in SYSTEMS}
@@ -90,7 +91,7 @@ def evaluate(cases: Iterable[Case], unseen: dict[ProfileName, Unseen] | None = N
             slices[way][name] = _slice(added, seed)
         whole = slices.pop("whole")[UNNAMED]
         profiles[profile] = ProfileResults(whole=whole, slices=slices, examples=samplers[profile].examples())
-    return Results(models=sorted(models), seed=seed, warnings=list(_warnings(profiles)), profiles=profiles)
+    return EvaluationResults(models=sorted(models), seed=seed, warnings=list(_warnings(profiles)), profiles=profiles)
 
 
 def _slice(added: _Sum, seed: int) -> Slice:

@@ -9,19 +9,19 @@ from zhudag.release import load_release
 from zhudag.settings import load_settings
 from zhudag.stream.routing import ByProfile, Corrects
 from zhudag_events import ProfileName
-from zhudag_trainer.evaluation.tallying import Case
+from zhudag_trainer.evaluation.page_counts import CorrectedPair
 from zhudag_trainer.evaluation.zones import Unseen, unseen_by
 from zhudag_trainer.pairs import Pair
 
 
 @dataclass(frozen=True)
-class Subject:
+class SystemUnderTest:
     corrector: Corrects
     unseen: dict[ProfileName, Unseen]
     trained_on: set[str]  # the hashes of its training data
 
 
-def load_subject(model: str | None, profiles: set[ProfileName]) -> Subject:
+def load_system(model: str | None, profiles: set[ProfileName]) -> SystemUnderTest:
     """The releases that the worker would use for these profiles."""
     settings = load_settings(model=model)
     folders = {profile: find_release(settings.model_for(profile), models_folder(settings)) for profile in profiles}
@@ -30,14 +30,14 @@ def load_subject(model: str | None, profiles: set[ProfileName]) -> Subject:
     from zhudag import Corrector  # slow, so a mistyped name is reported first
 
     correctors = {folder: Corrector(release, device=settings.device) for folder, release in releases.items()}
-    return Subject(
+    return SystemUnderTest(
         ByProfile({profile: correctors[folder] for profile, folder in folders.items()}),
         {profile: unseen_by(releases[folder].model.ngrams) for profile, folder in folders.items()},
         {data.get("sha256") for release in releases.values() for data in release.manifest.training.get("data", ())},
     )
 
 
-def cases(corrector: Corrects, test_set: str, pairs: Sequence[Pair]) -> Iterator[Case]:
+def cases(corrector: Corrects, test_set: str, pairs: Sequence[Pair]) -> Iterator[CorrectedPair]:
     """Lazily, in order. A pair without errors is corrected once."""
 
     def sides(pair: Pair) -> list[str]:
@@ -46,4 +46,4 @@ def cases(corrector: Corrects, test_set: str, pairs: Sequence[Pair]) -> Iterator
     events = corrector.correct_pages(pair.page(text) for pair in pairs for text in sides(pair))
     for pair in pairs:
         found = [next(events) for _ in sides(pair)]
-        yield Case(test_set, pair, found[0], found[-1])
+        yield CorrectedPair(test_set, pair, found[0], found[-1])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from zhudag.text import alphabet
 from zhudag.text.view import segment
 from zhudag.text.windows import spans
-from zhudag_trainer.evaluation.matching import NOBODY, Match
+from zhudag_trainer.evaluation.error_types import NOBODY, Match
 
 if TYPE_CHECKING:
     from zhudag.model.ngrams import NgramTable
@@ -47,7 +47,7 @@ def zones(corrected: Match, unseen: Unseen | None) -> dict[str, set[int]]:
 
 
 def _in_two_windows(match: Match) -> set[int]:
-    view, letter_at = segment([match.reading.text]), match.reading.letter_at
+    view, letter_at = segment([match.given.text]), match.given.letter_at
     found: set[int] = set()
     for (_, end), (start, _) in pairwise(spans(view.is_shad)):
         if owners := set(match.owner[letter_at[view.start[start]] : letter_at[view.end[end - 1]]]) - {NOBODY}:

@@ -8,7 +8,7 @@ from zhudag import release
 from zhudag.catalogue import Catalogue
 from zhudag.errors import ZhudagError
 from zhudag_events import ProfileName
-from zhudag_trainer.releases.comparing import Comparison
+from zhudag_trainer.releases.comparison import Comparison
 
 _HEADLINE = ("ser_cut", "harmful")
 

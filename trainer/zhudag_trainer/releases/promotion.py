@@ -1,4 +1,4 @@
-"""Changes the current release. `comparing` says whether a promotion is deserved."""
+"""Changes the current release. `comparison` says whether a promotion is deserved."""
 
 from pathlib import Path
 

@@ -7,7 +7,7 @@ from itertools import count
 
 from rapidfuzz.distance import Levenshtein
 
-from zhudag_trainer.evaluation.reading import characters, syllables
+from zhudag_trainer.evaluation.normalise import characters, syllables
 
 # A change is tried with at least this many syllables on either side, and not against all of a very long page.
 _CONTEXT = 500
@@ -16,7 +16,7 @@ _NEAR = 64  # the distance to expect, which makes rapidfuzz search a band that w
 _Change = tuple[int, int, str]
 
 
-class Yardstick:
+class PageScorer:
     """Measures outputs for one page. Syllables are coded as one character each, which rapidfuzz reads fastest."""
 
     def __init__(self, given: str, proofread: str) -> None:

@@ -12,9 +12,9 @@ import numpy as np
 
 from zhudag.text.alphabet import SIGNS
 from zhudag_events import Edit
-from zhudag_trainer.evaluation.judging import Judgement
-from zhudag_trainer.evaluation.matching import NOBODY, Match
-from zhudag_trainer.evaluation.tallying import Case
+from zhudag_trainer.evaluation.edit_scoring import ScoredEdits
+from zhudag_trainer.evaluation.error_types import NOBODY, Match
+from zhudag_trainer.evaluation.page_counts import CorrectedPair
 
 # An even share of each, since the rare ones teach the most.
 OUTCOMES = ("confident, wrong", "false alarm", "suggested, wrong", "missed", "confident, right", "suggested, right")
@@ -40,15 +40,15 @@ class Example:
     proofread: str
 
 
-class Sampler:
+class ExampleSampler:
     """Gives each finding a random rank and keeps the best of each outcome, so memory does not grow with the pages."""
 
     def __init__(self, seed: int) -> None:
         self._random, self._order = random.Random(seed), count()
         self._kept: dict[tuple[str, str], list[tuple[float, int, Example]]] = defaultdict(list)
 
-    def add(self, case: Case, judgement: Judgement) -> None:
-        for outcome, kind, start, end, edit in _findings(case, judgement):
+    def add(self, case: CorrectedPair, scored: ScoredEdits) -> None:
+        for outcome, kind, start, end, edit in _findings(case, scored):
             kept, rank = self._kept[case.test_set, outcome], self._random.random()
             if len(kept) == SAMPLE and rank < kept[0][0]:
                 continue
@@ -65,7 +65,7 @@ class Sampler:
                 original=text[start:end],
                 replacement=edit.replacement if edit else None,
                 after=text[end:high],
-                proofread=text[low:high] if outcome == "false alarm" else _proofread(judgement.before, low, high),
+                proofread=text[low:high] if outcome == "false alarm" else _proofread(scored.before, low, high),
             )
             (heapq.heapreplace if len(kept) == SAMPLE else heapq.heappush)(kept, (rank, next(self._order), example))
 
@@ -79,17 +79,17 @@ class Sampler:
         return [example for *_, example in sorted(ranked)]
 
 
-def _findings(case: Case, judgement: Judgement) -> Iterator[tuple[str, str, int, int, Edit | None]]:
-    for verdict in judgement.verdicts:
+def _findings(case: CorrectedPair, scored: ScoredEdits) -> Iterator[tuple[str, str, int, int, Edit | None]]:
+    for verdict in scored.verdicts:
         if (edit := verdict.edit).replacement is not None:
             yield f"{edit.tier}, {'right' if verdict.right else 'wrong'}", edit.kind, edit.start, edit.end, edit
     if case.pair.clean != case.pair.noisy:  # else they are the wrong edits above
         for edit in case.clean_event.edits:
             if edit.tier == "confident":
                 yield "false alarm", edit.kind, edit.start, edit.end, edit
-    marked = {error for verdict in judgement.verdicts for error in verdict.errors}
-    letter_at = judgement.before.reading.letter_at
-    for number, error in enumerate(judgement.before.errors):
+    marked = {error for verdict in scored.verdicts for error in verdict.errors}
+    letter_at = scored.before.given.letter_at
+    for number, error in enumerate(scored.before.errors):
         if number not in marked:
             start = int(np.searchsorted(letter_at, error.start, side="right")) - 1
             yield "missed", error.kind, start, max(int(np.searchsorted(letter_at, error.end)), start), None
@@ -103,7 +103,7 @@ def _between_stacks(text: str, offset: int) -> int:
 
 def _proofread(match: Match, low: int, high: int) -> str:
     """The proofread text of a passage of the noisy side."""
-    first, last = match.reading.letter_at[[low, high]]
+    first, last = match.given.letter_at[[low, high]]
     if not (owners := set(match.owner[first:last]) - {NOBODY}):
         return ""
     truth = match.truth

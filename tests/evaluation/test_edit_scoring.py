@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from zhudag_trainer.evaluation.judging import Judgement
-from zhudag_trainer.evaluation.matching import Match
-from zhudag_trainer.evaluation.reading import Reading, syllables
+from zhudag_trainer.evaluation.edit_scoring import ScoredEdits
+from zhudag_trainer.evaluation.error_types import Match
+from zhudag_trainer.evaluation.normalise import NormalisedText, syllables
 from zhudag_trainer.evaluation.results import evaluate
 
 CLEAN = "སངས་རྒྱས་ཆོས་དང་ཚོགས་ཀྱི་མཆོག"
@@ -26,7 +26,7 @@ CLEAN = "སངས་རྒྱས་ཆོས་དང་ཚོགས་ཀྱ�
     ],
 )
 def test_each_error_has_its_kind_and_place(noisy, errors):
-    assert [error[:2] for error in Match(Reading(noisy), Reading(CLEAN)).errors] == errors
+    assert [error[:2] for error in Match(NormalisedText(noisy), NormalisedText(CLEAN)).errors] == errors
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_each_error_has_its_kind_and_place(noisy, errors):
 )
 def test_an_edit_is_judged_by_what_it_writes(case, noisy, verdicts):
     page = case(noisy, CLEAN)
-    judged = Judgement(page.pair.noisy, CLEAN, page.event).verdicts
+    judged = ScoredEdits(page.pair.noisy, CLEAN, page.event).verdicts
     assert ["right" if each.right else "found" if each.errors else "alarm" for each in judged] == verdicts.split()
 
 
@@ -72,8 +72,8 @@ texts = st.lists(st.sampled_from([*"ཀངསིཿ༵ༀ\u0f43\u0f73་་༌�
 @settings(max_examples=400, derandomize=True, deadline=None)
 @given(texts, texts)
 def test_any_two_texts_match_letter_for_letter(noisy, clean):
-    reading = Reading(noisy)
-    match = Match(reading, Reading(clean))
+    reading = NormalisedText(noisy)
+    match = Match(reading, NormalisedText(clean))
     assert len(match.owner) == reading.first[-1] == reading.letter_at[-1]
     assert bool(match.errors) == (syllables(noisy) != syllables(clean))
 

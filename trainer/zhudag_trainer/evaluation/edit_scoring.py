@@ -8,27 +8,27 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from zhudag_events import Edit, EditEvent, apply
-from zhudag_trainer.evaluation.matching import NOBODY, Match
-from zhudag_trainer.evaluation.reading import Reading, syllables
+from zhudag_trainer.evaluation.error_types import NOBODY, Match
+from zhudag_trainer.evaluation.normalise import NormalisedText, syllables
 
 _AROUND = 4  # characters: enough to tell whether an edit changes a syllable
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class EditScore:
     edit: Edit
-    errors: frozenset[int]  # those that it is at, as indices of `Judgement.before.errors`
+    errors: frozenset[int]  # those that it is at, as indices of `ScoredEdits.before.errors`
     right: bool  # never true of a flag
 
 
-class Judgement:
+class ScoredEdits:
     """`verdicts` leaves out the edits that change no syllable, such as those of spaces and shads."""
 
     def __init__(self, given: str, proofread: str, event: EditEvent) -> None:
-        truth, corrected = Reading(proofread), apply(given, event, "suggested")
-        self.before = Match(Reading(given), truth)
-        self.after = self.before if corrected == given else Match(Reading(corrected), truth)
-        self._opens = set(self.after.reading.first)
+        truth, corrected = NormalisedText(proofread), apply(given, event, "suggested")
+        self.before = Match(NormalisedText(given), truth)
+        self.after = self.before if corrected == given else Match(NormalisedText(corrected), truth)
+        self._opens = set(self.after.given.first)
         self._misspelt = {
             NOBODY,
             *(error.syllable for error in self.after.errors if error.kind in ("spelling", "swap")),
@@ -39,8 +39,8 @@ class Judgement:
         }
 
         self.verdicts = []
-        errors_in, letter_at = _errors_by_cell(self.before), self.before.reading.letter_at.tolist()
-        self._written_at = self.after.reading.letter_at.tolist()
+        errors_in, letter_at = _errors_by_cell(self.before), self.before.given.letter_at.tolist()
+        self._written_at = self.after.given.letter_at.tolist()
         shift = 0
         for edit in event.edits:
             first, last = letter_at[edit.start], letter_at[edit.end]
@@ -48,17 +48,17 @@ class Judgement:
             errors = frozenset(error for cell in cells for error in errors_in.get(cell, ()))
             if edit.replacement is None:
                 if first < last or not edit.original:
-                    self.verdicts.append(Verdict(edit, errors, right=False))
+                    self.verdicts.append(EditScore(edit, errors, right=False))
                 continue
             start, end = edit.start + shift, edit.start + shift + len(edit.replacement)
             shift = end - edit.end
             left, right = corrected[max(start - _AROUND, 0) : start], corrected[end : end + _AROUND]
             if syllables(left + edit.original + right) != syllables(left + edit.replacement + right):
-                self.verdicts.append(Verdict(edit, errors, bool(errors) and self._stands(edit.original, start, end)))
+                self.verdicts.append(EditScore(edit, errors, bool(errors) and self._stands(edit.original, start, end)))
 
     def _stands(self, original: str, start: int, end: int) -> bool:
         """Whether the proofread page has what was written from `start` to `end` of the corrected one."""
-        text, owner = self.after.reading.text, self.after.owner
+        text, owner = self.after.given.text, self.after.owner
         first, last = self._written_at[start], self._written_at[end]
         if first < last:
             # The boundary at either end is this edit's concern only if it wrote the tsheg.

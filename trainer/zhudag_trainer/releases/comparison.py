@@ -1,13 +1,16 @@
 """Whether a release is worse than another: the figures of both on one test set, for each profile."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
+from zhudag.cli.terminal import plural
 from zhudag.errors import ZhudagError
 from zhudag.release import Manifest, Tuning
-from zhudag_events import Figures, ProfileName
+from zhudag_events import Figures, ProfileName, Source, profile_of
+from zhudag_trainer.pairs import Pair, divide, load_pairs
 
 Measured = Mapping[ProfileName, Figures]
 
@@ -30,7 +33,7 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Contender:
+class StoredRelease:
     folder: Path
     manifest: Manifest
 
@@ -40,7 +43,7 @@ class Contender:
 
 
 def recorded_figures(
-    current: Contender, candidate: Contender, profiles: Sequence[ProfileName]
+    current: StoredRelease, candidate: StoredRelease, profiles: Sequence[ProfileName]
 ) -> tuple[Measured, Measured]:
     """The figures in the two manifests, which must come from the same test pages."""
     before, after, faults = {}, {}, []
@@ -58,8 +61,8 @@ def recorded_figures(
     return before, after
 
 
-def _tested_on(contender: Contender, figures: Figures | None) -> str:
-    return f"{contender.folder.name} {f'was measured on {figures.test_set}' if figures else 'has no figures'}"
+def _tested_on(release: StoredRelease, figures: Figures | None) -> str:
+    return f"{release.folder.name} {f'was measured on {figures.test_set}' if figures else 'has no figures'}"
 
 
 def compare(current: Measured, candidate: Measured) -> list[Comparison]:
@@ -68,3 +71,41 @@ def compare(current: Measured, candidate: Measured) -> list[Comparison]:
         for name in get_args(ProfileName)
         for metric in GATES
     ]
+
+
+TestSets = Mapping[ProfileName, Sequence[Pair]]
+
+
+def held_out(
+    paths: Iterable[tuple[Path, Source | None]], manifests: Iterable[Manifest], say: Callable[[str], None]
+) -> TestSets:
+    """Each profile's pairs. Of a source that a release trained on, only the test split can judge it."""
+    trained_on = {source.get("sha256") for manifest in manifests for source in manifest.training.get("data", ())}
+    sets = defaultdict(list)
+    for path, source in paths:
+        imported = load_pairs(path, source)
+        say(f"{path}: {imported.summary()}")
+        pairs = imported.pairs
+        if imported.sha256 in trained_on:
+            *_, pairs = divide(pairs)
+            say(f"{path} was used in training, so only its test split counts: {plural(len(pairs), 'pair')}")
+        for pair in pairs:
+            sets[profile_of(pair.source)].append(pair)
+    return sets
+
+
+def measure(release: Path, sets: TestSets, device: str | None, advance: Callable[[int], None]) -> Measured:
+    """Calls `advance(1)` for each pair."""
+    from zhudag import Corrector
+    from zhudag_trainer.evaluation.metrics import figures
+    from zhudag_trainer.evaluation.running import cases
+
+    corrector, measured = Corrector(release, device=device), {}
+    for profile, pairs in sets.items():
+        name, events, clean_events = f"the {plural(len(pairs), 'pair')} given", [], []
+        for case in cases(corrector, name, pairs):
+            events.append(case.event)
+            clean_events.append(case.clean_event)
+            advance(1)
+        measured[profile] = figures(name, pairs, events, clean_events)
+    return measured

@@ -9,12 +9,11 @@ import numpy as np
 
 from zhudag.text.view import segment
 from zhudag_events import Edit, EditEvent, apply
-from zhudag_trainer.evaluation.distances import Yardstick
-from zhudag_trainer.evaluation.judging import Judgement, Verdict
-from zhudag_trainer.evaluation.matching import Error, Match
-from zhudag_trainer.evaluation.measures import on_clean_side
-from zhudag_trainer.evaluation.reading import Reading
-from zhudag_trainer.evaluation.reliability import bin_counts
+from zhudag_trainer.evaluation.edit_distance import PageScorer
+from zhudag_trainer.evaluation.edit_scoring import EditScore, ScoredEdits
+from zhudag_trainer.evaluation.error_types import Error, Match
+from zhudag_trainer.evaluation.metrics import bin_counts, on_clean_side
+from zhudag_trainer.evaluation.normalise import NormalisedText
 from zhudag_trainer.evaluation.zones import Unseen, zones
 from zhudag_trainer.pairs import Pair
 
@@ -30,11 +29,11 @@ SYSTEMS: dict[str, Choice] = {
 }
 THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.99)
 
-Tally = defaultdict[tuple[str, ...], Counter[str]]  # a table's name and a row's, to counts that add up over pages
+PageCounts = defaultdict[tuple[str, ...], Counter[str]]  # a table's name and a row's, to counts that add up over pages
 
 
 @dataclass(frozen=True)
-class Case:
+class CorrectedPair:
     """A pair, with a corrector's events for its noisy side and for its proofread side."""
 
     test_set: str
@@ -47,18 +46,18 @@ class _Side:
     """One side of a pair, corrected with any choice of its edits."""
 
     def __init__(self, given: str, proofread: str, event: EditEvent) -> None:
-        self._given, self._event, yardstick = given, event, Yardstick(given, proofread)
-        self.measure, self.measure_syllables = cache(yardstick.measure), cache(yardstick.measure_syllables)
+        self._given, self._event, scorer = given, event, PageScorer(given, proofread)
+        self.measure, self.measure_syllables = cache(scorer.measure), cache(scorer.measure_syllables)
 
     def output(self, keeps: Choice) -> str:
         edits = tuple(filter(keeps, self._event.edits))
         return apply(self._given, self._event.model_copy(update={"edits": edits}), "suggested")
 
 
-def tally_page(case: Case, judgement: Judgement, unseen: Unseen | None) -> Tally:
-    pair, before, verdicts = case.pair, judgement.before, judgement.verdicts
+def count_page(case: CorrectedPair, scored: ScoredEdits, unseen: Unseen | None) -> PageCounts:
+    pair, before, verdicts = case.pair, scored.before, scored.verdicts
     noisy, clean = _Side(pair.noisy, pair.clean, case.event), _Side(pair.clean, pair.clean, case.clean_event)
-    tally: Tally = defaultdict(Counter)
+    tally: PageCounts = defaultdict(Counter)
 
     def count(row: Counter[str], keeps: Choice, measure: Callable[[str], Counter[str]]) -> str:
         output = noisy.output(keeps)
@@ -68,12 +67,12 @@ def tally_page(case: Case, judgement: Judgement, unseen: Unseen | None) -> Tally
         row.update(clean_marks=sum(map(keeps, case.clean_event.edits)))
         return output
 
-    places = zones(judgement.after, unseen)
-    matches = {match.reading.text: match for match in (before, judgement.after)}
+    places = zones(scored.after, unseen)
+    matches = {match.given.text: match for match in (before, scored.after)}
     for system, keeps in SYSTEMS.items():
         output = count(tally["systems", system], keeps, noisy.measure)
         if output not in matches:
-            matches[output] = Match(Reading(output), before.truth)
+            matches[output] = Match(NormalisedText(output), before.truth)
         marked = {error for verdict in verdicts if keeps(verdict.edit) for error in verdict.errors}
         for error, outcomes in _outcomes(before.errors, matches[output].errors, marked):
             at = min(error.syllable, len(before.truth.syllables) - 1)
@@ -97,7 +96,7 @@ def _at_least(threshold: float) -> Choice:
     return lambda edit: edit.replacement is not None and edit.confidence >= threshold
 
 
-def _edit_counts(verdicts: Iterable[Verdict]) -> Counter[str]:
+def _edit_counts(verdicts: Iterable[EditScore]) -> Counter[str]:
     marks = list(verdicts)
     return Counter(
         marks=len(marks),

@@ -1,10 +1,16 @@
-"""Every rate, defined once over counts that add up over pages, and its bootstrap interval."""
+"""Every rate, defined once over counts that add up over pages; intervals; calibration; and a release's figures."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+
+from zhudag_events import EditEvent, Figures, apply
+from zhudag_trainer.evaluation.edit_distance import PageScorer
+from zhudag_trainer.evaluation.edit_scoring import EditScore, ScoredEdits
+from zhudag_trainer.pairs import Pair
 
 RESAMPLES = 1000
 
@@ -70,3 +76,73 @@ def intervals(pages: Sequence[Counter[str]], seed: int) -> Intervals:
             low, high = np.nanpercentile(rate, [2.5, 97.5])
             found[name] = round(float(low), 2), round(float(high), 2)
     return found
+
+
+BINS = 10
+
+
+@dataclass(frozen=True)
+class Bin:
+    edits: int
+    confidence: float  # the mean
+    right: float  # the share
+
+
+@dataclass(frozen=True)
+class Reliability:
+    ece: float | None  # from 0 to 1, as confidence is
+    bins: list[Bin]
+
+
+def bin_counts(verdicts: Iterable[EditScore]) -> Counter[str]:
+    """Of the edits that have a replacement, in bins of equal width. The counts add up over pages."""
+    counts: Counter[str] = Counter()
+    for verdict in verdicts:
+        if verdict.edit.replacement is not None:
+            number = min(int(verdict.edit.confidence * BINS), BINS - 1)
+            counts[f"edits {number}"] += 1
+            counts[f"right {number}"] += verdict.right
+            counts[f"millionths {number}"] += round(1e6 * verdict.edit.confidence)
+    return counts
+
+
+def reliability(counts: Counter[str]) -> Reliability:
+    """Empty bins are left out."""
+    bins = [
+        Bin(
+            edits=edits,
+            confidence=round(counts[f"millionths {number}"] / 1e6 / edits, 4),
+            right=round(counts[f"right {number}"] / edits, 4),
+        )
+        for number in range(BINS)
+        if (edits := counts[f"edits {number}"])
+    ]
+    gaps = sum(each.edits * abs(each.confidence - each.right) for each in bins)
+    return Reliability(ece=round(gaps / sum(each.edits for each in bins), 4) if bins else None, bins=bins)
+
+
+def figures(
+    test_set: str, pairs: Sequence[Pair], events: Sequence[EditEvent], clean_events: Sequence[EditEvent]
+) -> Figures:
+    """`events` are for the pairs' noisy sides, and `clean_events` for their proofread sides.
+
+    The metrics are percentages, but for `false_alarms_per_10k` and `ece` (0 to 1). A share of nothing is 0.
+    """
+    nothing, confident, suggested, clean, bins = (Counter[str]() for _ in range(5))
+    for pair, event, clean_event in zip(pairs, events, clean_events, strict=True):
+        scorer = PageScorer(pair.noisy, pair.clean)
+        nothing.update(scorer.measure(pair.noisy))
+        confident.update(scorer.measure(apply(pair.noisy, event)))
+        suggested.update(scorer.measure(apply(pair.noisy, event, "suggested")))
+        clean.update(PageScorer(pair.clean, pair.clean).measure(apply(pair.clean, clean_event)))
+        bins.update(bin_counts(ScoredEdits(pair.noisy, pair.clean, event).verdicts))
+    confident.update(on_clean_side(clean))
+    default, wider = rates(confident), rates(suggested)
+    metrics = {
+        "ser_in": rates(nothing)["ser"],
+        **{name: default[name] for name in ("ser_cut", "cer_cut", "harmful", "false_alarms_per_10k")},
+        **{f"{name}_suggested": wider[name] for name in ("ser_cut", "harmful")},
+        "ece": reliability(bins).ece,
+    }
+    known = {name: value or 0.0 for name, value in metrics.items()}
+    return Figures(test_set=test_set, pages=len(pairs), syllables=nothing["syllables"], metrics=known)

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from rapidfuzz.distance import Levenshtein
 
-from zhudag_trainer.evaluation.distances import Yardstick
-from zhudag_trainer.evaluation.measures import on_clean_side, rates
+from zhudag_trainer.evaluation.edit_distance import PageScorer
+from zhudag_trainer.evaluation.metrics import on_clean_side, rates
 
 SHARED = Path(__file__).parents[3] / "shared"
 THEIR_NAMES = {"ser": "ser_out", "cer": "cer_out", "false_alarms_per_10k": "changes_per_10k"}
@@ -33,7 +33,7 @@ def test_the_figures_agree_with_the_reference_scorer(name):
     chance = random.Random(0)
     for pair in pairs:
         output = half_corrected(pair["noisy"], pair["clean"], chance)
-        counts = Yardstick(pair["noisy"], pair["clean"]).measure(output)
+        counts = PageScorer(pair["noisy"], pair["clean"]).measure(output)
         ours, theirs = rates(counts + on_clean_side(counts)), score([(pair["noisy"], output, pair["clean"])])
         for rate in (*THEIR_NAMES, "ser_cut", "cer_cut", "helpful", "harmful", "pages_worse"):
             assert (ours[rate] or 0) == theirs[THEIR_NAMES.get(rate, rate)], rate
@@ -41,6 +41,6 @@ def test_the_figures_agree_with_the_reference_scorer(name):
 
 def test_bdrc_s_cer_caps_each_page_and_weighs_pages_alike():
     looping, long = ("ཀ་" * 50, "ཀ་"), ("ཀ་" * 49 + "ཁ་", "ཀ་ ་\n" * 50)
-    first, second = (Yardstick(noisy, clean).measure(noisy) for noisy, clean in (looping, long))
+    first, second = (PageScorer(noisy, clean).measure(noisy) for noisy, clean in (looping, long))
     found = rates(first + second)
     assert (found["cer"], found["cer_bdrc"]) == (round(100 * 99 / 102, 2), 50.5)

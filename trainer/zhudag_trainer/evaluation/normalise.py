@@ -33,7 +33,7 @@ def syllables(text: str) -> list[str]:
     return _SYLLABLE.findall(_unemphasised(text))
 
 
-class Reading:
+class NormalisedText:
     """A text as S syllables, whose letters are numbered from 0 to L with nothing between them."""
 
     def __init__(self, text: str) -> None:

@@ -16,7 +16,7 @@ _SLACK = 4  # characters, as one wrong syllable is most of a very short pair
 _TIBETAN = re.compile(f"[{CONSONANTS}\u0f00]")
 
 
-class Screen:
+class PairFilter:
     """Remembers the pairs that it has passed."""
 
     def __init__(self) -> None:

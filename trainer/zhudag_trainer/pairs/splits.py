@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from zhudag.errors import ZhudagError
 from zhudag_trainer.config import PairSource
-from zhudag_trainer.pairs.importing import load_pairs
+from zhudag_trainer.pairs.loading import load_pairs
 from zhudag_trainer.pairs.pair import Imported, Pair
 
 FEWEST_PAIRS = 3

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from zhudag.text.alphabet import TSHEG
-from zhudag_trainer.evaluation.reading import Reading
+from zhudag_trainer.evaluation.normalise import NormalisedText
 
 ErrorKind = Literal["spelling", "tsheg", "missing", "extra", "swap"]
 
@@ -30,17 +30,17 @@ class Match:
     `errors` has one for each proofread syllable that the text lacks as it should be, and one for each extra syllable.
     """
 
-    def __init__(self, reading: Reading, truth: Reading) -> None:
-        self.reading, self.truth = reading, truth
+    def __init__(self, text: NormalisedText, truth: NormalisedText) -> None:
+        self.given, self.truth = text, truth
         self.owner: list[int] = []
         self.errors: list[Error] = []
-        given, wanted = reading.syllables, truth.syllables
+        given, wanted = text.syllables, truth.syllables
         s = t = 0
-        for next_s, next_t in [*_same_syllables(reading, truth), (len(given), len(wanted))]:
+        for next_s, next_t in [*_same_syllables(text, truth), (len(given), len(wanted))]:
             if s < next_s or t < next_t:
                 while _swapped(given[s : s + 2], wanted[t : t + 2]) and s <= next_s and t <= next_t:
                     self.owner += [t + 1] * len(given[s]) + [t] * len(given[s + 1])
-                    self.errors += [Error("swap", at, reading.first[s], reading.first[s + 2]) for at in (t, t + 1)]
+                    self.errors += [Error("swap", at, text.first[s], text.first[s + 2]) for at in (t, t + 1)]
                     s, t = s + 2, t + 2
             if (next_s < s or next_t < t) and (next_s, next_t) != (len(given), len(wanted)):
                 continue  # it was one of the swapped two
@@ -52,7 +52,7 @@ class Match:
 
     def _add_stretch(self, s: int, end_s: int, t: int, end_t: int) -> None:
         """Take the syllables between two that are right."""
-        given, wanted, first = self.reading.syllables, self.truth.syllables, self.reading.first
+        given, wanted, first = self.given.syllables, self.truth.syllables, self.given.first
         owners = _owners(given[s:end_s], wanted[t:end_t])
         spans: dict[int, tuple[int, int]] = {}
         reached = t - 1
@@ -81,25 +81,25 @@ class Match:
 
     def _among_twins(self, syllable: str, start: int, end: int) -> tuple[int, int]:
         """Of two equal syllables side by side, either may be called the extra one."""
-        given = self.reading.syllables
+        given = self.given.syllables
         start -= start > 0 and given[start - 1] == syllable
         end += end < len(given) and given[end] == syllable
-        return self.reading.first[start], self.reading.first[end]
+        return self.given.first[start], self.given.first[end]
 
 
 def _swapped(given: list[str], wanted: list[str]) -> bool:
     return given != wanted and given == wanted[::-1]
 
 
-def _same_syllables(reading: Reading, truth: Reading) -> Iterator[tuple[int, int]]:
+def _same_syllables(text: NormalisedText, truth: NormalisedText) -> Iterator[tuple[int, int]]:
     """The pairs of equal syllables whose letters an alignment of the whole page pairs off."""
-    given, wanted = reading.syllables, truth.syllables
+    given, wanted = text.syllables, truth.syllables
     one, other = TSHEG.join([*given, ""]), TSHEG.join([*wanted, ""])
     opens = {letter + at: at for at, letter in enumerate(truth.first[:-1])}
     blocks = iter(Levenshtein.editops(one, other, score_hint=64).as_matching_blocks())
     block = next(blocks)
     for at, syllable in enumerate(given):
-        start = reading.first[at] + at
+        start = text.first[at] + at
         while block.a + block.size <= start:
             block = next(blocks)
         inside = block.a <= start and start + len(syllable) <= block.a + block.size
