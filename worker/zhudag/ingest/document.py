@@ -91,6 +91,7 @@ class RawPage(SourceSpan):
     fields: dict[str, Any] = field(default_factory=dict)  # any others of `Page`
     key: str | None = None  # what tells it from the volume's other pages, if not its number
     may_be_loose: bool = False  # its format is often saved with one file for each page
+    has_image: bool = False  # a PDF's page that may be a scan
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from zhudag.ingest.document import Document, InputError, RawPage
 from zhudag.ingest.files import check_unpacked_size
 from zhudag.ingest.readers.markup_events import Lines, html_events, xml_tree
 from zhudag.ingest.readers.text import BYTE_ORDER_MARK, paginate
-from zhudag.ingest.readers.text_quality import Diagnosis
+from zhudag.ingest.readers.text_quality import checked_book
 
 MAX_LIST_BYTES = 16 << 20  # of each file that lists the book's contents
 
@@ -28,14 +28,7 @@ def read_epub(document: Document) -> Iterator[RawPage]:
     try:
         with ZipFile(document.content) as book:
             chapters = _chapters(document, book)
-            diagnosis, characters = Diagnosis(document.name), 0
-            for page in _pages(document, book, chapters):
-                diagnosis.see(page, "epub")
-                characters += len(page)
-            diagnosis.refuse_if_useless()
-            for number, page in enumerate(_pages(document, book, chapters), 1):
-                source = {"source": "epub"} if number in diagnosis.damaged else {}  # as for a PDF
-                yield RawPage(page, "epub", source, size=document.size * len(page) // characters)
+            yield from checked_book(document.name, _pages(document, book, chapters))
     except (BadZipFile, KeyError, EOFError, RuntimeError, UnicodeError, zlib.error, lzma.LZMAError) as error:
         cause = f"it cannot be read as an EPUB ({str(error).strip(chr(34))}). Check that the file is whole"
         raise InputError(document.name, cause) from None
@@ -65,9 +58,12 @@ def _chapters(document: Document, book: ZipFile) -> list[str]:
     return chapters
 
 
-def _pages(document: Document, book: ZipFile, chapters: list[str]) -> Iterator[str]:
+def _pages(document: Document, book: ZipFile, chapters: list[str]) -> Iterator[RawPage]:
     for member in chapters:
-        yield from paginate(_text(f"{document.name}, {member}", book, member))
+        size = book.getinfo(member).compress_size
+        for page in paginate(_text(f"{document.name}, {member}", book, member)):
+            yield RawPage(page, "epub", size=size)
+            size = 0
 
 
 def _text(name: str, book: ZipFile, member: str) -> Iterator[str]:
