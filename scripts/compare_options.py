@@ -10,9 +10,9 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from zhudag.cli.loading import add_rewriter
 from zhudag.cli.terminal import say
-from zhudag_events import profile_of
+from zhudag.rewriter.opinion import RewriterStats
+from zhudag.settings import load_settings
 from zhudag_trainer.evaluation.report import number
 from zhudag_trainer.evaluation.results import evaluate
 from zhudag_trainer.evaluation.running import cases, load_system
@@ -23,13 +23,13 @@ COLUMNS = [(system, rate) for system in ("confident", "suggested") for rate in (
 
 def rows(pairs: Sequence[Pair], model: str | None, rewriter: str) -> list[list[str]]:
     """One for each profile."""
-    system = load_system(model, {profile_of(pair.source) for pair in pairs})
-    corrector, hearings = add_rewriter(system.corrector, rewriter=rewriter)
+    stats = RewriterStats()
+    corrector = load_system(load_settings(model=model, rewriter=rewriter, processes=1), stats.add).corrector
     began = time.perf_counter()
     corrected = list(cases(corrector, "pairs", pairs))
     speed = sum(len(side) for pair in pairs for side in {pair.noisy, pair.clean}) / (time.perf_counter() - began)
-    if hearings:
-        say(f"{rewriter}: {hearings}")
+    if stats.asked:
+        say(f"{rewriter}: {stats}")
     name = corrected[0].event.model + (f" with the rewriter {Path(rewriter).name}" if rewriter else "")
     return [
         [name, profile, *(number(each.whole.systems[s].rates[rate], 1) for s, rate in COLUMNS), number(speed, 0)]

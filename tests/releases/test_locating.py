@@ -5,10 +5,10 @@ import pytest
 
 from zhudag import Corrector, locating
 from zhudag.catalogue import models_folder
+from zhudag.corrector.loading import load_releases
 from zhudag.errors import ZhudagError
 from zhudag.locating import find_release
 from zhudag.settings import load_settings
-from zhudag.stream.routing import open_corrector
 
 
 @pytest.fixture(autouse=True)
@@ -53,7 +53,7 @@ def test_the_worker_takes_its_models_folder_from_the_settings_file(make_release,
     make_release("2", tmp_path / "elsewhere" / "2")
     (tmp_path / "zhudag.toml").write_text('models = "elsewhere"\nmodel = "2"')
     monkeypatch.delenv("ZHUDAG_MODELS")
-    assert open_corrector(load_settings(tmp_path / "zhudag.toml")).version == "2"
+    assert load_releases(load_settings(tmp_path / "zhudag.toml", processes=1)).version == "2"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the default differs by system")

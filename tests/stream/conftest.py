@@ -184,9 +184,7 @@ def command(bare_cluster, zhudag, monkeypatch):
     """The `zhudag` command in this process, on the test's topics. `--model M` gives a fake corrector of version M."""
     monkeypatch.setenv("ZHUDAG_BROKERS", bare_cluster.settings.brokers)
     monkeypatch.setenv("ZHUDAG_TOPIC_PREFIX", bare_cluster.settings.topic_prefix)
-    monkeypatch.setattr(
-        "zhudag.stream.routing.open_corrector", lambda settings: FakeCorrector(settings.model or "fake")
-    )
+    monkeypatch.setattr("zhudag.corrector.loading.load_releases", FakeCorrector.load)
     monkeypatch.setattr(logging.getLogger(), "handlers", [])
 
     def run(*arguments, status=0):

@@ -4,7 +4,9 @@ import os
 import re
 import signal
 import time
+from functools import partial
 
+from zhudag.rules.terms import Terms, read_terms
 from zhudag_events import Edit, EditEvent, Profile, profile_of, text_sha256
 
 
@@ -14,9 +16,22 @@ class FakeCorrector:
     `on_batch` sees each batch but the plain pages with which the worker tries its engine.
     """
 
+    label, terms = "", Terms([])
+
     def __init__(self, version="fake", faults=None, on_batch=None):
         self.version, self.faults, self.on_batch = version, faults or {}, on_batch
         self.slips = {"next": "[དཔ]"}.get(version, "ད")
+        self.releases, self.identity = {"ocr": version, "typed": version}, version
+
+    @classmethod
+    def load(cls, settings, **options):
+        corrector = cls(settings.model or "fake", **options)
+        if settings.protected:
+            corrector.label = f"+{Terms(read_terms(settings.protected)).sha256[:6]}"
+        return corrector
+
+    def start_processes(self):
+        """It has none."""
 
     def correct_pages(self, pages):
         pages = list(pages)
@@ -70,10 +85,10 @@ def arm_faults():
 
 if __name__ == "__main__":
     from zhudag.cli import main
-    from zhudag.stream import routing
+    from zhudag.corrector import loading
 
     arm_faults()
-    routing.open_corrector = lambda settings: FakeCorrector(
-        settings.model or "fake", {"poison": IndexError("no such syllable")}, behave_as_asked
+    loading.load_releases = partial(
+        FakeCorrector.load, faults={"poison": IndexError("no such syllable")}, on_batch=behave_as_asked
     )
     main()

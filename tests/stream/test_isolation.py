@@ -2,8 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from zhudag.corrector.isolation import FaultIsolator
 from zhudag.errors import EngineFaultError
-from zhudag.stream.isolation import FaultIsolator
 from zhudag_events import Page
 
 

@@ -1,3 +1,4 @@
+import psutil
 import pytest
 
 from zhudag.errors import ZhudagError
@@ -63,3 +64,10 @@ def test_missing_topics_are_an_error_and_are_not_created(bare_cluster):
 def test_an_unreachable_broker_is_an_error(dead_address):
     with pytest.raises(ZhudagError, match=f"No Kafka broker answers at {dead_address}"):
         Cluster(Settings(brokers=dead_address))
+
+
+def test_a_cluster_can_end_its_threads_for_a_fork(bare_cluster):
+    before = psutil.Process().num_threads()
+    with bare_cluster.disconnected():
+        assert psutil.Process().num_threads() < before
+    assert isinstance(bare_cluster.topic_names(), set)

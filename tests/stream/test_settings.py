@@ -2,7 +2,6 @@ import pytest
 
 from zhudag.errors import ZhudagError
 from zhudag.settings import load_settings
-from zhudag.stream.routing import ByProfile
 
 
 @pytest.fixture
@@ -60,10 +59,3 @@ def test_a_bad_file_names_its_fault(config, content, message):
         config.write_bytes(content)
     with pytest.raises(ZhudagError, match=message):
         load_settings(config)
-
-
-def test_pages_go_to_the_release_of_their_profile_and_keep_their_order(fake, pages):
-    sent = pages(600)
-    events = ByProfile({"ocr": fake("first"), "typed": fake("second")}).correct_pages(iter(sent))
-    expected = [(page.id, "first" if page.source == "ocr" else "second") for page in sent]
-    assert [(event.id, event.model) for event in events] == expected

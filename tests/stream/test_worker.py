@@ -91,7 +91,7 @@ def test_after_an_abort_the_worker_reads_the_pages_again_and_readers_see_each_on
             raise KafkaException(KafkaError(KafkaError._MSG_TIMED_OUT))
 
     monkeypatch.setattr(Transactions, "_deliver", fail_after_sending)
-    monkeypatch.setattr(worker, "TRANSACTION_BYTES", 5000)  # so that one abort falls in the middle of a batch
+    stream.cluster.transaction_bytes = 5000  # so that one abort falls in the middle of a batch
     stream.publish(pages(300))
     stream.work()
     assert sum(calls) > 300

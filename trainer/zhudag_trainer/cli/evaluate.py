@@ -40,9 +40,9 @@ def evaluate(
 
     Prints a table, and writes report.html, results.json and a sample to check by eye, spot-check.csv.
     """
-    from zhudag.cli.loading import add_rewriter
     from zhudag.cli.terminal import progress, say
-    from zhudag_events import profile_of
+    from zhudag.rewriter.opinion import RewriterStats
+    from zhudag.settings import load_settings
     from zhudag_trainer.evaluation import report, results
     from zhudag_trainer.evaluation.page_counts import CorrectedPair
     from zhudag_trainer.evaluation.running import cases, load_system
@@ -52,11 +52,9 @@ def evaluate(
     test_sets = {name: load_pairs(path, source) for name, path in _named(paths).items()}
     notes = [f"{name}: {imported.summary()}." for name, imported in test_sets.items() if imported.dropped]
     pairs = [pair for imported in test_sets.values() for pair in imported.pairs]
-    with progress("Loading the model"):
-        system = load_system(model, {profile_of(pair.source) for pair in pairs})
-    corrector, hearings = add_rewriter(
-        system.corrector, rewriter=rewriter, rewriter_volumes=rewriter_volumes, rewriter_unsure=rewriter_unsure
-    )
+    flags = {"rewriter": rewriter, "rewriter_volumes": rewriter_volumes, "rewriter_unsure": rewriter_unsure}
+    stats = RewriterStats()
+    system = load_system(load_settings(None, model=model, **flags), stats.add)
     notes += [
         f"The release was trained on {name}, so its figures there are too good. Measure on other pages."
         for name, imported in test_sets.items()
@@ -65,13 +63,13 @@ def evaluate(
 
     def every_case() -> Iterator[CorrectedPair]:
         for name, imported in test_sets.items():
-            for case in cases(corrector, name, imported.pairs):
+            for case in cases(system.corrector, name, imported.pairs):
                 yield case
                 advance(1)
 
     with progress("Evaluating", len(pairs)) as advance:
         found = results.evaluate(every_case(), system.unseen, seed)
-    found.warnings[:0] = [*notes, str(hearings)] if hearings else notes
+    found.warnings[:0] = [*notes, str(stats)] if stats.asked else notes
     report.write_results(found, out)
     print(report.summary(found), flush=True)
     for warning in found.warnings:

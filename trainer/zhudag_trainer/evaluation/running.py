@@ -1,13 +1,12 @@
 """Loads the release to measure, and runs a corrector over both sides of each pair."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from zhudag.catalogue import models_folder
-from zhudag.locating import find_release
-from zhudag.release import load_release
-from zhudag.settings import load_settings
-from zhudag.stream.routing import ByProfile, Corrects
+from zhudag.corrector import PageCorrector, loading
+from zhudag.release import Manifest
+from zhudag.rewriter.opinion import Report
+from zhudag.settings import Settings
 from zhudag_events import ProfileName
 from zhudag_trainer.evaluation.page_counts import CorrectedPair
 from zhudag_trainer.evaluation.zones import Unseen, unseen_by
@@ -16,28 +15,27 @@ from zhudag_trainer.pairs import Pair
 
 @dataclass(frozen=True)
 class SystemUnderTest:
-    corrector: Corrects
+    corrector: PageCorrector
     unseen: dict[ProfileName, Unseen]
     trained_on: set[str]  # the hashes of its training data
 
 
-def load_system(model: str | None, profiles: set[ProfileName]) -> SystemUnderTest:
-    """The releases that the worker would use for these profiles."""
-    settings = load_settings(model=model)
-    folders = {profile: find_release(settings.model_for(profile), models_folder(settings)) for profile in profiles}
-    releases = {folder: load_release(folder) for folder in set(folders.values())}
-
-    from zhudag import Corrector  # slow, so a mistyped name is reported first
-
-    correctors = {folder: Corrector(release, device=settings.device) for folder, release in releases.items()}
+def load_system(settings: Settings, report: Report | None = None) -> SystemUnderTest:
+    """The corrector that the worker would use. `report` hears what its rewriter answers, if it has one."""
+    corrector = loading.load_releases(settings)
+    releases = {profile: corrector.release_for(profile) for profile in corrector.releases}
     return SystemUnderTest(
-        ByProfile({profile: correctors[folder] for profile, folder in folders.items()}),
-        {profile: unseen_by(releases[folder].model.ngrams) for profile, folder in folders.items()},
-        {data.get("sha256") for release in releases.values() for data in release.manifest.training.get("data", ())},
+        loading.add_rewriter(corrector, settings, report),
+        {profile: unseen_by(release.model.ngrams) for profile, release in releases.items()},
+        training_hashes(release.manifest for release in releases.values()),
     )
 
 
-def cases(corrector: Corrects, test_set: str, pairs: Sequence[Pair]) -> Iterator[CorrectedPair]:
+def training_hashes(manifests: Iterable[Manifest]) -> set[str]:
+    return {source.get("sha256") for manifest in manifests for source in manifest.training.get("data", ())}
+
+
+def cases(corrector: PageCorrector, test_set: str, pairs: Sequence[Pair]) -> Iterator[CorrectedPair]:
     """Lazily, in order. A pair without errors is corrected once."""
 
     def sides(pair: Pair) -> list[str]:

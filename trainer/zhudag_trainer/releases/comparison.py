@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
+from zhudag import Corrector
 from zhudag.cli.terminal import plural
 from zhudag.errors import ZhudagError
 from zhudag.release import Manifest, Tuning
 from zhudag_events import Figures, ProfileName, Source, profile_of
+from zhudag_trainer.evaluation.metrics import figures
+from zhudag_trainer.evaluation.running import cases, training_hashes
 from zhudag_trainer.pairs import Pair, divide, load_pairs
 
 Measured = Mapping[ProfileName, Figures]
@@ -80,7 +83,7 @@ def held_out(
     paths: Iterable[tuple[Path, Source | None]], manifests: Iterable[Manifest], say: Callable[[str], None]
 ) -> TestSets:
     """Each profile's pairs. Of a source that a release trained on, only the test split can judge it."""
-    trained_on = {source.get("sha256") for manifest in manifests for source in manifest.training.get("data", ())}
+    trained_on = training_hashes(manifests)
     sets = defaultdict(list)
     for path, source in paths:
         imported = load_pairs(path, source)
@@ -96,9 +99,6 @@ def held_out(
 
 def measure(release: Path, sets: TestSets, device: str | None, advance: Callable[[int], None]) -> Measured:
     """Calls `advance(1)` for each pair."""
-    from zhudag import Corrector
-    from zhudag_trainer.evaluation.metrics import figures
-    from zhudag_trainer.evaluation.running import cases
 
     corrector, measured = Corrector(release, device=device), {}
     for profile, pairs in sets.items():

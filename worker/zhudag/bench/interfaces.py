@@ -10,11 +10,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from zhudag.bench.workloads import Workload
+from zhudag.corrector import PageCorrector
 from zhudag.errors import ZhudagError
 from zhudag.settings import Settings
 from zhudag.stream.client.topics import temporary_topics
 from zhudag.stream.publishing import Publisher
-from zhudag.stream.routing import Corrects
 from zhudag.stream.worker import run_worker
 from zhudag_events import Page
 
@@ -41,7 +41,7 @@ def command_seconds(settings: Settings, pages: Sequence[Page]) -> float:
         return time.perf_counter() - start
 
 
-def worker_rate(settings: Settings, corrector: Corrects, workload: Workload) -> float | None:
+def worker_rate(settings: Settings, corrector: PageCorrector, workload: Workload) -> float | None:
     """From the first commit to the last, which leaves out joining the group. None if one commit took it all."""
     with temporary_topics(settings) as cluster:
         Publisher(cluster).publish(workload.pages)

@@ -70,6 +70,10 @@ class Corrector:
         self.identity = text_sha256(repr([pipeline.identity for pipeline in pipelines.values()]))
         self.label = f"+{self.terms.sha256[:6]}-terms" if self.terms else ""
 
+    def release_for(self, profile: ProfileName) -> Release:
+        """The model and the manifest that correct a profile's pages."""
+        return self._router.pipelines[profile].release
+
     def start_processes(self) -> None:
         """Where processes cannot be forked, they otherwise start only when the input proves longer than a batch."""
         self._pool.start()

@@ -71,6 +71,7 @@ _Examine = Callable[[Tokens, Tensor, Sequence[_Part]], list[Findings]]
 class Pipeline:
     def __init__(self, release: Release | Path, device: torch.device, terms: Terms) -> None:
         release = release if isinstance(release, Release) else load_release(release)
+        self.release = release
         self.model, self.device, self.version = release.model.to(device).eval(), device, release.manifest.version
         self._terms, self._syllables = terms, self.model.lexicon.syllables()
         self._tunings = {name: release.manifest.profiles.get(name, Tuning()) for name in ("ocr", "typed")}

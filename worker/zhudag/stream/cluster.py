@@ -1,5 +1,6 @@
 """The connection to Kafka: its clients, its topics, and the form that events take on them."""
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -42,11 +43,21 @@ class Topics(NamedTuple):
 class Cluster:
     """Making one connects, and raises `ZhudagError` within `CONNECT_SECONDS` if no broker answers."""
 
+    transaction_bytes = 2 * 2**20  # further output goes into the next transaction, so that none comes near expiring
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.topics = Topics(*(f"{settings.topic_prefix}pages.{name}" for name in Topics._fields))
         self.replays_topic = f"{settings.topic_prefix}pages.replays"
         self._registry = _open_registry(settings) if settings.registry else None
+        self._connect()
+
+    @contextmanager
+    def disconnected(self) -> Iterator[None]:
+        """librdkafka's threads end meanwhile, so that the caller may fork."""
+        del self.admin
+        gc.collect()
+        yield
         self._connect()
 
     def decode(self, value: bytes, kind: type[E]) -> E:

@@ -12,13 +12,13 @@ from itertools import islice
 
 from confluent_kafka import Producer
 
+from zhudag.corrector import PageCorrector
 from zhudag.errors import ZhudagError
+from zhudag.sequences import chunks
 from zhudag.settings import DEAD_LETTER_WINDOW, Settings
-from zhudag.stream.client.producer import runs_within
 from zhudag.stream.cluster import CONNECT_SECONDS, Cluster
 from zhudag.stream.edits import read_edits
 from zhudag.stream.publishing import Publisher
-from zhudag.stream.routing import Corrects
 from zhudag.stream.worker import run_worker
 from zhudag_events import EditEvent, Page, encode, profile_of, text_sha256
 
@@ -29,6 +29,8 @@ _NAMED_FAILURES = 5
 
 class EmbeddedCluster(Cluster):
     """A broker that lives as long as this object. It ignores the user's settings, so the demo touches no real topic."""
+
+    transaction_bytes = ROUND_BYTES
 
     def __init__(self) -> None:
         self._host = Producer({"test.mock.num.brokers": 1, "log_level": 2})
@@ -47,7 +49,7 @@ class EmbeddedCluster(Cluster):
         return None
 
 
-def run_demo(pages: Iterable[Page], corrector: Corrects) -> Iterator[tuple[Page, EditEvent]]:
+def run_demo(pages: Iterable[Page], corrector: PageCorrector) -> Iterator[tuple[Page, EditEvent]]:
     """Publish the pages, run the worker, and yield each page with the event read back for it, lazily and in order.
 
     If a page becomes a dead letter, the others are still yielded, and `ZhudagError` names it at the end.
@@ -56,7 +58,7 @@ def run_demo(pages: Iterable[Page], corrector: Corrects) -> Iterator[tuple[Page,
     publisher = Publisher(cluster)
     failed: list[str] = []
     with closing(run_worker(cluster, corrector, group=None)) as commits, closing(read_edits(cluster)) as events:
-        for run in runs_within(ROUND_BYTES, pages, lambda page: len(encode(page))):
+        for run in chunks(pages, ROUND_BYTES, lambda page: len(encode(page))):
             # Partitions shuffle the pages, but those with one id and profile share a partition and stay in order.
             answers: defaultdict[tuple[str, str, int, str], deque[EditEvent]] = defaultdict(deque)
             waiting = publisher.publish(run)

@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, get_args
 
+from zhudag.corrector import PageCorrector
+from zhudag.corrector.isolation import Corrected, FaultIsolator
 from zhudag.stream.client.fetcher import ConsumerRecord
 from zhudag.stream.client.offsets import OffsetRanges
 from zhudag.stream.client.producer import ProducerRecord
 from zhudag.stream.cluster import Cluster
-from zhudag.stream.isolation import Corrected, FaultIsolator
-from zhudag.stream.routing import Corrects
 from zhudag_events import MAX_DEAD_LETTER_BYTES, Cause, DeadLetter, DecodeError, EditEvent, Page, TooLargeError
 
 MAX_KEY_BYTES = 1024
@@ -40,7 +40,11 @@ class BatchProcessor:
     """`size_error` says why a record does not fit its topic."""
 
     def __init__(
-        self, cluster: Cluster, corrector: Corrects, scope: Scope, size_error: Callable[[ProducerRecord], str | None]
+        self,
+        cluster: Cluster,
+        corrector: PageCorrector,
+        scope: Scope,
+        size_error: Callable[[ProducerRecord], str | None],
     ) -> None:
         self._cluster, self._scope, self._size_error = cluster, scope, size_error
         self._encode_letter = cluster.encoder(cluster.topics.dead, DeadLetter)

@@ -5,13 +5,10 @@ from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from threading import Event
 
-from zhudag.rewriter.opening import Hearings, second_opinion
-from zhudag.rewriter.opinion import Outcome
-from zhudag.rules.terms import Terms, read_terms
-from zhudag.stream import routing
+from zhudag.corrector import loading
+from zhudag.rewriter.opinion import Outcome, RewriterStats
 from zhudag.stream.client.offsets import OffsetRanges, backlog
 from zhudag.stream.cluster import Cluster
-from zhudag.stream.isolation import FaultIsolator
 from zhudag.stream.monitoring.health import Health, serve_http
 from zhudag.stream.monitoring.log import log
 from zhudag.stream.monitoring.metrics import Metrics, monitor_lag
@@ -27,16 +24,11 @@ class WorkerService:
     def __init__(self, cluster: Cluster) -> None:
         cluster.partitions(cluster.topics)  # a missing topic is reported before the wait for the model
         self._cluster, settings = cluster, cluster.settings
-        self._corrector = corrector = routing.open_corrector(settings)
-        self._releases, self._label = FaultIsolator(corrector).releases, ""
-        if settings.rewriter:
-            # However slow it is, a batch ends long before the worker would count as stalled.
-            opinion = second_opinion(corrector.correct_pages, settings, _log_losses, settings.stall_seconds / 2)
-            self._corrector, self._label = opinion, f"+{opinion.identity[:6]}-{opinion.rewriter.name}"
-        elif settings.protected and (terms := Terms(read_terms(settings.protected))):
-            self._label = f"+{terms.sha256[:6]}-terms"
+        log.info("Loading the model")
+        with cluster.disconnected():
+            self._corrector = loading.load_corrector(settings, _log_losses, serving=True)
         self._health = Health(settings.stall_seconds)
-        self._metrics = Metrics(self._health, self._releases)
+        self._metrics = Metrics(self._health, self._corrector.releases)
         self.events = self.dead_letters = 0
 
     def backlog(self) -> int | None:
@@ -48,7 +40,7 @@ class WorkerService:
         """Correct pages as one of the live workers."""
         cluster, group = self._cluster, self._cluster.settings.worker_group
         with self._monitored(group, None, self._metrics.set_lag):
-            log.info("Worker ready", brokers=cluster.settings.brokers, group=group, releases=self._releases)
+            log.info("Worker ready", brokers=cluster.settings.brokers, group=group, releases=self._corrector.releases)
             for commit in run_worker(
                 cluster, self._corrector, group, until_idle=until_idle, stop=stop, health=self._health
             ):
@@ -64,7 +56,7 @@ class WorkerService:
         name: str | None = None,
     ) -> ReplayPlan:
         """With other protected terms or another rewriter it is another replay, and neither resumes the other."""
-        releases = {profile: release + self._label for profile, release in self._releases.items()}
+        releases = {profile: release + self._corrector.label for profile, release in self._corrector.releases.items()}
         request = ReplayRequest(releases=releases, since=since, volumes=frozenset(volumes), shadow=shadow)
         return plan_replay(self._cluster, request, name)
 
@@ -101,6 +93,6 @@ class WorkerService:
 
 
 def _log_losses(page: Page, outcomes: Sequence[Outcome]) -> None:
-    (hearings := Hearings()).add(page, outcomes)
-    if hearings.lost:
-        (log.warning if hearings.unanswered else log.info)(str(hearings), page=page.id)
+    (stats := RewriterStats()).add(page, outcomes)
+    if stats.lost:
+        (log.warning if stats.unanswered else log.info)(str(stats), page=page.id)

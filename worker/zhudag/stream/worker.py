@@ -2,23 +2,23 @@
 
 import time
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from threading import Event
 from typing import NamedTuple
 
+from zhudag.corrector import PageCorrector
+from zhudag.corrector.isolation import Corrected
 from zhudag.errors import ZhudagError
+from zhudag.sequences import chunks
 from zhudag.settings import DEAD_LETTER_WINDOW
 from zhudag.stream.client.consumer import BATCH_BYTES, BatchConsumer
-from zhudag.stream.client.producer import runs_within
 from zhudag.stream.cluster import Cluster
-from zhudag.stream.isolation import Corrected, release_label
 from zhudag.stream.monitoring.health import Health
 from zhudag.stream.monitoring.log import log
 from zhudag.stream.processor import BatchProcessor, RecordResult, Scope
-from zhudag.stream.routing import Corrects
 from zhudag.stream.transactions import Transactions
-from zhudag_events import DeadLetter
+from zhudag_events import DeadLetter, ProfileName
 
 BATCH_SECONDS = 2  # what a signal, or a page on the other topic, should have to wait
 FIRST_BYTES = 2**14
@@ -42,10 +42,6 @@ class BatchSizer:
         self.bytes = min(self.bytes, int(self._fits))
 
 
-# Output beyond this goes into a further transaction: each stays far from expiring, and fits the embedded broker.
-TRANSACTION_BYTES = 2 * 2**20
-
-
 class Commit(NamedTuple):
     """What one transaction published, and the seconds since its batch was taken."""
 
@@ -60,7 +56,7 @@ class Commit(NamedTuple):
 
 def run_worker(
     cluster: Cluster,
-    corrector: Corrects,
+    corrector: PageCorrector,
     group: str | None,
     *,
     until_idle: bool = False,
@@ -79,18 +75,23 @@ def run_worker(
     with cluster.translate_errors("go on correcting"):
         transactions = Transactions(cluster, [scope.edits_topic, cluster.topics.dead], group, stop, health)
         processor = BatchProcessor(cluster, corrector, scope, transactions.size_error)
-        release = release_label(processor.isolator.releases)
+        release = release_label(corrector.releases)
         with closing(BatchConsumer(cluster, cluster.topics.pages, group, scope.spans, health)) as consumer:
             consumer.batch_bytes = sizer.bytes
             for _ in consumer.batches(until_idle=until_idle, stop=stop):
                 start = time.monotonic()
-                for part in runs_within(TRANSACTION_BYTES, _work(consumer, processor, sizer), _output_size):
+                for part in chunks(_work(consumer, processor, sizer), cluster.transaction_bytes, _output_size):
                     updated = _count_dead_letters(recent, part, cluster.settings.max_dead_letters)
                     if not transactions.commit(part, consumer, release):
                         consumer.rewind()
                         break
                     recent = updated
                     yield _report(part, time.monotonic() - start)
+
+
+def release_label(releases: Mapping[ProfileName, str]) -> str:
+    """The release's version; or, where each profile has its own, OCR's and then the other."""
+    return "+".join(dict.fromkeys(releases.values()))
 
 
 def _work(consumer: BatchConsumer, processor: BatchProcessor, sizer: BatchSizer) -> list[RecordResult]:
@@ -100,6 +101,7 @@ def _work(consumer: BatchConsumer, processor: BatchProcessor, sizer: BatchSizer)
         results = processor.process(batch)
     size = sum(record.size for record in batch)
     if processor.isolator.ran_out_of_memory:
+        log.warning("Out of memory; shrinking the batch", records=len(batch))
         sizer.ran_out_of_memory(size)
     elif any(record.value for record in batch):  # steps over markers say nothing of the speed
         sizer.took(size, time.monotonic() - start)

@@ -1,18 +1,13 @@
 """`zhudag worker` and `zhudag replay`: correct the pages on Kafka."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from zhudag.cli.context import Brokers, Config, LogFormat, Prefix, UntilIdle, service, stop_on_signal
 from zhudag.cli.options import ModelOption, ProtectedOption, RewriterOption, RewriterUnsureOption, RewriterVolumesOption
 from zhudag.errors import ZhudagError
-
-if TYPE_CHECKING:
-    from zhudag.stream.service import WorkerService
 
 OcrModel = Annotated[str | None, typer.Option(metavar="M", help="A release for OCR pages only.")]
 TypedModel = Annotated[str | None, typer.Option(metavar="M", help="A release for PDF, EPUB and typed pages only.")]
@@ -50,8 +45,10 @@ def worker(
 
     from zhudag.cli.logs import announce, showing_progress
     from zhudag.cli.terminal import plural
+    from zhudag.stream.service import WorkerService
 
-    with _started(flags) as running:
+    with service(**flags) as cluster:
+        running = WorkerService(cluster)
         total = running.backlog() if until_idle else None
         with stop_on_signal() as stop, showing_progress("Correcting", total) as report:
             running.work(until_idle=until_idle, stop=stop, report=report)
@@ -97,10 +94,12 @@ def replay(
     from zhudag.cli.logs import announce, showing_progress
     from zhudag.cli.terminal import plural
     from zhudag.stream.replay.plan import check_name
+    from zhudag.stream.service import WorkerService
 
     if name is not None:
         check_name(name)
-    with _started(flags) as running:
+    with service(**flags) as cluster:
+        running = WorkerService(cluster)
         plan = running.plan_replay(since=since, volumes=volume or (), shadow=shadow, name=name)
         covers = f"the pages up to {plan.planned:%Y-%m-%d %H:%M} UTC"
         if plan.state == "finished":
@@ -116,14 +115,3 @@ def replay(
         if volume and not running.events:
             announce("If no other process did, check --volume: it must equal a page's `volume` exactly.")
         announce("The replay is finished." + (f" See what changes: zhudag models diff {plan.name}" if shadow else ""))
-
-
-@contextmanager
-def _started(flags: dict[str, Any]) -> Iterator["WorkerService"]:
-    from zhudag.cli.terminal import progress
-    from zhudag.stream.service import WorkerService
-
-    with service(**flags) as cluster:
-        with progress("Loading the model"):
-            running = WorkerService(cluster)
-        yield running

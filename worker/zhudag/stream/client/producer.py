@@ -1,13 +1,11 @@
 """Send records and check every delivery: `flush` alone reports success even when the broker rejected one."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from confluent_kafka import KafkaError, KafkaException, Message
 
 from zhudag.stream.cluster import RECORD_OVERHEAD, Cluster
-
-T = TypeVar("T")
 
 
 class ProducerRecord(NamedTuple):
@@ -81,18 +79,3 @@ class CheckedProducer:
     def _check(self) -> None:
         if self._failure is not None:
             raise KafkaException(self._failure)
-
-
-def runs_within(limit: int, items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
-    """Group items, in order, into runs whose sizes add up to at most `limit`. A larger item is a run of its own."""
-    run: list[T] = []
-    total = 0
-    for item in items:
-        needed = size(item)
-        if run and total + needed > limit:
-            yield run
-            run, total = [], 0
-        run.append(item)
-        total += needed
-    if run:
-        yield run

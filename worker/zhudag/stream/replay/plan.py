@@ -13,8 +13,8 @@ from zhudag.stream.client.offsets import Offsets
 from zhudag.stream.client.producer import CheckedProducer, ProducerRecord
 from zhudag.stream.client.topics import ensure_topic
 from zhudag.stream.cluster import Cluster, Partition
-from zhudag.stream.isolation import release_label
 from zhudag.stream.monitoring.log import log
+from zhudag.stream.worker import release_label
 from zhudag_events import ProfileName
 
 MAX_NAME_CHARACTERS = 100

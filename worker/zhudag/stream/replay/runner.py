@@ -4,6 +4,7 @@ from collections.abc import Generator
 from contextlib import closing
 from threading import Event
 
+from zhudag.corrector import PageCorrector
 from zhudag.errors import ZhudagError
 from zhudag.stream.client.offsets import Offsets
 from zhudag.stream.client.retry import with_retry
@@ -13,7 +14,6 @@ from zhudag.stream.monitoring.health import Health
 from zhudag.stream.monitoring.log import log
 from zhudag.stream.processor import Scope
 from zhudag.stream.replay.plan import ReplayPlan, record_state
-from zhudag.stream.routing import Corrects
 from zhudag.stream.worker import Commit, run_worker
 
 
@@ -25,7 +25,7 @@ class Replay:
         self.finished = plan.state == "finished"
 
     def run(
-        self, corrector: Corrects, stop: Event | None = None, health: Health | None = None
+        self, corrector: PageCorrector, stop: Event | None = None, health: Health | None = None
     ) -> Generator[Commit, None, None]:
         """Work until the whole replay is finished, other processes' shares included, or until `stop` is set."""
         if self.finished:

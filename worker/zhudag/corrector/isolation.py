@@ -3,10 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from zhudag.corrector.corrector import PageCorrector
 from zhudag.errors import EngineFaultError
-from zhudag.stream.monitoring.log import log
-from zhudag.stream.routing import Corrects
-from zhudag_events import EditEvent, Page, ProfileName, encode
+from zhudag_events import EditEvent, Page, encode
 
 ORDINARY_CHARACTERS = 20_000  # several times a dense folio; a device with no room for that is no use
 
@@ -23,14 +22,13 @@ class Corrected(NamedTuple):
 class FaultIsolator:
     """Making one tries the corrector, and raises `EngineFaultError` if it does not work."""
 
-    def __init__(self, corrector: Corrects, encoder: Callable[[EditEvent], bytes] = encode) -> None:
+    def __init__(self, corrector: PageCorrector, encoder: Callable[[EditEvent], bytes] = encode) -> None:
         self._corrector, self._encoder = corrector, encoder
         self.ran_out_of_memory = False  # in the latest call of `correct`
         try:
-            events = [corrected.event for corrected in self._correct(_PLAIN_PAGES)]
+            self._correct(_PLAIN_PAGES)
         except Exception as error:
             raise _fault(_in_words(error)) from error
-        self.releases: dict[ProfileName, str] = {event.profile.name: event.model for event in events}
 
     def correct(self, pages: list[Page]) -> Sequence[Corrected | str]:
         """Each page's result, or why it broke the engine. A batch that fails is halved until the culprit is alone."""
@@ -47,9 +45,7 @@ class FaultIsolator:
             failure, out_of_memory = _in_words(error), _is_out_of_memory(error)
             if not out_of_memory and _is_device_fault(error):
                 raise _fault(failure) from error
-        if out_of_memory:
-            self.ran_out_of_memory = True
-            log.warning("Out of memory; shrinking the batch", pages=len(pages))
+        self.ran_out_of_memory |= out_of_memory
         if len(pages) > 1:
             half = len(pages) // 2
             return [*self._isolating(pages[:half]), *self._isolating(pages[half:])]
@@ -68,16 +64,11 @@ class FaultIsolator:
         return [Corrected(page, event, self._encoder(event)) for page, event in zip(pages, events, strict=True)]
 
 
-def release_label(releases: dict[ProfileName, str]) -> str:
-    """The release's version; or, where each profile has its own, OCR's and then the other."""
-    return "+".join(dict.fromkeys(releases.values()))
-
-
 def _in_words(error: Exception) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-# torch's errors are told by their words, so that the stream need not import it.
+# torch's errors are told by their words, so that this module need not import it.
 def _is_out_of_memory(error: Exception) -> bool:
     words = ("out of memory", "can't allocate memory", "ALLOC_FAILED")
     return isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and any(w in str(error) for w in words))
