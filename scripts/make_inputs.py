@@ -10,6 +10,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pyarrow
 import pyarrow.parquet
 
+from zhudag.writers.corrected import CorrectedPage
 from zhudag.writers.tei import write_tei
 from zhudag_events import Page
 
@@ -38,7 +39,9 @@ def parquet(pages: Pages) -> bytes:
 
 
 def tei(pages: Pages) -> bytes:
-    write_tei(out := io.BytesIO(), "Title", ((Page(id="-", source="typed", text=page), []) for page in pages))
+    write_tei(
+        out := io.BytesIO(), "Title", (CorrectedPage(Page(id="-", source="typed", text=page), []) for page in pages)
+    )
     return out.getvalue()
 
 

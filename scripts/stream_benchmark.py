@@ -18,7 +18,7 @@ from pathlib import Path
 
 import psutil
 
-from zhudag.bench.memory import bytes_held
+from zhudag.bench.measure import bytes_held
 from zhudag.ingest import read_pages
 from zhudag.settings import load_settings
 from zhudag.stream.client.offsets import Offsets

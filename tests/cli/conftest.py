@@ -1,9 +1,10 @@
 import re
 from itertools import islice
+from types import MappingProxyType
 
 import pytest
 
-from zhudag.cli import loading
+from zhudag.corrector import loading
 from zhudag_events import Edit, EditEvent, Profile, profile_of, text_sha256
 
 SLIPS = {"བྱད": ("བྱང", "confident"), "ཆུཔ": ("ཆུབ", "suggested"), "ཀཀཀ": (None, "flagged")}
@@ -12,7 +13,8 @@ SLIPS = {"བྱད": ("བྱང", "confident"), "ཆུཔ": ("ཆུབ", "su
 class FakeCorrector:
     """Knows three slips, skips English, fails on demand, and reads a batch ahead as the real one does."""
 
-    version = "fake"
+    version = identity = "fake"
+    releases = MappingProxyType({"ocr": "fake", "typed": "fake"})
 
     def correct_pages(self, pages):
         pages = iter(pages)
@@ -44,7 +46,7 @@ class FakeCorrector:
 
 @pytest.fixture
 def fake_corrector(monkeypatch):
-    monkeypatch.setattr(loading, "load_corrector", lambda *_: FakeCorrector())
+    monkeypatch.setattr(loading, "load_releases", lambda *_: FakeCorrector())
 
 
 @pytest.fixture(autouse=True)

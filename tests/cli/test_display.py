@@ -4,7 +4,7 @@ import pytest
 from rich.console import Console
 
 from zhudag.cli import terminal
-from zhudag.cli.display import describe_edits
+from zhudag.writers.edits import describe_edits
 from zhudag_events import Edit, EditEvent, Profile
 
 

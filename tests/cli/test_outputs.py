@@ -7,13 +7,13 @@ import pyarrow.parquet
 import pytest
 from sqlalchemy import func, select
 
-from zhudag.cli import loading
+from zhudag.corrector import loading
 from zhudag.ingest import read_pages
 from zhudag.store import Store, tables
 
 pytestmark = pytest.mark.usefixtures("fake_corrector")
 
-LOAD_CORRECTOR = loading.load_corrector
+LOAD_RELEASES = loading.load_releases
 NOISY, MENDED = "བྱད་ཆུཔ་ཀཀཀ།", "བྱང་ཆུཔ་ཀཀཀ།"
 TEI = """<?xml version='1.0'?>\r
 <t:TEI xmlns:t="http://www.tei-c.org/ns/1.0"><t:teiHeader>བྱད</t:teiHeader><t:text><t:p  rend='x'>
@@ -75,10 +75,9 @@ def test_a_folder_gets_a_file_for_each_volume_and_resumes_where_it_stopped(zhuda
 def test_another_release_does_a_finished_volume_again(zhudag, monkeypatch):
     write("in/book.txt", NOISY)
     zhudag("correct", "in", "-o", "out/")
-    other = loading.load_corrector(None)
-    event = other.event
-    other.event = lambda page: event(page).model_copy(update={"event_id": "other"})
-    monkeypatch.setattr(loading, "load_corrector", lambda *_: other)
+    other = loading.load_releases(None)
+    other.identity = "other"
+    monkeypatch.setattr(loading, "load_releases", lambda *_: other)
     assert "1 volume written" in zhudag("correct", "in", "-o", "out/").err
 
 
@@ -110,7 +109,7 @@ def test_tei_keeps_its_markup_and_a_second_run_changes_nothing(zhudag):
     result = zhudag("correct", "in.xml", "-o", "out.xml")
     expected = TEI.format("<t:choice><t:orig>བྱད</t:orig><t:corr>བྱང</t:corr></t:choice>")
     assert Path("out.xml").read_bytes().decode() == expected
-    assert "left out 1 edit that would cross a tag" in result.err
+    assert "Left out 1 edit that would cross a tag" in result.err
     assert zhudag("correct", "out.xml").out == expected
     assert zhudag("correct", "in.xml", "--apply", "none").out == TEI.format("བྱད")
 
@@ -153,7 +152,7 @@ def test_a_store_takes_no_second_text_under_one_id(zhudag):
 
 
 def test_protected_terms_reach_the_corrector(zhudag, monkeypatch):
-    monkeypatch.setattr(loading, "load_corrector", LOAD_CORRECTOR)
+    monkeypatch.setattr(loading, "load_releases", LOAD_RELEASES)
     write("in.txt", "ཆོས་ ཀྱིི་རྒྱལ།")
     write("terms.txt", "ཀྱིི")
     assert zhudag("correct", "in.txt").out == "ཆོས་ ཀྱི་རྒྱལ།"

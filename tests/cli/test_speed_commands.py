@@ -23,7 +23,7 @@ def test_detect_ranks_volumes_worst_first(zhudag, tmp_path):
 
 def test_bench_reports_each_workload(zhudag, monkeypatch):
     monkeypatch.setattr("zhudag.bench.baseline._WINDOWS", {"cpu": 1})
-    monkeypatch.setattr("zhudag.bench.interfaces.command_seconds", lambda settings, pages: 1 + len(pages))
+    monkeypatch.setattr("zhudag.bench.measure.command_seconds", lambda settings, pages: 1 + len(pages))
     result = zhudag("bench", PAGES, "--characters", 3000, "--price", 2, "--device", "cpu")
     assert result.status == 0, result.err
     rows = {line[:24].strip(): line[24:].split() for line in result.out.splitlines()}

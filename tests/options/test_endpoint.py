@@ -6,7 +6,7 @@ import math
 import pytest
 from pydantic import SecretStr
 
-from zhudag.cli import loading
+from zhudag.corrector import loading
 from zhudag.rewriter import endpoint
 from zhudag.rewriter.endpoint import ATTEMPTS, INSTRUCTION, Endpoint
 from zhudag.rewriter.opinion import RewriterStats, SecondOpinion
@@ -24,7 +24,7 @@ def connect(server, budget=10**6, timeout=30, waits=None):
 
 @pytest.fixture
 def command(zhudag, server, shipped, monkeypatch, tmp_path):
-    monkeypatch.setattr(loading, "load_corrector", lambda *_: shipped)
+    monkeypatch.setattr(loading, "load_releases", lambda *_: shipped)
     for name, value in {"MODEL": "some-llm", "KEY": KEY, "BUDGET": "100000"}.items():
         monkeypatch.setenv(f"ZHUDAG_REWRITER_{name}", value)
     (tmp_path / "page.txt").write_text(TEXT, "utf-8")

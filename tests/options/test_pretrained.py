@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from zhudag import Corrector
-from zhudag.cli import loading
+from zhudag.corrector import loading
 from zhudag.model.backbone import Backbone
 from zhudag.release import load_release
 from zhudag.text.view import segment
@@ -31,7 +31,7 @@ def train(zhudag, body):
 
 
 def test_a_rewriter_with_random_weights_changes_nothing(zhudag, shipped, prayers, monkeypatch):
-    monkeypatch.setattr(loading, "load_corrector", lambda *_: shipped)
+    monkeypatch.setattr(loading, "load_releases", lambda *_: shipped)
     SMALL["make_byt5"](Path("random"), width=16)
     Path("page.txt").write_text(prayers[3].replace("ང", "ད"), "utf-8")
     command = "correct", "page.txt", "--source", "ocr", "--format", "jsonl"

@@ -9,7 +9,7 @@ from uuid import uuid4
 import pytest
 from sqlalchemy import select
 
-from zhudag.export.selection import applied, corrected
+from zhudag.export.selection import select as select_edits
 from zhudag.store import Store, tables
 from zhudag.store.decisions import decide
 from zhudag.store.decisions.words import words
@@ -133,7 +133,7 @@ class Desk:
 
     def text(self, level="accepted", id="v/1"):
         state = self.state(id)
-        return corrected(state, applied(state, level))
+        return select_edits(state, level).corrected().text
 
     def expected(self, numbers=None, id="v/1", who="Pema"):
         state = self.state(id)

@@ -1,5 +1,5 @@
 from zhudag import Corrector
-from zhudag.bench.interfaces import command_seconds, worker_rate
+from zhudag.bench.measure import command_seconds, worker_rate
 from zhudag.bench.workloads import built_in
 
 

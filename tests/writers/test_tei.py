@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from zhudag.ingest import read_entries, read_pages
 from zhudag.ingest.readers import text as paging
+from zhudag.writers.corrected import CorrectedPage
 from zhudag.writers.markup import with_choices
 from zhudag.writers.tei import write_tei
 from zhudag_events import Edit, Page, TextMismatchError
@@ -37,7 +38,7 @@ def spliced(text, edits):
 
 
 def written(pages):
-    write_tei(out := io.BytesIO(), "A <title>\0", pages)
+    write_tei(out := io.BytesIO(), "A <title>\0", [CorrectedPage(*page) for page in pages])
     return out.getvalue()
 
 

@@ -21,6 +21,10 @@ def read_lines(path: Path, entries: str) -> list[str]:
         raise ZhudagError(f"The {entries} in {path} are not UTF-8. Save the file as UTF-8.") from None
 
 
+def names_a_folder(out: str | Path) -> bool:
+    return str(out).endswith(("/", os.sep)) or Path(out).is_dir()
+
+
 @contextmanager
 def atomic_path(out: Path, instead: Callable[[Path], Path | None] = lambda target: target) -> Iterator[Path]:
     """Yield a name for a file or a folder, which is renamed to `out` if the block ends well, and else removed.

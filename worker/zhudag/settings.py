@@ -7,7 +7,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+from pydantic_settings import (
+    BaseSettings,
+    EnvSettingsSource,
+    InitSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+)
 
 from zhudag.errors import ZhudagError
 from zhudag_events import ProfileName, describe_invalid
@@ -17,10 +23,11 @@ _TABLES = ("librdkafka", "registry")  # of a client's own properties, which merg
 
 
 class Settings(BaseSettings):
-    """docs/stream.md describes each setting."""
+    """docs/settings.md describes each setting."""
 
     model_config = SettingsConfigDict(env_prefix="ZHUDAG_", env_ignore_empty=True, extra="forbid", frozen=True)
 
+    config: Path | None = None  # the TOML file
     models: Path | None = None  # None is the user's own folder
     model: str | None = None  # None is the current release
     ocr_model: str | None = None
@@ -31,7 +38,7 @@ class Settings(BaseSettings):
     store: str | None = Field(None, repr=False)  # a SQLite file or a PostgreSQL URL; None is the user's own store
 
     rewriter: str | None = None  # a text-to-text model or an endpoint's URL; docs/options.md describes these
-    rewriter_volumes: str = ""  # parted by commas; none means all
+    rewriter_volumes: str = ""  # separated by commas; none means all
     rewriter_unsure: bool = False
     rewriter_model: str | None = None
     rewriter_key: SecretStr | None = None
@@ -51,6 +58,12 @@ class Settings(BaseSettings):
     log_format: Literal["text", "json"] = "text"
     stall_seconds: float = Field(600, ge=1)
 
+    @classmethod
+    def settings_customise_sources(
+        cls, settings_cls: type[BaseSettings], init_settings: PydanticBaseSettingsSource, *_: Any, **__: Any
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, _Variables(cls, env_nested_delimiter="_", env_nested_max_split=1), _File(cls, {})
+
     def model_for(self, profile: ProfileName) -> str | None:
         """The release that corrects a profile's pages."""
         return (self.ocr_model if profile == "ocr" else self.typed_model) or self.model
@@ -63,44 +76,41 @@ class Settings(BaseSettings):
 
 def load_settings(config: Path | None = None, **flags: object) -> Settings:
     """Merge the flags that are not None, the environment, and the file `config` or else `ZHUDAG_CONFIG`."""
-    path = config or os.environ.get("ZHUDAG_CONFIG")
-    layers = [
-        _read_toml(Path(path)) if path else {},
-        _from_variables(),
-        {name: str(value) if isinstance(value, Path) else value for name, value in flags.items() if value is not None},
-    ]
-    values: dict[str, Any] = {}
-    for layer in layers:
-        if "model" in layer:  # `--model M` means M, whatever a lower layer chose for one profile
-            values |= {"ocr_model": None, "typed_model": None}
-        values |= layer | {
-            table: values.get(table, {}) | _properties(table, layer[table]) for table in _TABLES if table in layer
-        }
-    if unknown := sorted(values.keys() - Settings.model_fields.keys()):
-        raise ZhudagError(f"Unknown setting {unknown[0]!r}. The settings are: {', '.join(Settings.model_fields)}.")
+    for table in _TABLES:
+        if os.environ.get(name := f"ZHUDAG_{table.upper()}"):
+            raise ZhudagError(f"{name} is no setting. Give each property a variable of its own: {name}_NAME.")
+    given = {name: value for name, value in (flags | {"config": config}).items() if value is not None}
     try:
-        return Settings(**values)
+        return Settings(**_layer({name: str(one) if isinstance(one, Path) else one for name, one in given.items()}))
     except ValidationError as error:
         raise ZhudagError(
             f"Invalid setting: {describe_invalid(error)}. Mend the flag, the ZHUDAG_* variable or the settings file."
         ) from None
 
 
-def _from_variables() -> dict[str, Any]:
-    for table in _TABLES:
-        if os.environ.get(name := f"ZHUDAG_{table.upper()}"):
-            raise ZhudagError(f"{name} is no setting. Give each property a variable of its own: {name}_NAME.")
-    return EnvSettingsSource(Settings)() | {table: _table_from_variables(table) for table in _TABLES}
-
-
-def _table_from_variables(table: str) -> dict[str, str]:
+class _Variables(EnvSettingsSource):
     """ZHUDAG_LIBRDKAFKA_SASL_PASSWORD is `sasl.password` in the table `librdkafka`."""
-    prefix = f"ZHUDAG_{table.upper()}_"
-    return {
-        name[len(prefix) :].lower().replace("_", "."): value
-        for name, value in os.environ.items()
-        if value and name.upper().startswith(prefix)
-    }
+
+    def __call__(self) -> dict[str, Any]:
+        values = super().__call__()
+        for table in values.keys() & _TABLES:
+            values[table] = {name.replace("_", "."): value for name, value in values[table].items()}
+        return _layer(values)
+
+
+class _File(InitSettingsSource):
+    """pydantic-settings' TOML source would pass over a missing file in silence, and refuse a byte order mark."""
+
+    def __call__(self) -> dict[str, Any]:
+        return _layer(_read_toml(Path(path))) if (path := self.current_state.get("config")) else {}
+
+
+def _layer(values: dict[str, Any]) -> dict[str, Any]:
+    """One source's values. `--model M` means M, whatever a lower source chose for one profile."""
+    if unknown := sorted(values.keys() - Settings.model_fields.keys()):
+        raise ZhudagError(f"Unknown setting {unknown[0]!r}. The settings are: {', '.join(Settings.model_fields)}.")
+    tables = {table: _properties(table, values[table]) for table in values.keys() & _TABLES}
+    return ({"ocr_model": None, "typed_model": None} if "model" in values else {}) | values | tables
 
 
 def _properties(name: str, table: object) -> dict[str, str]:

@@ -127,6 +127,6 @@ def _announce(catalogue: "Catalogue", config: Path | None) -> None:
 
 
 def _print(lines: Iterable[str]) -> None:
-    from zhudag.cli.terminal import printable
+    from zhudag.messages import printable
 
     print(*map(printable, lines), sep="\n")

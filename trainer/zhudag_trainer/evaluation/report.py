@@ -10,8 +10,8 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from zhudag.cli.terminal import plural, printable
 from zhudag.errors import ZhudagError
+from zhudag.messages import plural, printable
 from zhudag_trainer.evaluation.results import UNNAMED, EvaluationResults, Slice
 from zhudag_trainer.evaluation.samples import OUTCOMES, Example
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import get_args
 
 from zhudag import Corrector
-from zhudag.cli.terminal import plural
 from zhudag.errors import ZhudagError
+from zhudag.messages import plural
 from zhudag.release import Manifest, Tuning
 from zhudag_events import Figures, ProfileName, Source, profile_of
 from zhudag_trainer.evaluation.metrics import figures

@@ -6,9 +6,8 @@ import torch
 from pydantic import BaseModel
 from rapidfuzz.distance import Levenshtein
 
-from zhudag.bench import interfaces, probes
+from zhudag.bench import measure
 from zhudag.bench.baseline import baseline_rate
-from zhudag.bench.memory import watching_memory
 from zhudag.bench.workloads import Workload
 from zhudag.corrector import Corrector
 from zhudag.release import Release
@@ -56,17 +55,17 @@ def run(
 ) -> Results:
     """`corrector` runs `release`."""
     device, alone, timings = corrector.device, Corrector(release, device=str(corrector.device)), []
-    with watching_memory() as sizes:
+    with measure.watching_memory() as sizes:
         for number, workload in enumerate(workloads):
             report(number / len(workloads) / 2, f"the library on {workload.name}")
             timings.append(_in_process(corrector, alone, release, workload))
     on_cpu = Corrector(settings.model, device="cpu") if device.type == "cuda" else None
-    start = min(interfaces.command_seconds(settings, Workload.of("", workloads[0].pages, 1).pages) for _ in range(2))
+    start = min(measure.command_seconds(settings, Workload.of("", workloads[0].pages, 1).pages) for _ in range(2))
     for number, (workload, timing) in enumerate(zip(workloads, timings, strict=True)):
         report((1 + number / len(workloads)) / 2, f"the commands on {workload.name}")
-        seconds = interfaces.command_seconds(settings, workload.pages) - start
+        seconds = measure.command_seconds(settings, workload.pages) - start
         timing.command = workload.characters / seconds if seconds > start / 10 else None
-        timing.worker = interfaces.worker_rate(settings, corrector, workload) if kafka else None
+        timing.worker = measure.worker_rate(settings, corrector, workload) if kafka else None
         timing.differs_from_cpu = difference(corrector, on_cpu, workload) if on_cpu else None
     report(1, "the published TiSpell")
     return Results(
@@ -81,16 +80,16 @@ def run(
 
 
 def _in_process(corrector: Corrector, alone: Corrector, release: Release, workload: Workload) -> Timing:
-    library = interfaces.library_rate(corrector.correct_pages, workload)
+    library = measure.library_rate(corrector.correct_pages, workload)
     share = Workload.of("", workload.pages, workload.characters // corrector.processes)
-    phases = probes.phases(alone, release.model, share)
+    phases = measure.phases(alone, release.model, share)
     return Timing(
         name=workload.name,
         pages=len(workload.pages),
         characters=workload.characters,
         library=library,
-        detect_only=interfaces.library_rate(corrector.estimate_pages, workload),
-        latency_seconds=probes.latency(corrector, workload.pages),
+        detect_only=measure.library_rate(corrector.estimate_pages, workload),
+        latency_seconds=measure.latency(corrector, workload.pages),
         host_a_core=share.characters / phases["host"],
         shares={name: seconds / sum(phases.values()) for name, seconds in phases.items()},
     )

@@ -1,6 +1,7 @@
 """The `zhudag` command. Commands import what is slow (torch, Kafka) when they run, so that --help is quick."""
 
 import io
+import logging
 import os
 import sys
 from importlib.metadata import entry_points, version
@@ -9,6 +10,16 @@ from typing import Annotated
 import typer
 
 from zhudag.errors import ZhudagError
+from zhudag.messages import log
+
+
+class _Messages(logging.Handler):
+    """Shows the library's messages on standard error."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        from zhudag.cli.terminal import say
+
+        say(record.getMessage(), {logging.WARNING: "yellow", logging.ERROR: "red"}.get(record.levelno, ""))
 
 
 def _show_version(wanted: bool) -> None:
@@ -60,12 +71,12 @@ def main() -> None:
     """Run the command line. Typer itself ends quietly on Ctrl-C and on a closed pipe."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # results are Tibetan, whatever the locale
+    log.handlers, log.propagate = [_Messages()], False
+    log.setLevel(logging.INFO)
     try:
         build_app()(prog_name="zhudag")
     except (ZhudagError, OSError) as error:
-        from zhudag.cli.terminal import say
-
-        say(f"zhudag: {error}", "bold red")
+        log.error(f"zhudag: {error}")
         try:
             sys.stdout.flush()
         except OSError:  # as on a full disk, of which Python would otherwise complain again as it exits

@@ -1,4 +1,4 @@
-"""What the commands that talk to Kafka share: options, settings, the log, and stopping on a signal."""
+"""What commands share as they run: settings, inputs, the connection to Kafka, and stopping on a signal."""
 
 import signal
 from collections.abc import Iterator
@@ -12,8 +12,10 @@ import typer
 from zhudag.errors import ZhudagError
 
 if TYPE_CHECKING:
+    from zhudag.offline.inputs import InputSet
     from zhudag.settings import Settings
     from zhudag.stream.cluster import Cluster
+    from zhudag_events import Page
 
 Brokers = Annotated[str | None, typer.Option(metavar="HOST:PORT,...", help="Kafka's address; 127.0.0.1:9092 if unset.")]
 Prefix = Annotated[str | None, typer.Option(help="Put before each topic's name: 'test.' gives test.pages.ocr.")]
@@ -55,6 +57,22 @@ def _start(config: Path | None, flags: dict[str, object]) -> "Settings":
     settings = load_settings(config, **flags)
     start_logging(settings.log_format == "json")
     return settings
+
+
+@contextmanager
+def input_pages(inputs: "InputSet", action: str) -> Iterator[Iterator["Page"]]:
+    """Yield the inputs' pages, with progress. If any input was bad, the command fails after the block has finished."""
+    from zhudag.cli.terminal import progress
+    from zhudag.offline.inputs import check_faults
+
+    def pages() -> Iterator["Page"]:
+        for each in inputs.read():
+            yield each.page
+            advance(each.size)
+
+    with progress(action, inputs.size()) as advance:
+        yield pages()
+    check_faults(inputs.faults)
 
 
 @contextmanager

@@ -33,8 +33,6 @@ IdPrefixOption = Annotated[
     typer.Option(metavar="NAME", help="Begin page ids with NAME and the file's path in the input, instead of a hash."),
 ]
 
-Format = Literal["text", "jsonl", "parquet", "tei", "edits"]
-
 ApplyOption = Annotated[
     Literal["none", "confident", "suggested"],
     typer.Option("--apply", case_sensitive=False, help="Which edits to apply; suggested includes confident."),

@@ -1,24 +1,33 @@
 """Messages and progress, on standard error. Standard output is for results."""
 
-import re
+import shlex
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import BinaryIO, cast
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 from rich.text import Text
 
+from zhudag.messages import plural, printable
+
 LOG_SECONDS = 15  # between lines of progress where there is no terminal to draw a bar on
 
 stderr = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+def results_console() -> Console:
+    """Standard output; or, where that is the progress bar's terminal too, the console that prints above the bar."""
+    stdout = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+    return stderr if stdout.file.isatty() and stderr.file.isatty() else stdout
 
 
-def printable(text: str) -> str:
-    """Spell out control characters, so that nothing in a user's text or file name can drive the terminal."""
-    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
+def standard_output() -> BinaryIO:
+    from zhudag.writers.edits import Screen
+
+    return cast(BinaryIO, Screen(results_console())) if sys.stdout.isatty() else sys.stdout.buffer
 
 
 def say(message: str, style: str = "") -> None:
@@ -26,8 +35,8 @@ def say(message: str, style: str = "") -> None:
     stderr.print(Text("\n".join(map(printable, message.split("\n"))), style))
 
 
-def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def review_command(store: str) -> str:
+    return f"zhudag review --store {shlex.quote(store)}"
 
 
 @contextmanager

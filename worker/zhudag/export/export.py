@@ -3,118 +3,143 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, Literal, Protocol
+from typing import BinaryIO, Literal
 
 from sqlalchemy import Connection
 
 from zhudag import samples
 from zhudag.errors import ZhudagError
-from zhudag.export import formats
-from zhudag.export.selection import Level, applied
-from zhudag.store.decisions.reconcile import Annotation
+from zhudag.export.records import page_record, pair_record, provenance_record
+from zhudag.export.selection import Level, SelectedPage, select
+from zhudag.files import atomic_write, names_a_folder
+from zhudag.messages import Progress, no_progress, plural
+from zhudag.store import Store
 from zhudag.store.decisions.terms import list_terms
 from zhudag.store.keys import key_of
-from zhudag.store.page_state import PageState
 from zhudag.store.queries import find_volume, read_volume, volume_names
+from zhudag.writers.dispatch import format_of, write_pages
+from zhudag.writers.text import json_line
 
-Format = Literal["text", "tei", "jsonl", "pairs", "terms"]
+ExportFormat = Literal["text", "tei", "jsonl", "pairs", "terms"]
 
-_WRITERS: dict[Format, tuple[formats.Writer, str]] = {
-    "text": (formats.write_text, ".txt"),
-    "tei": (formats.write_tei, ".xml"),
-    "jsonl": (formats.write_json_lines, ".jsonl"),
-    "pairs": (formats.write_pairs, ".jsonl"),
-}
+_SUFFIXES = {"text": ".txt", "tei": ".xml", "jsonl": ".jsonl", "pairs": ".jsonl"}
 _SAMPLE = "sample"  # the volume that `zhudag demo` leaves in a store
 _PLAIN_NAME = re.compile(r"[^\x00-\x20<>:\"/\\|?*.~-][^\x00-\x1f<>:\"/\\|?*]{0,59}")
 
 
-class Destination(Protocol):
-    def check(self, path: Path) -> None:
-        """Raise `ZhudagError` if the file may not be written."""
-
-    def open(self, path: Path | None) -> AbstractContextManager[BinaryIO]: ...
-
-
 @dataclass
-class Tally:
+class ExportSummary:
+    format: ExportFormat
     pages: int = 0
     applied: int = 0
     undecided: int = 0  # edits that were left out because they are still open
     outdated: int = 0  # pages with decisions on another text
+    terms: int = 0
     demo: bool = False  # whether the demo's sample was left out
 
-
-def format_of(out: Path | None) -> Format:
-    by_suffix: dict[str, Format] = {"": "text", ".txt": "text", ".xml": "tei", ".jsonl": "jsonl"}
-    suffix = out.suffix.lower() if out and not out.is_dir() else ""
-    if suffix not in by_suffix:
-        raise ZhudagError(f"Cannot tell the format from {suffix}. Use .txt, .xml or .jsonl, or give --format.")
-    return by_suffix[suffix]
-
-
-def export_terms(connection: Connection, out: Path | None, destination: Destination) -> int:
-    terms = sorted(each.term for each in list_terms(connection))
-    if out:
-        destination.check(out)
-    with destination.open(out) as stream:
-        stream.write("".join(f"{term}\n" for term in terms).encode())
-    return len(terms)
+    def add(self, page: SelectedPage) -> None:
+        self.pages += 1
+        self.applied += len(page.applied)
+        self.undecided += sum(not each.decision for each in page.state.annotations)
+        self.undecided -= sum(not each.decision for each in page.applied)
+        self.outdated += bool(page.state.outdated)
 
 
-def export_pages(
-    connection: Connection,
-    form: Format,
-    level: Level,
-    volumes: Sequence[str],
-    out: Path | None,
-    destination: Destination,
-    advance: Callable[[int], None],
-) -> Tally:
-    """An `out` that is a folder, or has no suffix and does not exist, gets a file for each volume."""
-    chosen = [find_volume(connection, name) for name in dict.fromkeys(volumes)]
-    every = [] if chosen else volume_names(connection)
-    demo = len(every) > 1 and _SAMPLE in every and _is_the_demo(connection)
-    names = [volume["name"] for volume in chosen] or [name for name in every if not (demo and name == _SAMPLE)]
-    if not names:
-        raise ZhudagError("The store has no pages yet. Fill it with `zhudag correct INPUT --store` or `zhudag store`.")
-    if form == "pairs" and level != "accepted":
-        raise ZhudagError("Pairs hold exactly what reviewers accepted. Leave out --apply.")
-    if form == "pairs" and not (names := [name for name in names if find_volume(connection, name)["reviewed"]]):
-        raise ZhudagError("No page is marked as reviewed, so there are no pairs. Mark some in `zhudag review`.")
+def export_store(
+    store: Store,
+    out: str | Path | BinaryIO,
+    *,
+    format: ExportFormat | None = None,
+    apply: Level = "accepted",
+    volumes: Sequence[str] = (),
+    overwrite: bool = False,
+    progress: Progress = no_progress,
+) -> ExportSummary:
+    """Write the store's texts, as of one moment. The arguments are the options of `zhudag export`.
 
-    def read(some: Sequence[str], tally: Tally) -> Iterator[tuple[PageState, list[Annotation]]]:
+    `out` is a file, a binary stream, or a folder for a file a volume.
+    """
+    target = Path(out) if isinstance(out, str | Path) else out
+    is_folder = isinstance(out, str | Path) and (names_a_folder(out) or not (Path(out).suffix or Path(out).exists()))
+    form = format or (_usual_format(target) if isinstance(target, Path) and not is_folder else "text")
+    summary = ExportSummary(form)
+
+    def opened(file: Path | BinaryIO) -> AbstractContextManager[BinaryIO]:
+        return atomic_write(file) if isinstance(file, Path) else nullcontext(file)
+
+    def read(some: Sequence[str], *, counted: bool = True) -> Iterator[SelectedPage]:
         for name in some:
             for state in read_volume(connection, name, only_reviewed=form == "pairs"):
-                annotations = applied(state, level)
-                tally.pages += 1
-                tally.applied += len(annotations)
-                tally.undecided += sum(not m.decision for m in state.annotations) - sum(
-                    not m.decision for m in annotations
-                )
-                tally.outdated += bool(state.outdated)
-                yield state, annotations
-                if tally is total:
-                    advance(1)
+                yield (page := select(state, apply))
+                if counted:
+                    summary.add(page)
+                    report(summary.pages, plural(summary.pages, "page"))
 
-    total, (write, suffix) = Tally(demo=demo), _WRITERS[form]
-    files = [(path, some, write, total) for path, some in _files(form, names, out, suffix)]
-    if form == "tei":
-        beside = [(path, some) for path, some, *_ in files if path and (path.is_file() or not path.exists())]
-        files += [
-            (path.with_suffix(".provenance.jsonl"), some, formats.write_provenance, Tally()) for path, some in beside
-        ]
-    for path, *_ in files:
-        if path:
-            destination.check(path)
-    for path, some, write, tally in files:
-        with destination.open(path) as stream:
-            write(stream, some[0], read(some, tally))
-    return total
+    with store.reading() as connection, progress("Exporting", None) as report:
+        if form == "terms":
+            _check(target, store, overwrite)
+            with opened(target) as stream:
+                terms = sorted(each.term for each in list_terms(connection))
+                stream.write("".join(f"{term}\n" for term in terms).encode())
+            return ExportSummary(form, terms=len(terms))
+        files = _files(form, _volumes(connection, volumes, apply, summary), target, is_folder)
+        for file, _ in files:
+            _check(file, store, overwrite)
+            _check(_provenance_file(file, form), store, overwrite)
+        for file, names in files:
+            with opened(file) as stream:
+                if form in ("text", "tei"):
+                    write_pages(stream, form, names[0], map(SelectedPage.corrected, read(names)), apply)
+                else:
+                    stream.writelines(map(json_line, map(page_record if form == "jsonl" else pair_record, read(names))))
+            if beside := _provenance_file(file, form):
+                with atomic_write(beside) as stream:
+                    stream.writelines(map(json_line, map(provenance_record, read(names, counted=False))))
+    return summary
+
+
+def _usual_format(out: Path) -> ExportFormat:
+    if (form := format_of(out) if out.suffix else "text") not in ("text", "tei", "jsonl"):
+        raise ZhudagError(f"Cannot tell the format from {out.suffix}. Use .txt, .xml or .jsonl, or give --format.")
+    return form
+
+
+def _provenance_file(file: Path | BinaryIO, form: ExportFormat) -> Path | None:
+    """BDRC's TEI has no place for who made a correction, so that goes beside it."""
+    is_file = isinstance(file, Path) and (file.is_file() or not file.exists())
+    return file.with_suffix(".provenance.jsonl") if isinstance(file, Path) and is_file and form == "tei" else None
+
+
+def _check(path: Path | BinaryIO | None, store: Store, overwrite: bool) -> None:
+    if not isinstance(path, Path):
+        return
+    if path.is_dir():
+        raise ZhudagError(f"{path} is a folder. Name a file for -o.")
+    if not path.parent.is_dir():
+        raise ZhudagError(f"Cannot write {path}, as there is no folder {path.parent}.")
+    if path.resolve() in [Path(f"{Path(store.location).resolve()}{ending}") for ending in ("", "-wal", "-shm")]:
+        raise ZhudagError(f"{path} is the store itself. Name another file for -o.")
+    if path.is_file() and not overwrite:
+        raise ZhudagError(f"{path} is there already, and may be an original. Name another, or give --overwrite.")
+
+
+def _volumes(connection: Connection, volumes: Sequence[str], level: Level, summary: ExportSummary) -> list[str]:
+    names = list(dict.fromkeys(find_volume(connection, name)["name"] for name in volumes))
+    if not names:
+        names = volume_names(connection)
+        summary.demo = len(names) > 1 and _SAMPLE in names and _is_the_demo(connection)
+        names = [name for name in names if not (summary.demo and name == _SAMPLE)]
+    if not names:
+        raise ZhudagError("The store has no pages yet. Fill it with `zhudag correct INPUT --store` or `zhudag store`.")
+    if summary.format == "pairs" and level != "accepted":
+        raise ZhudagError("Pairs hold exactly what reviewers accepted. Leave out --apply.")
+    if summary.format == "pairs" and not (names := [n for n in names if find_volume(connection, n)["reviewed"]]):
+        raise ZhudagError("No page is marked as reviewed, so there are no pairs. Mark some in `zhudag review`.")
+    return names
 
 
 def _is_the_demo(connection: Connection) -> bool:
@@ -123,11 +148,13 @@ def _is_the_demo(connection: Connection) -> bool:
     return all(state.page.id in ids for state in read_volume(connection, _SAMPLE))
 
 
-def _files(form: Format, names: list[str], out: Path | None, suffix: str) -> list[tuple[Path | None, list[str]]]:
-    if out and (out.is_dir() or not (out.suffix or out.exists())):
+def _files(
+    form: ExportFormat, names: list[str], out: Path | BinaryIO, is_folder: bool
+) -> list[tuple[Path | BinaryIO, list[str]]]:
+    if isinstance(out, Path) and is_folder:
         out.mkdir(parents=True, exist_ok=True)
         folded = Counter(name.casefold() for name in names)
-        return [(out / (_file_name(name, folded[name.casefold()] == 1) + suffix), [name]) for name in names]
+        return [(out / (_file_name(name, folded[name.casefold()] == 1) + _SUFFIXES[form]), [name]) for name in names]
     if form == "tei" and len(names) > 1:
         raise ZhudagError(
             f"A TEI file holds one volume, and there are {len(names):,}. Give -o a folder, or pick one with --volume."

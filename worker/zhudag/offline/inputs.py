@@ -1,41 +1,40 @@
-"""The INPUT arguments: read with progress, each fault reported as it is met and counted for the exit status."""
+"""The files and folders of one run. Each fault in them is logged as it is met, and kept for the exit status."""
 
 import os
 import stat
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from zhudag.cli.terminal import plural, progress, say
 from zhudag.errors import ZhudagError
 from zhudag.ingest import STANDARD_INPUT, InputError, InputPage, Naming, find_files, read_entries
 from zhudag.ingest.unique import UniqueIds
-from zhudag_events import Page, Source
+from zhudag.messages import log, plural
+from zhudag_events import Source
 
 
-class Reading:
-    """One pass over the inputs. Call `check` once everything that was read has been delivered.
+class InputSet:
+    """One pass over the inputs.
 
     `keyed` is for pages that will be kept by their ids, in a topic or a store: ids may not repeat, and are remembered.
     """
 
     def __init__(
         self,
-        paths: Sequence[Path],
+        paths: Iterable[str | Path],
         source: Source | None,
         *,
         wylie: bool = False,
         id_prefix: str | None = None,
         keyed: bool = True,
     ) -> None:
-        self.paths, self.source, self.wylie = paths, source, wylie
-        self.naming = Naming(paths, id_prefix, remember=keyed)
+        self.paths, self.source, self.wylie = [Path(path) for path in paths], source, wylie
+        self.naming = Naming(self.paths, id_prefix, remember=keyed)
         self._ids = UniqueIds() if keyed else None
-        self.faults = 0
+        self.faults: list[str] = []
 
-    def entries(self, part: Sequence[Path] = ()) -> Iterator[InputPage]:
-        """Those of all the inputs, or of some of their files."""
+    def read(self, part: Sequence[Path] = ()) -> Iterator[InputPage]:
+        """The pages of all the inputs, or of some of their files."""
         paths = part or self.paths
         return read_entries(paths, self.source, report=self.report, wylie=self.wylie, naming=self.naming, ids=self._ids)
 
@@ -52,13 +51,9 @@ class Reading:
         """Whether this file is an input, under whatever name."""
         return stat.S_ISREG(file.st_mode) and any(os.path.samestat(file, status) for status in self._statuses())
 
-    def check(self) -> None:
-        if self.faults:
-            raise ZhudagError(f"{plural(self.faults, 'fault')} in the input (see above). All other pages were read.")
-
     def report(self, error: InputError) -> None:
-        self.faults += 1
-        say(str(error), "red")
+        self.faults.append(str(error))
+        log.error(str(error))
 
     def _statuses(self) -> Iterator[os.stat_result]:
         for path in find_files(self.paths):
@@ -69,15 +64,7 @@ class Reading:
                 continue  # reported when its turn comes to be read
 
 
-@contextmanager
-def input_pages(reading: Reading, action: str) -> Iterator[Iterator[Page]]:
-    """Yield the inputs' pages, with progress. If any input was bad, the command fails after the block has finished."""
-    with progress(action, reading.size()) as advance:
-
-        def pages() -> Iterator[Page]:
-            for entry in reading.entries():
-                yield entry.page
-                advance(entry.size)
-
-        yield pages()
-    reading.check()
+def check_faults(faults: Sequence[str]) -> None:
+    """For a command to call once everything that was read has been delivered."""
+    if faults:
+        raise ZhudagError(f"{plural(len(faults), 'fault')} in the input (see above). All other pages were read.")

@@ -5,57 +5,60 @@ replaced, and says what the result was made from once that is whole.
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
-from zhudag.cli.options import Format
-from zhudag.cli.terminal import say
 from zhudag.errors import ZhudagError
 from zhudag.files import atomic_write
 from zhudag.ingest import STANDARD_INPUT, InputError
 from zhudag.ingest.volumes import Volume, find_volumes
-from zhudag.offline.inputs import Reading
-from zhudag.offline.run import Correcting
-from zhudag.writers.dispatch import BY_SUFFIX, write_results
-from zhudag_events import ApplyTier, text_sha256
+from zhudag.messages import log
+from zhudag.offline.run import CorrectionRun
+from zhudag.writers.dispatch import SUFFIXES, Format, write_pages
+from zhudag_events import text_sha256
 
 
-def check_folder(out: Path, inputs: Sequence[Path]) -> None:
-    if out.exists() and not out.is_dir():
-        raise ZhudagError(f"{out} is a file. Name a folder, or leave out the final slash.")
-    for path in inputs:
-        if path == STANDARD_INPUT or (path.exists() and not path.is_dir() and not path.is_file()):
-            raise ZhudagError("A pipe has no name to give its result in a folder. Name a file for -o.")
-        if path.is_dir() and out.resolve().is_relative_to(path.resolve()):
-            raise ZhudagError(f"{out} is within the input {path}, so its results would be read again. Name another.")
-
-
-class Backlog:
-    def __init__(self, out: Path, form: Format, tier: ApplyTier, reading: Reading, run: Correcting) -> None:
-        self._out, self._form, self._tier, self._reading, self._run = out, form, tier, reading, run
-        self.written = self.finished_before = 0
+class FolderJob:
+    def __init__(self, out: Path, form: Format, run: CorrectionRun) -> None:
+        if out.exists() and not out.is_dir():
+            raise ZhudagError(f"{out} is a file. Name a folder, or leave out the final slash.")
+        for path in run.inputs.paths:
+            if path == STANDARD_INPUT or (path.exists() and not path.is_dir() and not path.is_file()):
+                raise ZhudagError("A pipe has no name to give its result in a folder. Name a file for -o.")
+            if path.is_dir() and out.resolve().is_relative_to(path.resolve()):
+                raise ZhudagError(
+                    f"{out} is within the input {path}, so its results would be read again. Name another."
+                )
+        self._out, self._form, self._inputs, self._run = out, form, run.inputs, run
+        self._counts = run.summary.volumes = Counter()
+        run.summary.format = form
 
     def work(self) -> None:
-        for volume, target in self._volumes():
-            made_from, size = self._fingerprint(volume)
-            receipt = _Receipt(target)
-            origin = volume.path.parent.resolve() / volume.path.name
-            if receipt.made_from == made_from and receipt.has_moved(volume):
-                receipt.write(origin, made_from)
-            if target.exists() and receipt.origin != origin:
-                cause = f"{target} exists, and was not made from it. Write to another folder, or move that file away"
-                self._reading.report(InputError(str(volume.path), cause))
-            elif target.exists() and receipt.made_from == made_from:
-                self.finished_before += 1
-                self._run.advance(size)
-            else:
-                self._correct(volume, target, receipt, origin, made_from)
+        with self._run:
+            for volume, target in self._volumes():
+                self._resume(volume, target)
+
+    def _resume(self, volume: Volume, target: Path) -> None:
+        made_from, size = self._fingerprint(volume)
+        receipt = _Receipt(target)
+        origin = volume.path.parent.resolve() / volume.path.name
+        if receipt.made_from == made_from and receipt.has_moved(volume):
+            receipt.write(origin, made_from)
+        if target.exists() and receipt.origin != origin:
+            cause = f"{target} exists, and was not made from it. Write to another folder, or move that file away"
+            self._inputs.report(InputError(str(volume.path), cause))
+        elif target.exists() and receipt.made_from == made_from:
+            self._counts["finished"] += 1
+            self._run.advance(size)
+        else:
+            self._correct(volume, target, receipt, origin, made_from)
 
     def _correct(self, volume: Volume, target: Path, receipt: "_Receipt", origin: Path, made_from: str) -> None:
-        faults, was_whole = self._reading.faults, bool(receipt.made_from) and target.exists()
-        unanswered, entries = self._run.unanswered, self._reading.entries(volume.files)
+        faults, was_whole = len(self._inputs.faults), bool(receipt.made_from) and target.exists()
+        unanswered, entries = self._run.summary.rewriter.unanswered, self._inputs.read(volume.files)
         if not (first := next(entries, None)):
             return
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -63,25 +66,29 @@ class Backlog:
             receipt.write(origin, None)
 
         def unless_worse(path: Path) -> Path | None:
-            return None if was_whole and self._reading.faults > faults else path
+            return None if was_whole and len(self._inputs.faults) > faults else path
 
         with atomic_write(target, unless_worse) as stream:
-            write_results(stream, self._form, self._run.results(chain([first], entries)), self._tier)
+            pages = self._run.correct(chain([first], entries))
+            write_pages(stream, self._form, Path(first.name).stem, pages, self._run.tier)
         if not unless_worse(target):
-            say(f"{target} is left as it was, because pages are missing from this run.")
+            log.info(f"{target} is left as it was, because pages are missing from this run.")
             return
-        self.written += 1
-        if (self._reading.faults, self._run.unanswered) == (faults, unanswered):  # else every run tries it again
+        self._counts["written"] += 1
+        if (len(self._inputs.faults), self._run.summary.rewriter.unanswered) == (
+            faults,
+            unanswered,
+        ):  # else every run tries it again
             receipt.write(origin, made_from)
 
     def _volumes(self) -> Iterator[tuple[Volume, Path]]:
         """One input folder is mirrored in the output; several are mirrored under their names."""
-        suffix = next((suffix for suffix, form in BY_SUFFIX.items() if form == self._form), ".txt")
-        for path in self._reading.paths:
-            within = self._out / path.resolve().name if len(self._reading.paths) > 1 else self._out
+        suffix = SUFFIXES[self._form][0]
+        for path in self._inputs.paths:
+            within = self._out / path.resolve().name if len(self._inputs.paths) > 1 else self._out
             for volume in find_volumes(path):
                 if isinstance(volume, InputError):
-                    self._reading.report(volume)
+                    self._inputs.report(volume)
                     continue
                 target = within / volume.path.relative_to(path) if path.is_dir() else self._out / path.name
                 yield volume, target if target.suffix == suffix else target.with_name(target.name + suffix)
@@ -93,9 +100,11 @@ class Backlog:
             with suppress(OSError):  # reported when it is read
                 status = file.stat()
                 files.append((file.name, status.st_mtime_ns, status.st_size))
-        reading, store = self._reading, self._run.store and self._run.store.location
-        choices = self._form, self._tier, reading.source, reading.wylie, reading.naming.prefix, store
-        return text_sha256(json.dumps([files, choices, self._run.identity])), sum(size for _, _, size in files)
+        reading, store = self._inputs, self._run.store and self._run.store.location
+        choices = self._form, self._run.tier, reading.source, reading.wylie, reading.naming.prefix, store
+        return text_sha256(json.dumps([files, choices, self._run.corrector.identity])), sum(
+            size for _, _, size in files
+        )
 
 
 class _Receipt:

@@ -1,20 +1,20 @@
 """A run of `zhudag correct`: pages go through the corrector, are counted, and go into the store if there is one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack
-from functools import cached_property
 from itertools import tee
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
-from zhudag.cli import loading
-from zhudag.cli.rendering import title_of
-from zhudag.cli.tally import Tally
-from zhudag.cli.terminal import plural, say, tracking
+from zhudag.corrector import PageCorrector, loading
 from zhudag.ingest import InputPage
 from zhudag.ingest.readers.text_quality import LOOKS_LIKE_WYLIE
-from zhudag.writers.dispatch import Results
-from zhudag_events import EditEvent, Page
+from zhudag.messages import Progress, log, plural
+from zhudag.offline.inputs import InputSet
+from zhudag.offline.summary import RunSummary
+from zhudag.settings import Settings
+from zhudag.writers.corrected import CorrectedPage
+from zhudag.writers.edits import title_of
+from zhudag_events import ApplyTier, EditEvent, Page, is_chosen
 
 if TYPE_CHECKING:
     from zhudag.store import Store
@@ -22,61 +22,57 @@ if TYPE_CHECKING:
 _PAGES_A_TRANSACTION = 200
 
 
-class Correcting(ExitStack):
-    """Opens the store, loads the model and shows progress through `size` bytes, until it is closed."""
+class CorrectionRun(ExitStack):
+    """Entering it opens the store, loads the corrector unless one is given, and starts to report progress."""
 
     def __init__(
         self,
-        model: str | None,
-        protected: Path | None,
+        inputs: InputSet,
+        tier: ApplyTier,
         store: str | None,
-        size: int | None,
-        rewriter_flags: Mapping[str, object],
+        settings: Settings,
+        corrector: PageCorrector | None,
+        progress: Progress,
     ) -> None:
         super().__init__()
-        self.tally, self._done = Tally(), 0
+        self.inputs, self.tier, self.settings = inputs, tier, settings
+        self._location, self._given, self._progress, self._done = store, corrector, progress, 0
+        self.summary = RunSummary(faults=inputs.faults)
         self.store: Store | None = None
+
+    def __enter__(self) -> Self:
         with ExitStack() as stack:
-            if store is not None:
-                import zhudag.store
+            if self._location is not None:
+                import zhudag.store  # slow to import
 
-                self.store = stack.enter_context(zhudag.store.Store(store))
-            corrector = loading.load_corrector(model, protected)
-            self._corrector, self.hearings = loading.add_rewriter(corrector, protected=protected, **rewriter_flags)
-            self._report = stack.enter_context(tracking("Correcting", size))
+                self.store = stack.enter_context(zhudag.store.Store(self._location))
+                self.summary.store = self.store.location
+            self.corrector = self._given or loading.load_corrector(self.settings, self.summary.rewriter.add)
+            self._report = stack.enter_context(self._progress("Correcting", self.inputs.size()))
             self.push(stack.pop_all())
+        return self
 
-    @cached_property
-    def identity(self) -> list[str]:
-        """Changes with the releases, the rewriter, the protected terms and the program, as event ids do."""
-        pages = [Page(id="-", source="ocr", text=""), Page(id="-", source="typed", text="")]
-        return [event.event_id for event in self._corrector.correct_pages(pages)]
-
-    @property
-    def unanswered(self) -> int:
-        """How many passages the rewriter has not answered so far."""
-        return self.hearings.unanswered if self.hearings else 0
-
-    def results(self, entries: Iterator[InputPage]) -> Results:
+    def correct(self, pages: Iterator[InputPage]) -> Iterator[CorrectedPage]:
         """By the time that it ends, all are in the store."""
-        entries, ahead = tee(entries)  # the corrector reads a batch ahead
+        pages, ahead = tee(pages)  # the corrector reads a batch ahead
         unstored: list[tuple[Page, EditEvent]] = []
-        for entry, event in zip(entries, self._corrector.correct_pages(one.page for one in ahead), strict=True):
+        for origin, event in zip(pages, self.corrector.correct_pages(one.page for one in ahead), strict=True):
             if event.reason:
-                warnings = f" The engine noted: {'; '.join(entry.page.warnings)}." if entry.page.warnings else ""
+                warnings = f" The engine noted: {'; '.join(origin.page.warnings)}." if origin.page.warnings else ""
                 remedy = " --wylie does that." if LOOKS_LIKE_WYLIE in event.reason else ""
-                say(f"{title_of(entry)}: skipped: {event.reason}{remedy}{warnings}", "yellow")
-            yield entry, event
-            self.tally.add(event)
-            self.advance(entry.size)
-            unstored.append((entry.page, event))
+                log.warning(f"{title_of(origin)}: skipped: {event.reason}{remedy}{warnings}")
+            chosen = [edit for edit in event.edits if is_chosen(edit, self.tier)]
+            yield CorrectedPage(origin.page, chosen, event, origin)
+            self.summary.add(event)
+            self.advance(origin.size)
+            unstored.append((origin.page, event))
             if len(unstored) >= (_PAGES_A_TRANSACTION if self.store else 1):
                 self._keep(unstored)
         self._keep(unstored)
 
     def advance(self, size: int) -> None:
         self._done += size
-        self._report(self._done, plural(self.tally.statuses.total(), "page"))
+        self._report(self._done, plural(self.summary.statuses.total(), "page"))
 
     def _keep(self, results: list[tuple[Page, EditEvent]]) -> None:
         if self.store and results:
@@ -86,9 +82,8 @@ class Correcting(ExitStack):
             self.store.add(pages, [event for _, event in results])
             with self.store.reading() as connection:
                 if older := outranked(connection, pages):
-                    say(
+                    log.warning(
                         f"The store keeps a newer text for {plural(len(older), 'page')}, such as {older[0].id}."
-                        " To show these instead, save or touch their file again, or raise their `revision`.",
-                        "yellow",
+                        " To show these instead, save or touch their file again, or raise their `revision`."
                     )
         results.clear()

@@ -1,12 +1,31 @@
 """Write a page's part of a TEI file again, byte for byte, with its edits added as `choice` elements."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
+from typing import BinaryIO
 
+from zhudag.errors import ZhudagError
 from zhudag.ingest.document import Markup, TextRun
+from zhudag.messages import log, plural
+from zhudag.writers.corrected import CorrectedPage
 from zhudag.writers.tei import choice
 from zhudag_events import Edit
+
+
+def write_markup(out: BinaryIO, pages: Iterable[CorrectedPage]) -> None:
+    """A TEI file keeps its own markup, so nothing can be joined to it."""
+    left_out = 0
+    for number, page in enumerate(pages):
+        if not (origin := page.origin) or not origin.is_tei or (number and page.page.position == 1):
+            raise ZhudagError("A TEI file cannot be joined to others. Write to a folder: -o FOLDER/ --format tei.")
+        if not origin.markup:
+            raise ZhudagError(f"{origin.name} would lose its markup with --wylie. Write it as text or JSON Lines.")
+        content, crossing = with_choices(origin.markup, page.edits)
+        out.write(content)
+        left_out += crossing
+    if left_out:
+        log.warning(f"Left out {plural(left_out, 'edit')} that would cross a tag or change a choice.")
 
 
 def with_choices(markup: Markup, edits: Sequence[Edit]) -> tuple[bytes, int]:

@@ -6,7 +6,8 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet
 
-from zhudag_events import ApplyTier, EditEvent, Page, apply
+from zhudag.sequences import chunks
+from zhudag.writers.corrected import CorrectedPage
 
 _GROUP_CHARACTERS = 1 << 20  # held in memory, and then written as one row group
 _LEAST_COST = 500  # of a page, in characters
@@ -48,16 +49,17 @@ SCHEMA = pa.schema(
 )
 
 
-def write_parquet(out: IO[bytes], results: Iterable[tuple[Page, EditEvent]], tier: ApplyTier) -> None:
+def write_parquet(out: IO[bytes], pages: Iterable[CorrectedPage], applied: str) -> None:
     with pyarrow.parquet.ParquetWriter(out, SCHEMA, compression="zstd") as writer:
-        rows: list[dict[str, Any]] = []
-        held = 0
-        for page, event in results:
-            texts = {"original": page.text, "corrected": apply(page.text, event, tier), "applied": tier}
-            about = page.model_dump(include=set(SCHEMA.names))
-            rows.append(about | event.model_dump() | texts | {"profile": event.profile.name})
-            if (held := held + len(page.text) + _LEAST_COST + _EDIT_COST * len(event.edits)) >= _GROUP_CHARACTERS:
-                writer.write_table(pa.Table.from_pylist(rows, SCHEMA))
-                rows, held = [], 0
-        if rows:
+        for rows in chunks((_row(page) | {"applied": applied} for page in pages), _GROUP_CHARACTERS, _cost):
             writer.write_table(pa.Table.from_pylist(rows, SCHEMA))
+
+
+def _row(corrected: CorrectedPage) -> dict[str, Any]:
+    page, event = corrected.page, corrected.event
+    found = event.model_dump() | {"profile": event.profile.name} if event else {"edits": ()}
+    return page.model_dump(include=set(SCHEMA.names)) | found | {"original": page.text, "corrected": corrected.text}
+
+
+def _cost(row: dict[str, Any]) -> int:
+    return len(row["original"]) + _LEAST_COST + _EDIT_COST * len(row["edits"])

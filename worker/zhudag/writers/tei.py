@@ -1,11 +1,12 @@
 """Write pages as BDRC's paginated TEI. Its `orig` readings are the pages' texts, character for character."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 from xml.sax.saxutils import escape, quoteattr
 
-from zhudag_events import Edit, Page, TextMismatchError
+from zhudag.writers.corrected import CorrectedPage
+from zhudag_events import Edit
 
 _OPENING = """<?xml version="1.0" encoding="UTF-8"?>
 <TEI xmlns="http://www.tei-c.org/ns/1.0">
@@ -25,15 +26,16 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 _NEW_LINE = "\n<lb/>"
 
 
-def write_tei(out: BinaryIO, title: str, pages: Iterable[tuple[Page, Sequence[Edit]]]) -> None:
+def write_tei(out: BinaryIO, title: str, pages: Iterable[CorrectedPage]) -> None:
     """Write a page at a time, with each edit that has a replacement as a `choice`. Edits may not overlap.
 
     A `suggested` edit gets `cert="low"`, so pass one that a person has accepted as `confident`.
     """
     out.write(_OPENING.format(title=escape(_NOT_IN_XML.sub("\ufffd", title))).encode())
-    for page, edits in pages:
+    for corrected in pages:
+        page = corrected.page
         label = " n=" + quoteattr(_NOT_IN_XML.sub("\ufffd", page.label)) if page.label else ""
-        body = "".join(_marked_up(page, edits))
+        body = "".join(_marked_up(corrected))
         out.write(f"<pb{label}/>{_NEW_LINE if body else ''}{body}\n".encode())
     out.write(_CLOSING.encode())
 
@@ -45,18 +47,12 @@ def choice(original: str, edit: Edit, replacement: str, prefix: str = "") -> str
     return f"<{prefix}choice>{readings}</{prefix}choice>"
 
 
-def _marked_up(page: Page, edits: Sequence[Edit]) -> Iterator[str]:
-    done = 0
-    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
-        if edit.replacement is None:
-            continue
-        if edit.start < done or not page.text.startswith(edit.original, edit.start):
-            raise TextMismatchError(f"The edit at {edit.start}-{edit.end} does not fit the text of page {page.id!r}.")
-        yield _as_xml(page.text[done : edit.start])
-        lines = zip(edit.original.split("\n"), edit.replacement.split("\n"), strict=True)
-        yield _NEW_LINE.join(_as_xml(old) if old == new else choice(_as_xml(old), edit, new) for old, new in lines)
-        done = edit.end
-    yield _as_xml(page.text[done:])
+def _marked_up(page: CorrectedPage) -> Iterator[str]:
+    for original, replacement, edit in page.pieces():
+        lines = zip(original.split("\n"), replacement.split("\n"), strict=True)
+        yield _NEW_LINE.join(
+            choice(_as_xml(old), edit, new) if edit and old != new else _as_xml(old) for old, new in lines
+        )
 
 
 def _as_xml(text: str) -> str:

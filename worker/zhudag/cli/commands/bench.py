@@ -31,35 +31,35 @@ def bench(
 
     from zhudag.bench.workloads import Workload, built_in, resized
     from zhudag.catalogue import models_folder
-    from zhudag.cli.display import results_console
     from zhudag.cli.logs import start_logging
-    from zhudag.cli.terminal import printable, say, tracking
+    from zhudag.cli.terminal import results_console, say, tracking
     from zhudag.locating import find_release
-    from zhudag.offline.inputs import Reading
+    from zhudag.messages import printable
+    from zhudag.offline.inputs import InputSet, check_faults
     from zhudag.settings import load_settings
 
     settings = load_settings(config, model=model, device=device)
     folder = find_release(settings.model, models_folder(settings))
-    settings = settings.model_copy(update={"model": str(folder), "protected": None})
+    settings = load_settings(config, model=folder, device=device).model_copy(update={"protected": None})
 
     from zhudag.bench import report, run
-    from zhudag.corrector import Corrector
+    from zhudag.corrector.loading import load_releases
     from zhudag.release import load_release
     from zhudag.stream.cluster import Cluster
 
-    corrector = Corrector(folder, device=settings.device, processes=settings.processes)
+    corrector = load_releases(settings)
     if kafka:
         start_logging(as_json=False)
         Cluster(settings)  # so that a missing broker is reported now
     characters = characters or _CHARACTERS_A_PROCESS[corrector.device.type] * corrector.processes
     workloads = [] if inputs else built_in(characters)
     for path in inputs or []:
-        reading = Reading([path], None, keyed=False)
-        pages = (entry.page for entry in reading.entries() if entry.page.text)
+        reading = InputSet([path], None, keyed=False)
+        pages = (entry.page for entry in reading.read() if entry.page.text)
         if not (first := next(pages, None)):
             raise ZhudagError(f"{path} has no text to time.")
         workloads.append(Workload.of(printable(path.name), chain([first], pages), characters))
-        reading.check()
+        check_faults(reading.faults)
     workloads += resized(workloads[0])
     with tracking("Timing") as progress:
         results = run.run(corrector, load_release(folder), settings, workloads, kafka=kafka, report=progress)

@@ -1,16 +1,12 @@
 """`zhudag correct`: files in; corrected text, edit events or a filled store out, with no broker."""
 
-import os
-import sys
-from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from zhudag.cli.options import (
     ApplyOption,
-    Format,
     IdPrefixOption,
     Inputs,
     ModelOption,
@@ -21,10 +17,6 @@ from zhudag.cli.options import (
     SourceOption,
     WylieOption,
 )
-from zhudag.errors import ZhudagError
-
-if TYPE_CHECKING:
-    from zhudag.ingest import InputPage
 
 OutOption = Annotated[
     str | None,
@@ -36,7 +28,8 @@ OutOption = Annotated[
     ),
 ]
 FormatOption = Annotated[
-    Format | None, typer.Option("--format", case_sensitive=False, help="What to write, instead of the usual choice.")
+    Literal["text", "jsonl", "parquet", "tei", "edits"] | None,
+    typer.Option("--format", case_sensitive=False, help="What to write, instead of the usual choice."),
 ]
 FillOption = Annotated[
     str | None,
@@ -65,55 +58,38 @@ def correct(
 
     Without -o or --store, a terminal shows the edits in context, and a pipe gets text, JSON Lines or TEI, as came in.
     """
-    from collections import deque
-    from contextlib import nullcontext
+    from zhudag.cli.terminal import review_command, say, standard_output, tracking
+    from zhudag.messages import plural
+    from zhudag.offline import correct_files
+    from zhudag.offline.inputs import check_faults
+    from zhudag.settings import load_settings
 
-    from zhudag.cli.output import open_output
-    from zhudag.cli.rendering import review_command
-    from zhudag.cli.terminal import plural, say
-    from zhudag.offline.inputs import Reading
-    from zhudag.offline.resume import Backlog, check_folder
-    from zhudag.offline.run import Correcting
-    from zhudag.writers.dispatch import write_results
-
-    reading = Reading(inputs, source, wylie=wylie, id_prefix=id_prefix, keyed=store is not None)
     second = {"rewriter": rewriter, "rewriter_volumes": rewriter_volumes, "rewriter_unsure": rewriter_unsure}
+    settings = load_settings(None, model=model, protected=protected, **second)
+    path = None if not out or Path(out) in (Path("-"), Path("/dev/stdout")) else out
     only_store = store is not None and not out and not form
-    path = None if not out or Path(out) in (Path("-"), Path("/dev/stdout")) else Path(out)
-    if path and store and path.resolve() == Path(store).resolve():
-        raise ZhudagError(f"{path} is the store itself. Name another file for -o.")
-    if out and path and (out.endswith(("/", os.sep)) or path.is_dir()):
-        check_folder(path, inputs)
-        form = form or "parquet"
-        with Correcting(model, protected, store, reading.size(), second) as run:
-            (backlog := Backlog(path, form, tier, reading, run)).work()
-        say(f"{plural(backlog.written, 'volume')} written to {path}, and {backlog.finished_before:,} finished before.")
+    summary = correct_files(
+        inputs,
+        path or (None if only_store else standard_output()),
+        source=source,
+        apply=tier,
+        format=form,
+        store=store,
+        wylie=wylie,
+        id_prefix=id_prefix,
+        settings=settings,
+        progress=tracking,
+    )
+    if path and summary.volumes is not None:
+        written, finished = plural(summary.volumes["written"], "volume"), summary.volumes["finished"]
+        say(f"{written} written to {Path(path)}, and {finished:,} finished before.")
+    if summary.format == "edits":
+        say(f"{summary} {'Applied: none.' if path else 'To save the corrected text, add -o OUT.'}")
     else:
-        with nullcontext() if only_store else open_output(path, reading) as stream:
-            entries = reading.entries()
-            if not (first := next(entries, None)):  # no need to wait for the model
-                raise ZhudagError("The input has no page to correct. Nothing was written.")
-            form = form or _usual_format(path, first)
-            with Correcting(model, protected, store, reading.size(), second) as run:
-                results = run.results(chain([first], entries))
-                write_results(stream, form, results, tier) if stream else deque(results, 0)
-    say(f"{run.tally}" if only_store else f"{run.tally} {_outcome(form, tier, path)}")
-    if run.hearings:
-        say(str(run.hearings), "yellow" if run.hearings.unanswered else "")
-    if run.store:
-        say(f"The pages and their edits are in the store. Next: {review_command(run.store.location)}")
-    reading.check()
-
-
-def _usual_format(out: Path | None, first: "InputPage") -> Format:
-    from zhudag.writers.dispatch import BY_SUFFIX
-
-    if out:
-        return BY_SUFFIX.get(out.suffix.lower(), "text")
-    return "edits" if sys.stdout.isatty() else "tei" if first.markup else "jsonl" if first.is_record else "text"
-
-
-def _outcome(form: Format, tier: str, out: Path | None) -> str:
-    if form != "edits":
-        return f"Applied: {'confident and suggested' if tier == 'suggested' else tier}."
-    return "Applied: none." if out else "To save the corrected text, add -o OUT."
+        applied = "confident and suggested" if tier == "suggested" else tier
+        say(f"{summary}" if only_store else f"{summary} Applied: {applied}.")
+    if settings.rewriter:
+        say(str(summary.rewriter), "yellow" if summary.rewriter.unanswered else "")
+    if summary.store:
+        say(f"The pages and their edits are in the store. Next: {review_command(summary.store)}")
+    check_faults(summary.faults)

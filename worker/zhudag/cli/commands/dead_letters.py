@@ -33,7 +33,8 @@ def list_(
     config: Config = None,
 ) -> None:
     """Print each dead letter's place, cause, key and detail. With --json, the record too, in URL-safe base64."""
-    from zhudag.cli.terminal import plural, printable, say
+    from zhudag.cli.terminal import say
+    from zhudag.messages import plural, printable
     from zhudag.stream.dead_letters import place_of, still_open
 
     cluster = connect(config, brokers=brokers, topic_prefix=topic_prefix)
@@ -55,7 +56,8 @@ def resend(
     config: Config = None,
 ) -> None:
     """Put the records back for the workers, once the cause is mended. Those replaced or sent already are left out."""
-    from zhudag.cli.terminal import plural, progress, say
+    from zhudag.cli.terminal import progress, say
+    from zhudag.messages import plural
     from zhudag.stream import dead_letters
 
     cluster = connect(config, brokers=brokers, topic_prefix=topic_prefix)

@@ -28,37 +28,37 @@ def demo(
     from itertools import chain
 
     from zhudag import samples
-    from zhudag.cli.display import describe_edits, results_console
-    from zhudag.cli.loading import load_corrector
-    from zhudag.cli.rendering import review_command
-    from zhudag.cli.tally import Tally
-    from zhudag.cli.terminal import progress, say
+    from zhudag.cli.terminal import progress, results_console, review_command, say
+    from zhudag.corrector import loading
     from zhudag.errors import ZhudagError
-    from zhudag.offline.inputs import Reading
+    from zhudag.offline import RunSummary
+    from zhudag.offline.inputs import InputSet, check_faults
     from zhudag.settings import load_settings
     from zhudag.store import Store
     from zhudag.stream.embedded import run_demo
+    from zhudag.writers.edits import describe_edits
 
-    reading, tally, console = Reading(files or [samples.PAGES], source, wylie=wylie), Tally(), results_console()
-    pages = (entry.page for entry in reading.entries())
+    reading, summary, console = InputSet(files or [samples.PAGES], source, wylie=wylie), RunSummary(), results_console()
+    pages = (entry.page for entry in reading.read())
     if not (first := next(pages, None)):
         raise ZhudagError("The input has no page to correct.")
     if not files:
         console.print("The sample: traditional prayers, typeset and then read by Tesseract.")
     console.print("pages → embedded Kafka broker → worker (rules, model) → edit events → store\n", style="dim")
-    corrector = load_corrector(model)
+    settings = load_settings(model=model)
+    corrector = loading.load_releases(settings)
     results = []
-    usual = load_settings().store
+    usual = settings.store
     is_shared = bool(usual and "://" in usual and not usual.startswith("sqlite:"))  # so no place for a demo's pages
     with Store(store or (None if is_shared else usual)) as kept, progress("Correcting") as advance:
         for page, event in run_demo(chain([first], pages), corrector):
             console.print(describe_edits(page.id, page.text, event))
             kept.add([page], [event])
-            tally.add(event)
+            summary.add(event)
             advance(1)
             if not files:
                 results.append((page, event))
-    console.print(f"\n{tally}")
+    console.print(f"\n{summary}")
     if not files:
         errors = samples.count_errors(results)
         console.print(
@@ -69,4 +69,4 @@ def demo(
     say(f"To review them: {review_command(kept.location) if store or is_shared else 'zhudag review'}")
     if not files:
         say("For your own files: zhudag correct FILE --source ocr -o corrected.txt", "dim")
-    reading.check()
+    check_faults(reading.faults)

@@ -25,15 +25,15 @@ def detect(
     import json
 
     from zhudag.catalogue import models_folder
-    from zhudag.cli.display import results_console
-    from zhudag.cli.terminal import progress
+    from zhudag.cli.context import input_pages
+    from zhudag.cli.terminal import progress, results_console
     from zhudag.locating import find_release
-    from zhudag.offline.inputs import Reading, input_pages
+    from zhudag.offline.inputs import InputSet
     from zhudag.settings import load_settings
 
     settings = load_settings(model=model)
     folder = find_release(settings.model, models_folder(settings))
-    reading = Reading(inputs, source, wylie=wylie, id_prefix=id_prefix, keyed=False)
+    reading = InputSet(inputs, source, wylie=wylie, id_prefix=id_prefix, keyed=False)
     with progress("Loading the model"):
         from zhudag import Corrector
 
@@ -53,7 +53,7 @@ def _ranking(estimates: Iterable["Estimate"]) -> "Table":
     from rich.table import Column, Table
     from rich.text import Text
 
-    from zhudag.cli.terminal import printable
+    from zhudag.messages import printable
 
     volumes: dict[str, Counter[str]] = defaultdict(Counter)
     for page in estimates:

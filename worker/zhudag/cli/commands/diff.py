@@ -35,7 +35,8 @@ def diff(
     config: Config = None,
 ) -> None:
     """Show which edits a release adds, drops and changes, after `zhudag replay --shadow`."""
-    from zhudag.cli.terminal import plural, progress, say
+    from zhudag.cli.terminal import progress, say
+    from zhudag.messages import plural
     from zhudag.stream.replay.diff import ShadowDiff
     from zhudag.stream.replay.plan import read_plans
 
@@ -85,7 +86,7 @@ def _print_all(comparison: "ShadowDiff") -> None:
 
 def _print_summary(comparison: "ShadowDiff") -> bool:
     """True if anything differs. A changed edit counts under its new tier."""
-    from zhudag.cli.terminal import plural, printable
+    from zhudag.messages import plural, printable
     from zhudag.stream.replay.diff import Change, differences
     from zhudag_events import ProfileName, Tier
 
@@ -109,8 +110,9 @@ def _print_summary(comparison: "ShadowDiff") -> bool:
 
 
 def _print_examples(comparison: "ShadowDiff", pages: int) -> None:
-    from zhudag.cli.display import describe_edits, results_console
+    from zhudag.cli.terminal import results_console
     from zhudag.stream.replay.diff import differences
+    from zhudag.writers.edits import describe_edits
 
     console = results_console()
     for page, old, new in islice(comparison.examples(), pages):

@@ -1,8 +1,5 @@
 """`zhudag export`: reviewed text out of the store."""
 
-import os
-from contextlib import nullcontext
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -41,25 +38,22 @@ def export(
     config: Config = None,
 ) -> None:
     """Write the store's texts with their accepted edits, as text, TEI, JSON Lines or training pairs."""
-    from zhudag.cli.destination import Destination
-    from zhudag.cli.terminal import plural, progress, say
-    from zhudag.export.export import export_pages, export_terms, format_of
+    from zhudag.cli.terminal import say, standard_output, tracking
+    from zhudag.export import export_store
+    from zhudag.messages import plural
 
-    out = Path(target) if target and target != "-" else None
-    with open_store(location, config) as store, store.reading() as connection:
-        if out and out.suffix and str(target).endswith(("/", os.sep)):  # a folder, though its name has a dot
-            out.mkdir(parents=True, exist_ok=True)
-        form = form or format_of(out)
-        destination = Destination(Path(store.location), overwrite)
-        if form == "terms":
-            say(f"Exported {plural(export_terms(connection, out, destination), 'protected term')}.")
-            return
-        with progress("Exporting") if out else nullcontext(lambda _: None) as advance:
-            tally = export_pages(connection, form, apply, volume or [], out, destination, advance)
-    say(f"Exported {plural(tally.pages, 'page')}, with {plural(tally.applied, 'edit')} applied.")
-    if tally.undecided and apply == "accepted" and form != "pairs":
-        say(f"Left out {plural(tally.undecided, 'open edit')}. Decide them in `zhudag review`, or see --apply.")
-    if tally.demo:
+    with open_store(location, config) as store:
+        out = target if target and target != "-" else standard_output()
+        summary = export_store(
+            store, out, format=form, apply=apply, volumes=volume or (), overwrite=overwrite, progress=tracking
+        )
+    if form == "terms":
+        say(f"Exported {plural(summary.terms, 'protected term')}.")
+        return
+    say(f"Exported {plural(summary.pages, 'page')}, with {plural(summary.applied, 'edit')} applied.")
+    if summary.undecided and apply == "accepted" and form != "pairs":
+        say(f"Left out {plural(summary.undecided, 'open edit')}. Decide them in `zhudag review`, or see --apply.")
+    if summary.demo:
         say("Left out the demo's sample. --volume sample exports it.")
-    if tally.outdated:
-        say(f"Decisions on an earlier text do not apply to {plural(tally.outdated, 'page')} whose text was replaced.")
+    if summary.outdated:
+        say(f"Decisions on an earlier text do not apply to {plural(summary.outdated, 'page')} whose text was replaced.")

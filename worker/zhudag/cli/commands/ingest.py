@@ -14,10 +14,12 @@ def ingest(
     config: Config = None,
 ) -> None:
     """Publish the pages of files to Kafka, for a worker to correct."""
-    from zhudag.cli.terminal import plural, say
-    from zhudag.offline.inputs import Reading, input_pages
+    from zhudag.cli.context import input_pages
+    from zhudag.cli.terminal import say
+    from zhudag.messages import plural
+    from zhudag.offline.inputs import InputSet
     from zhudag.stream.publishing import Publisher
 
     publisher = Publisher(connect(config, brokers=brokers, topic_prefix=topic_prefix))
-    with input_pages(Reading(inputs, source, wylie=wylie, id_prefix=id_prefix), "Publishing") as pages:
+    with input_pages(InputSet(inputs, source, wylie=wylie, id_prefix=id_prefix), "Publishing") as pages:
         say(f"Published {plural(publisher.publish(pages), 'page')}.")

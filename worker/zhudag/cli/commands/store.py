@@ -42,7 +42,7 @@ def fill(
         return
 
     from zhudag.cli.logs import announce, showing_progress
-    from zhudag.cli.terminal import plural
+    from zhudag.messages import plural
     from zhudag.store import Store
     from zhudag.store.records import collect_seldom
     from zhudag.stream.monitoring.log import log
@@ -89,7 +89,8 @@ def use(
     config: Config = None,
 ) -> None:
     """Make a release current, as to roll an upgrade back. No edit or decision is lost."""
-    from zhudag.cli.terminal import plural, tracking
+    from zhudag.cli.terminal import tracking
+    from zhudag.messages import plural
     from zhudag.store.releases import use_release
 
     with open_store(location or context.obj[0], config or context.obj[1]) as store:
@@ -105,7 +106,8 @@ def use(
 
 
 def _print_releases(store: "Store") -> None:
-    from zhudag.cli.terminal import plural, printable, say
+    from zhudag.cli.terminal import say
+    from zhudag.messages import plural, printable
     from zhudag.store.releases import list_releases
 
     with store.reading() as connection:

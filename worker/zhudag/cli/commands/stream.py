@@ -49,9 +49,9 @@ def edits(
     config: Config = None,
 ) -> None:
     """Print the edit events as JSON Lines, from the first, and wait for more."""
-    from zhudag.cli.rendering import as_json_line
     from zhudag.cli.terminal import progress
     from zhudag.stream.edits import read_edits
+    from zhudag.writers.text import json_line
 
     # `group` does not go through the settings: the one there is the workers'.
     cluster = connect(config, brokers=brokers, topic_prefix=topic_prefix)
@@ -61,7 +61,7 @@ def edits(
         closing(read_edits(cluster, group, until_idle=until_idle, stop=stop)) as events,
     ):
         for event in events:
-            sys.stdout.buffer.write(as_json_line(event).encode())
+            sys.stdout.buffer.write(json_line(event.model_dump(mode="json")))
             sys.stdout.buffer.flush()  # before the event counts as read
             if advance:
                 advance(1)
@@ -76,7 +76,7 @@ def status(
     config: Config = None,
 ) -> None:
     """Show how far behind the workers are, which releases they use, and the replays."""
-    from zhudag.cli.terminal import plural, printable
+    from zhudag.messages import plural, printable
     from zhudag.stream.monitoring.status import read_status
 
     found = read_status(connect(config, brokers=brokers, topic_prefix=topic_prefix, group=group))

@@ -44,7 +44,7 @@ def worker(
     flags = {name: value for name, value in locals().items() if name != "until_idle"}  # each is the setting of its name
 
     from zhudag.cli.logs import announce, showing_progress
-    from zhudag.cli.terminal import plural
+    from zhudag.messages import plural
     from zhudag.stream.service import WorkerService
 
     with service(**flags) as cluster:
@@ -92,7 +92,7 @@ def replay(
     flags = {key: value for key, value in locals().items() if key not in ("since", "volume", "shadow", "name")}
 
     from zhudag.cli.logs import announce, showing_progress
-    from zhudag.cli.terminal import plural
+    from zhudag.messages import plural
     from zhudag.stream.replay.plan import check_name
     from zhudag.stream.service import WorkerService
 

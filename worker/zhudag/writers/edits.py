@@ -5,11 +5,16 @@ A terminal shapes each run of one colour by itself, so colour only ever changes 
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterable
+from io import RawIOBase
+from typing import Any, BinaryIO
 
 from rich.console import Console
 from rich.text import Text
 
-from zhudag.cli.terminal import plural, printable, stderr
+from zhudag.ingest import InputPage
+from zhudag.messages import plural, printable
+from zhudag.writers.corrected import CorrectedPage
 from zhudag_events import LINE_BREAKS, Edit, EditEvent
 
 CONTEXT_CHARACTERS = 18  # on each side, and then on to the end of a syllable
@@ -20,10 +25,29 @@ _LONGEST_SYLLABLE = 40  # a page that has lost its tshegs is still shown in shor
 _LINE_END = re.compile(f"\r\n|[{LINE_BREAKS}]")
 
 
-def results_console() -> Console:
-    """Standard output; or, where that is the progress bar's terminal too, the console that prints above the bar."""
-    stdout = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
-    return stderr if stdout.file.isatty() and stderr.file.isatty() else stdout
+class Screen(RawIOBase):
+    """A terminal as a stream for results. It spells out control characters, and shows edits in colour."""
+
+    def __init__(self, console: Console) -> None:
+        self.console = console
+
+    def isatty(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self.console.print("\n".join(map(printable, data.decode().splitlines())))
+        return len(data)
+
+
+def write_edits(out: BinaryIO, pages: Iterable[CorrectedPage]) -> None:
+    for page in pages:
+        if (origin := page.origin) and page.event and page.event.edits:
+            shown = describe_edits(title_of(origin), page.page.text, page.event, 1 if origin.is_record else origin.line)
+            out.console.print(shown) if isinstance(out, Screen) else out.write(f"{shown.plain}\n".encode())
+
+
+def title_of(origin: InputPage) -> str:
+    return origin.page.id if origin.is_record else f"{origin.name}, page {origin.page.position}"
 
 
 def describe_edits(title: str, text: str, event: EditEvent, first_line: int = 1) -> Text:

@@ -1,16 +1,23 @@
-"""Count a run's pages and edits, for its closing lines."""
+"""What a run did, for its closing lines."""
 
 from collections import Counter
+from dataclasses import dataclass, field
 
-from zhudag.cli.terminal import plural
+from zhudag.messages import plural
+from zhudag.rewriter.opinion import RewriterStats
 from zhudag_events import EditEvent
 
 
-class Tally:
-    def __init__(self) -> None:
-        self.statuses: Counter[str] = Counter()
-        self.tiers: Counter[str] = Counter()
-        self.profiles: set[str] = set()
+@dataclass
+class RunSummary:
+    faults: list[str] = field(default_factory=list)  # a message for each file, line or page that was bad
+    statuses: Counter[str] = field(default_factory=Counter)  # of the pages
+    tiers: Counter[str] = field(default_factory=Counter)  # of the edits
+    profiles: set[str] = field(default_factory=set)
+    rewriter: RewriterStats = field(default_factory=RewriterStats)
+    format: str | None = None  # that was written
+    store: str | None = None  # that was filled, without any password
+    volumes: Counter[str] | None = None  # of a folder: those `written`, and those `finished` by an earlier run
 
     def add(self, event: EditEvent) -> None:
         self.statuses[event.status] += 1

@@ -1,0 +1,99 @@
+"""`zhudag correct`, as a function."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from io import UnsupportedOperation
+from itertools import chain, count
+from pathlib import Path
+from typing import BinaryIO
+
+from zhudag.corrector import PageCorrector
+from zhudag.errors import ZhudagError
+from zhudag.files import atomic_write, names_a_folder
+from zhudag.ingest import InputPage
+from zhudag.ingest.files import DECOMPRESSORS
+from zhudag.ingest.readers.dispatch import SUFFIXES
+from zhudag.messages import Progress, log, no_progress
+from zhudag.offline.inputs import InputSet
+from zhudag.offline.resume import FolderJob
+from zhudag.offline.run import CorrectionRun
+from zhudag.offline.summary import RunSummary
+from zhudag.settings import Settings, load_settings
+from zhudag.writers.dispatch import Format, format_of, write_pages
+from zhudag_events import ApplyTier, Source
+
+
+def correct_files(
+    paths: Iterable[str | Path],
+    out: str | Path | BinaryIO | None = None,
+    *,
+    source: Source | None = None,
+    apply: ApplyTier = "confident",
+    format: Format | None = None,
+    store: str | None = None,
+    wylie: bool = False,
+    id_prefix: str | None = None,
+    settings: Settings | None = None,
+    corrector: PageCorrector | None = None,
+    progress: Progress = no_progress,
+) -> RunSummary:
+    """Correct files and folders into `out`, `store` or both. The arguments are the options of `zhudag correct`.
+
+    `out` is a file, a binary stream, or a folder (one that exists, or a name that ends in a slash). Without a
+    `corrector`, the one that `settings` name is loaded. Bad input is logged and counted in the summary's `faults`, and
+    the other pages are still written. What stops the whole run raises `ZhudagError`.
+    """
+    inputs = InputSet(paths, source, wylie=wylie, id_prefix=id_prefix, keyed=store is not None)
+    run = CorrectionRun(inputs, apply, store, settings or load_settings(), corrector, progress)
+    if isinstance(out, str | Path) and store and Path(out).resolve() == Path(store).resolve():
+        raise ZhudagError(f"{out} is the store itself. Name another file for -o.")
+    if isinstance(out, str | Path) and names_a_folder(out):
+        FolderJob(Path(out), format or "parquet", run).work()
+        return run.summary
+    with _opened(out, inputs) as stream:
+        pages = inputs.read()
+        if not (first := next(pages, None)):  # no need to wait for the model
+            raise ZhudagError("The input has no page to correct. Nothing was written.")
+        with run:
+            results = run.correct(chain([first], pages))
+            if stream:
+                run.summary.format = format or _usual_format(out, stream, first)
+                write_pages(stream, run.summary.format, Path(first.name).stem, results, apply)
+                stream.flush()
+            else:
+                deque(results, 0)
+    return run.summary
+
+
+def _usual_format(out: object, stream: BinaryIO, first: InputPage) -> Format:
+    if isinstance(out, str | Path):
+        return format_of(Path(out)) or "text"
+    return "edits" if stream.isatty() else "tei" if first.markup else "jsonl" if first.is_record else "text"
+
+
+@contextmanager
+def _opened(out: str | Path | BinaryIO | None, inputs: InputSet) -> Iterator[BinaryIO | None]:
+    """A file appears whole or not at all, and never in place of an input."""
+    if not isinstance(out, str | Path):
+        with suppress(UnsupportedOperation):  # an embedding program's stream may have no descriptor
+            if out and inputs.includes(os.fstat(out.fileno())):
+                raise ZhudagError("Standard output is redirected to one of the inputs. Write to another file, with -o.")
+        yield out
+        return
+    if (path := Path(out)).exists() and inputs.includes(path.stat()):
+        raise ZhudagError(f"{out} is one of the inputs, and an original is never overwritten. Name another file.")
+    if path.suffix.lower() in (".sqlite", ".db"):
+        raise ZhudagError(f"-o would replace {out} with text. To fill a store, give --store instead.")
+    if path.suffix.lower() in SUFFIXES.union(DECOMPRESSORS) and not format_of(path):
+        raise ZhudagError(f"Cannot write {path.suffix} files. Name a .txt, .jsonl, .parquet or .xml file, or a folder.")
+    with atomic_write(path, lambda target: _spare(path, target) if inputs.faults else target) as stream:
+        yield stream
+
+
+def _spare(out: Path, target: Path) -> Path:
+    names = (target.with_stem(f"{target.stem}.partial-{number}") for number in count(1))
+    spare = next(name for name in names if not name.exists())
+    log.info(f"{out} is left as it was, because pages are missing from this run. Its result is in {spare}.")
+    return spare
