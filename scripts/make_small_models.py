@@ -20,8 +20,8 @@ from transformers import (
     T5ForConditionalGeneration,
 )
 
-from zhudag_trainer.corpus import CleanPage
-from zhudag_trainer.records import read_records
+from zhudag_trainer.data.corpus import CleanPage
+from zhudag_trainer.data.records import read_records
 
 PAGES = 2000  # for the tokenizer
 

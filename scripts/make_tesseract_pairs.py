@@ -17,9 +17,9 @@ from typesetting import recognise, typeset
 
 from zhudag.ingest import read_pages
 from zhudag.text.alphabet import SHAD
-from zhudag_trainer.corpus import CleanPage
+from zhudag_trainer.data.corpus import CleanPage
+from zhudag_trainer.data.records import read_records
 from zhudag_trainer.pairs import Pair
-from zhudag_trainer.records import read_records
 
 FONTS = ["Tibetan Machine Uni", "DDC Uchen", "Noto Serif Tibetan"]
 CHARACTERS = 700  # on a page, at most

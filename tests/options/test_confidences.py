@@ -11,10 +11,10 @@ from zhudag.errors import ZhudagError
 from zhudag.ingest import read_pages
 from zhudag.release import SHIPPED, Release, Trust, load_release
 from zhudag_events import Page
+from zhudag_trainer.calibration.ocr_confidence import try_engine
 from zhudag_trainer.config import Policy
-from zhudag_trainer.learner import Learner
 from zhudag_trainer.pairs import Pair, load_pairs
-from zhudag_trainer.trusting import try_engine
+from zhudag_trainer.training.setup import TrainingModel
 
 HOCR = """<html><head><meta name='ocr-system' content='tesseract 5.3.0'/></head><body><div class='ocr_page'>
 <span class='ocr_line'><span class='ocrx_word' title='bbox 0 0 9 9; x_wconf {}'>{}</span></span></div></body></html>"""
@@ -87,10 +87,10 @@ def pairs(prayers, *, telling):
     ],
 )
 def test_a_fit_is_kept_only_if_it_gains_within_the_policy(release, prayers, telling, policy, kept):
-    learner = Learner(release.model, release.model.ngrams.buckets.expand(3, -1), bf16=False)
-    trial = try_engine(learner, release.manifest.profiles["ocr"], policy, "e", list(pairs(prayers, telling=telling)))
-    assert trial.kept == kept
-    assert not telling or trial.swayed["harmful"] < trial.without["harmful"]
+    trainee = TrainingModel(release.model, release.model.ngrams.buckets.expand(3, -1), bf16=False)
+    result = try_engine(trainee, release.manifest.profiles["ocr"], policy, "e", list(pairs(prayers, telling=telling)))
+    assert result.kept == kept
+    assert not telling or result.swayed["harmful"] < result.without["harmful"]
 
 
 def test_a_pairs_spans_must_lie_in_its_noisy_side(tmp_path):

@@ -15,7 +15,7 @@ from zhudag.release import load_release
 from zhudag.text.view import segment
 from zhudag_events import Page
 from zhudag_trainer.pairs import Pair
-from zhudag_trainer.rewriters import in_passages
+from zhudag_trainer.rewriter import in_passages
 
 SMALL = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "make_small_models.py"))
 PAIRS = 'pairs = [{ name = "engine", path = "pairs.jsonl", profile = "ocr", share = 1 }]\n'

@@ -9,7 +9,7 @@ import pyarrow.parquet
 import pytest
 
 from zhudag.errors import ZhudagError
-from zhudag_trainer import records
+from zhudag_trainer.data import records
 from zhudag_trainer.pairs import Pair, load_pairs
 
 TEXTS = [("བྱད་ཆུབ་སེམས་དཔའ།", "བྱང་ཆུབ་སེམས་དཔའ།"), ('སངསརྒྱས, "ཆོས"\nདང་ཚོགས།', 'སངས་རྒྱས, "ཆོས"\nདང་ཚོགས།')]

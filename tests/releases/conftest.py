@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from zhudag import release
-from zhudag.model.config import TiSpellConfig
-from zhudag.model.tispell import TiSpell
+from zhudag.model.config import ModelConfig
+from zhudag.model.network import Network
 from zhudag.release import Manifest, Thresholds, Tuning
 from zhudag_events import Figures
 from zhudag_trainer.releases.writing import write_release
@@ -16,7 +16,7 @@ def tiny_model():
     """It proposes a tsheg wherever one could go, half sure of each, and nothing else."""
     torch.manual_seed(0)
     sizes = {"ngram_buckets": 64, "lexicon_size": 64, "fill_size": 32, "cutter_buckets": 64}
-    model = TiSpell(TiSpellConfig(**sizes, cutter_width=16, width=32, query_width=16, ranker_width=16))
+    model = Network(ModelConfig(**sizes, cutter_width=16, width=32, query_width=16, ranker_width=16))
     with torch.no_grad():
         model.cutter.judge[-1].bias += 20
         model.encoder.detect.weight.zero_()

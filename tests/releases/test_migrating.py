@@ -22,7 +22,9 @@ def test_an_older_release_keeps_its_weights_and_ignores_newer_inputs(stored_form
     (tmp_path / MANIFEST).write_text(json.dumps(stored["manifest"] | {"sha256": hashes}))
 
     release = load_release(tmp_path)
-    assert release.manifest.profiles["ocr"].thresholds.confident == 0.85
+    assert (
+        release.manifest.profiles["ocr"].thresholds.model_dump() == stored["manifest"]["profiles"]["ocr"]["thresholds"]
+    )
     for name, loaded in release.model.state_dict().items():
         assert (loaded[..., : weights[name].shape[-1]] == 1).all()
         assert loaded.count_nonzero() == weights[name].numel()

@@ -4,14 +4,14 @@ from collections import Counter
 import pytest
 import torch
 
-from zhudag.model.encoder import Op
-from zhudag.model.keys import EDGE, chain
-from zhudag.model.ngrams import LEVEL_STEP, NgramTable
-from zhudag_trainer.batches import Segmented
-from zhudag_trainer.confusions import Confusions
-from zhudag_trainer.corpus import CleanPage, Corpus, fold_of
-from zhudag_trainer.counting import build_tables
-from zhudag_trainer.labels import label
+from zhudag.model.candidates import Op
+from zhudag.model.features.ngrams import LEVEL_STEP, NgramTable
+from zhudag.model.hashing import EDGE, extend_hash
+from zhudag_trainer.data.batches import HostBatch
+from zhudag_trainer.data.corpus import CleanPage, Corpus, fold_of
+from zhudag_trainer.data.labels import label
+from zhudag_trainer.data.ngram_counts import build_tables
+from zhudag_trainer.noise.confusions import Confusions
 from zhudag_trainer.pairs import Pair
 
 CLEAN = "དེ་ནས་བཅོམ་ལྡན་འདས་ནི་ན་གཡོ་བ་མེད།"
@@ -32,8 +32,8 @@ CLEAN = "དེ་ནས་བཅོམ་ལྡན་འདས་ནི་ན�
 )
 def test_labels(given, instead, expected):
     pairs = [Pair(noisy=CLEAN, clean=CLEAN), Pair(noisy=CLEAN.replace(given, instead), clean=CLEAN)]
-    batch = Segmented.of(0, pairs).to(torch.device("cpu"))
-    labels = label(batch.noisy, batch.clean, 2)
+    batch = HostBatch.of(0, pairs).to(torch.device("cpu"))
+    labels = label(batch.noisy, batch)
     name = dict(zip(batch.clean.key.tolist(), batch.clean.view.tokens, strict=True))
     found = []
     for t, token in enumerate(batch.noisy.view.tokens):
@@ -47,7 +47,7 @@ def test_labels(given, instead, expected):
 def test_confusions_reproduce_an_engine_on_new_syllables():
     confusions = Confusions([Pair(noisy="དད་ལ་ཡད་མི།", clean="དང་ལ་ཡང་མི།")] * 50)
     assert {confusions.misread("སོང་", random.Random(seed)) for seed in range(20)} == {"སོད་"}
-    assert confusions.liability("སོང་") > 1 > confusions.liability("མི་")
+    assert confusions.relative_error_rate("སོང་") > 1 > confusions.relative_error_rate("མི་")
 
 
 def test_tables_count_ngrams_and_leave_out_each_fold():
@@ -60,7 +60,7 @@ def test_tables_count_ngrams_and_leave_out_each_fold():
         texts = [text for doc, text in docs.items() if fold_of(doc, 2) != left_out]
         counts = Counter(trigram for text in texts for trigram in zip(text, text[1:], text[2:], strict=False))
         for trigram in ((a, b, c) for a in key for b in key for c in key):
-            level = table.level(chain(chain(key[trigram[0]], key[trigram[1]]), key[trigram[2]])[None])
+            level = table.level(extend_hash(extend_hash(key[trigram[0]], key[trigram[1]]), key[trigram[2]])[None])
             if counts[trigram] > 1:
                 assert abs((level - 1) * LEVEL_STEP - torch.tensor(counts[trigram]).log()) <= LEVEL_STEP / 2
             else:

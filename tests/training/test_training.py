@@ -1,24 +1,28 @@
 """Tiny runs of the whole trainer, on the demo's prayers and an engine that reads ང as ད."""
 
 import json
+import pickle
 import random
 import subprocess
 import sys
 from contextlib import contextmanager
 from importlib.resources import files
+from types import SimpleNamespace
 
 import pytest
 import torch
 
 from zhudag import Corrector
+from zhudag.cli import terminal
 from zhudag.errors import ZhudagError
 from zhudag.release import load_release
 from zhudag_events import apply
-from zhudag_trainer import fitting
 from zhudag_trainer.config import load_config
-from zhudag_trainer.mixing import shares
+from zhudag_trainer.data.sampler import BatchSampler, PairPool, shares
+from zhudag_trainer.data.sources import TrainingData
 from zhudag_trainer.pairs import read_pairs
-from zhudag_trainer.training import train
+from zhudag_trainer.train import train
+from zhudag_trainer.training import loop
 
 LINES = [
     line
@@ -67,7 +71,12 @@ def run(folder, version, body, report=lambda task, note: None):
     def show(task):
         yield lambda done, note: report(task, note)
 
-    train(load_config(configure(folder, version, body)), folder / version, torch.device("cpu"), show, print)
+    train(
+        load_config(configure(folder, version, body)),
+        folder / version,
+        torch.device("cpu"),
+        SimpleNamespace(tracking=show, say=print),
+    )
     return load_release(folder / version)
 
 
@@ -95,8 +104,8 @@ def test_a_profile_with_no_pairs_makes_no_confident_edit(release):
 
 
 def test_an_interrupted_run_ends_with_the_same_weights(folder, monkeypatch):
-    monkeypatch.setattr(fitting, "_CHECKPOINT_SECONDS", 0)
-    body, steps = stages(cutter=3, pretraining=3, encoder=8, ranker=3, negatives=2) + NEW, []
+    monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", 0)
+    body, steps = stages(cutter=3, pretraining=3, encoder=8, ranker=3, joint=2, negatives=2) + NEW, []
 
     def interrupt(task, note):
         steps.extend([task] * ("encoder" in task))
@@ -120,6 +129,29 @@ def test_fine_tuning_in_bf16_stops_early_and_keeps_the_counts(folder, release):
     assert not torch.equal(tuned.model.encoder.detect.weight, base.model.encoder.detect.weight)
 
 
+def test_the_joint_stage_trains_all_three_parts_and_a_new_feature(folder):
+    run(
+        folder,
+        "plain",
+        stages(cutter=4, encoder=10, ranker=2) + NEW.replace("{ ngram", "{ optional_features = [], ngram"),
+    )
+    body = f'base = "{(folder / "plain").as_posix()}"\nmodel.optional_features = ["metre"]\n{stages(joint=30)}{PAIRS}'
+    losses = []
+    joint = run(folder, "joint", body, lambda task, note: losses.extend(note.split()[1:2] * ("joint" in task))).model
+    base = load_release(folder / "plain").model
+    for name in ("cutter.judge.0", "encoder.detect", "judge.slot"):
+        assert not torch.equal(joint.get_submodule(name).weight, base.get_submodule(name).weight)
+    assert joint.encoder.facts.weight[:, base.encoder.facts.in_features :].any()
+    assert float(losses[-1]) < float(losses[0])
+
+
+def test_a_loader_process_that_is_not_forked_draws_the_same_batches(folder):
+    config = load_config(configure(folder, "loader", stages(cutter=1, encoder=1, ranker=1) + NEW))
+    data = TrainingData(config, terminal)
+    batches = loop.SeededBatches(BatchSampler(PairPool(config, data.corpus, data.splits), config.encoder), "seed")
+    assert pickle.loads(pickle.dumps(batches))[3].pages == batches[3].pages != batches[4].pages
+
+
 def test_a_time_budget_ends_a_stage(folder, release):
     body = f'base = "{release.as_posix()}"\ncutter = {{ syllables = 1_000_000_000_000, minutes = 0.002 }}\n{PAIRS}'
     assert run(folder, "brief", body).manifest.training["config"]["base"] == "one"
@@ -140,6 +172,8 @@ def test_a_few_hundred_pairs_only_measure(folder):
         (stages(cutter=1, encoder=1, ranker=1) + NEW.replace("clean.jsonl", "gone.jsonl"), "gone.jsonl"),
         (stages(cutter=1, encoder=1, ranker=1) + NEW.replace("ranker_width", "depth"), "depth"),
         (stages(cutter=1, encoder=1, ranker=1, decoder=1) + NEW, "decoder"),
+        (stages(cutter=1, encoder=1, ranker=1) + NEW.replace("{ ngram", '{ proposers = ["oracle"], ngram'), "oracle"),
+        (stages(cutter=1, encoder=1, ranker=1) + NEW.replace("[1, 1]", "[1, 3]"), "steps"),
         ("= 3", "TOML"),
     ],
 )

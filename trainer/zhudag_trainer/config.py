@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -12,10 +12,12 @@ from pydantic import (
     PositiveInt,
     ValidationError,
     ValidationInfo,
+    field_validator,
     model_validator,
 )
 
 from zhudag.errors import ZhudagError
+from zhudag.model.config import ModelConfig
 from zhudag_events import ProfileName, describe_invalid
 
 
@@ -33,27 +35,27 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Located = Annotated[Path, AfterValidator(_beside_config)]
 
 
-class Section(BaseModel, frozen=True, extra="forbid"):
+class _Table(BaseModel, frozen=True, extra="forbid"):
     pass
 
 
-class Source(Section, frozen=True):
+class DataSource(_Table, frozen=True):
     name: str
     path: Located
     credit: str = "not stated"  # origin and licence, copied into the release
 
 
-class CleanSource(Source, frozen=True):
+class CleanSource(DataSource, frozen=True):
     weight: PositiveFloat = 1  # how often its pages are drawn, against a page of weight 1
 
 
-class PairSource(Source, frozen=True):
+class PairSource(DataSource, frozen=True):
     profile: ProfileName
     share: Share | None = None  # of the pages trained on; by default it follows from their number
     measured: bool = True  # false for pages picked for their errors, which would flatter thresholds and figures
 
 
-class Stage(Section, frozen=True):
+class Stage(_Table, frozen=True):
     """A stage ends after this many syllables, or minutes if those run out first."""
 
     syllables: PositiveInt
@@ -72,7 +74,7 @@ class RewriterStage(Stage, frozen=True):
     learning_rate: PositiveFloat = 3e-4
 
 
-class Policy(Section, frozen=True):
+class Policy(_Table, frozen=True):
     """What a profile's tiers must meet on the validation pages."""
 
     harmful: PositiveFloat = 2  # at most, in 100 confident edits
@@ -82,7 +84,7 @@ class Policy(Section, frozen=True):
     flagged: float = Field(default=0.5, gt=0, lt=1)
 
 
-class TrainingConfig(Section, frozen=True):
+class TrainingConfig(_Table, frozen=True):
     version: str = Field(pattern=r"^\w[\w.-]*$")
     workdir: Located
     base: str | None = None  # a release to fine-tune
@@ -92,8 +94,8 @@ class TrainingConfig(Section, frozen=True):
     precision: Literal["auto", "bf16", "fp32"] = "auto"
     clean: list[CleanSource] = []
     pairs: list[PairSource] = Field(min_length=1)
-    confidences: list[Source] = []  # pairs on which to fit OCR confidences; nothing else is learnt from them
-    model: dict[str, int | list[int]] = {}  # overrides of TiSpellConfig
+    confidences: list[DataSource] = []  # pairs on which to fit OCR confidences; nothing else is learnt from them
+    model: dict[str, Any] = {}  # overrides of ModelConfig
     cutter: Stage | None = None
     pretraining: Stage | None = None
     encoder: Stage | None = None
@@ -104,6 +106,19 @@ class TrainingConfig(Section, frozen=True):
     ocr: Policy = Policy()
     typed: Policy = Policy()
 
+    @property
+    def shape(self) -> ModelConfig:
+        return ModelConfig.model_validate(self.model)
+
+    @field_validator("model")
+    @classmethod
+    def _check_shape(cls, overrides: dict[str, Any]) -> dict[str, Any]:
+        known = [name for name in ModelConfig.model_fields if name not in ("model_type", "backbone", "tokenizer")]
+        if unknown := sorted(overrides.keys() - known):
+            raise ValueError(f"there is no setting '{unknown[0]}', but there are {', '.join(known)}")
+        ModelConfig.model_validate(overrides)
+        return overrides
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         stages = [self.cutter, self.pretraining, self.encoder, self.ranker, self.joint, self.negatives]
@@ -111,8 +126,8 @@ class TrainingConfig(Section, frozen=True):
             raise ValueError("[rewriter] trains a model of its own; put the settings of a release in another file")
         if not (self.base or self.rewriter) and not (self.clean and self.cutter and self.encoder and self.ranker):
             raise ValueError("a new model needs [[clean]], [cutter], [encoder] and [ranker]; to fine-tune, set base")
-        if self.base is not None and (self.model or self.backbone):
-            raise ValueError("a fine-tuned model has its base's shape; remove [model] and backbone")
+        if self.base is not None and (self.model.keys() - {"optional_features"} or self.backbone):
+            raise ValueError("a fine-tuned model has its base's shape; it can only gain optional_features")
         shares = {source.name: source.share or 0 for source in self.pairs}
         if len(shares) < len(self.pairs):
             raise ValueError("two [[pairs]] have the same name")

@@ -17,9 +17,9 @@ from zhudag_events import Figures, describe_invalid
 from zhudag_events.edit import ProfileName
 
 if TYPE_CHECKING:
-    from zhudag.model.tispell import TiSpell
+    from zhudag.model.network import Network
 
-FORMAT = 2
+FORMAT = 3
 CARD = "README.md"
 MANIFEST = "release.json"
 MODEL_FILES = ("config.json", "model.safetensors")
@@ -76,7 +76,7 @@ class Manifest(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class Release:
-    model: "TiSpell"
+    model: "Network"
     manifest: Manifest
 
 
@@ -116,16 +116,17 @@ def load_release(folder: Path) -> Release:
     from safetensors import SafetensorError
     from safetensors.torch import load_file
 
-    from zhudag.migrating import migrate
-    from zhudag.model.config import TiSpellConfig
-    from zhudag.model.tispell import TiSpell
+    from zhudag.model.config import ModelConfig
+    from zhudag.model.network import Network
 
     config_file, weights_file = (folder / name for name in MODEL_FILES)
     try:
+        config = ModelConfig.model_validate_json(config_file.read_bytes())
+        if manifest.format == 1:  # from before the metre's features
+            config = config.model_copy(update={"optional_features": ()})
         with torch.random.fork_rng(devices=[]):  # the initial weights must not use up a seeded run's numbers
-            model = TiSpell(TiSpellConfig.from_json_file(config_file))
-        # Strictly: `from_pretrained` fills a gap with random weights.
-        model.load_state_dict(migrate(load_file(weights_file), manifest.format))
+            model = Network(config)
+        model.load_state_dict(load_file(weights_file))
     except (RuntimeError, ValueError, TypeError, SafetensorError) as error:
         raise ZhudagError(
             f"The release in {folder} does not fit this zhudag's model ({' '.join(str(error).split())[:200]})."

@@ -16,25 +16,26 @@ def train(
 ) -> None:
     """Train a release or a rewriter. After an interruption, the same command goes on from the last checkpoint."""
     from zhudag.catalogue import models_folder
-    from zhudag.cli.terminal import say, tracking
+    from zhudag.cli import terminal
+    from zhudag.cli.terminal import say
     from zhudag.settings import load_settings
     from zhudag_trainer.config import load_config
 
     run, settings = load_config(config), load_settings(device=device)
 
     from zhudag.corrector.devices import choose_device
-    from zhudag_trainer import training
+    from zhudag_trainer.train import train as train_release
 
     chosen = choose_device(settings.device)
     if run.rewriter:
-        from zhudag_trainer.rewriters import train_rewriter
+        from zhudag_trainer.rewriter import train_rewriter
 
         folder = output or Path(run.version)  # it is no release, so it stays out of the models folder
-        train_rewriter(run, run.rewriter, folder, chosen, tracking, say)
+        train_rewriter(run, run.rewriter, folder, chosen, terminal)
         say(f"Wrote the rewriter {folder}. To measure it: zhudag evaluate PAIRS --rewriter {folder}")
         return
     folder = output or models_folder(settings) / run.version
-    manifest = training.train(run, folder, chosen, tracking, say)
+    manifest = train_release(run, folder, chosen, terminal)
     for profile, tuning in manifest.profiles.items():
         if tuning.figures:
             metrics = ", ".join(f"{name} {value:g}" for name, value in tuning.figures.metrics.items())

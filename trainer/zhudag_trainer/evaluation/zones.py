@@ -1,16 +1,15 @@
 """The proofread syllables where a model is likely to be weak. Only this part of the evaluation knows the model."""
 
 from collections.abc import Callable, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from zhudag.text import alphabet
 from zhudag.text.view import segment
 from zhudag.text.windows import spans
 from zhudag_trainer.evaluation.error_types import NOBODY, Match
 
 if TYPE_CHECKING:
-    from zhudag.model.ngrams import NgramTable
+    from zhudag.model.features.ngrams import NgramTable
 
 PAGE_EDGE = 4  # syllables at each end
 
@@ -19,15 +18,10 @@ Unseen = Callable[[Sequence[str]], list[bool]]
 
 def unseen_by(ngrams: "NgramTable") -> Unseen:
     """Which syllables the text that a release counted does not have."""
-    import torch
-
-    from zhudag.model.keys import Speller
+    from zhudag.model.hashing import keys_of
 
     def unseen(syllables: Sequence[str]) -> list[bool]:
-        device = ngrams.buckets.device
-        letters = torch.from_numpy(alphabet.encode("".join(syllables))).to(device).long()
-        first = torch.tensor([0, *accumulate(map(len, syllables))], device=device)
-        return (ngrams.level(Speller(letters)(first[:-1], first[1:])) == 0).tolist()
+        return (ngrams.level(keys_of(syllables).to(ngrams.buckets.device)) == 0).tolist()
 
     return unseen
 

@@ -12,9 +12,9 @@ from zhudag.ingest import InputError, find_files
 from zhudag.ingest.readers.tables import TableSchema, column_name, csv_rows, parquet_rows
 from zhudag.ingest.readers.text import FORM_FEED
 from zhudag_events import Source, describe_invalid
+from zhudag_trainer.data.records import MAX_LINE_CHARACTERS, numbered_records, plain_suffix, read_lines
 from zhudag_trainer.pairs.filters import PairFilter
 from zhudag_trainer.pairs.pair import Dropped, Imported, Pair
-from zhudag_trainer.records import MAX_LINE_CHARACTERS, numbered_records, plain_suffix, read_lines
 
 _NAME_THE_SOURCE = (
     "Give --source (to `models promote`: --ocr-pairs or --typed-pairs),"

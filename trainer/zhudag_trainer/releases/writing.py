@@ -1,6 +1,5 @@
 """Writes a release's folder: whole or not at all, and never over another."""
 
-import copy
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -13,10 +12,10 @@ from zhudag.release import CARD, MANIFEST, MODEL_FILES, Manifest, check_release,
 from zhudag_trainer.releases.card import model_card
 
 if TYPE_CHECKING:
-    from zhudag.model.tispell import TiSpell
+    from zhudag.model.network import Network
 
 
-def write_release(model: "TiSpell", manifest: Manifest, folder: Path) -> None:
+def write_release(model: "Network", manifest: Manifest, folder: Path) -> None:
     """Store the floating weights as fp16, and fill in the checksums. `model` is left as it was."""
     from safetensors.torch import save
 
@@ -24,11 +23,9 @@ def write_release(model: "TiSpell", manifest: Manifest, folder: Path) -> None:
     weights = {name: (value.half() if value.is_floating_point() else value).cpu() for name, value in state.items()}
     if broken := [name for name, value in weights.items() if not value.isfinite().all()]:
         raise ZhudagError(f"The weights {broken[0]} do not fit fp16: training diverged. Lower the learning rate.")
-    config = copy.deepcopy(model.config)
-    config.architectures = [type(model).__name__]
     with new_folder(folder) as draft:
         config_file, weights_file = (draft / name for name in MODEL_FILES)
-        config.to_json_file(config_file)
+        config_file.write_text(model.config.model_dump_json(indent=2) + "\n", "utf-8")
         weights_file.write_bytes(save({name: value.contiguous() for name, value in weights.items()}, {"format": "pt"}))
         manifest = manifest.model_copy(update={"sha256": {name: file_sha256(draft / name) for name in MODEL_FILES}})
         (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")

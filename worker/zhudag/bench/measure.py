@@ -19,7 +19,7 @@ from torch import nn
 from zhudag.bench.workloads import Workload
 from zhudag.corrector import Corrector
 from zhudag.errors import ZhudagError
-from zhudag.model.tispell import TiSpell
+from zhudag.model.network import Network
 from zhudag.settings import Settings
 from zhudag.stream.client.topics import temporary_topics
 from zhudag.stream.publishing import Publisher
@@ -63,7 +63,7 @@ def worker_rate(settings: Settings, corrector: Corrector, workload: Workload) ->
     return sum(characters[1:]) / (times[-1] - times[0]) if len(commits) > 1 else None
 
 
-def phases(corrector: Corrector, model: TiSpell, workload: Workload) -> dict[str, float]:
+def phases(corrector: Corrector, model: Network, workload: Workload) -> dict[str, float]:
     """Seconds on one core. `corrector` has one process, which runs `model`."""
     seconds: dict[str, float] = Counter()  # type: ignore[assignment]
 

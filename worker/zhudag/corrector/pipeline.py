@@ -11,14 +11,13 @@ from typing import TypeVar
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from zhudag.corrector.devices import BATCH_CHARACTERS, LEAST_COST, one_thread
 from zhudag.editing.error_rate import estimates
 from zhudag.editing.flags import Findings, findings
 from zhudag.editing.merging import merge
 from zhudag.editing.ocr_confidence import engine_name, leaning
-from zhudag.model.tokens import Tokens
+from zhudag.model.tokens import PageInputs, Tokens
 from zhudag.release import Release, Tuning, load_release
 from zhudag.rules.checking import check
 from zhudag.rules.mechanical import mechanical_edits
@@ -65,7 +64,7 @@ class _Part:
     fixed: list[int]  # the offsets in the section's text of what the rules delete
 
 
-_Examine = Callable[[Tokens, Tensor, Sequence[_Part]], list[Findings]]
+_Examine = Callable[[Tokens, PageInputs, Sequence[_Part]], list[Findings]]
 
 
 class Pipeline:
@@ -73,7 +72,7 @@ class Pipeline:
         release = release if isinstance(release, Release) else load_release(release)
         self.release = release
         self.model, self.device, self.version = release.model.to(device).eval(), device, release.manifest.version
-        self._terms, self._syllables = terms, self.model.lexicon.syllables()
+        self._terms = terms
         self._tunings = {name: release.manifest.profiles.get(name, Tuning()) for name in ("ocr", "typed")}
         self._trusted = release.manifest.confidences
         self.identity = f"{version('zhudag')} {text_sha256(release.manifest.model_dump_json())} {terms.sha256}"
@@ -88,11 +87,11 @@ class Pipeline:
             for work in self._work(pages, self._detect)
         ]
 
-    def _find(self, tokens: Tokens, is_ocr: Tensor, parts: Sequence[_Part]) -> list[Findings]:
+    def _find(self, tokens: Tokens, pages: PageInputs, parts: Sequence[_Part]) -> list[Findings]:
         tunings = [self._tunings[profile_of(part.work.page.source)] for part in parts]
-        prediction = self.model(tokens, is_ocr)
+        prediction = self.model(tokens, pages)
         lean = self._lean(prediction.pieces.view, parts)
-        return findings(prediction, [part.section for part in parts], tunings, lean, self._syllables)
+        return findings(prediction, [part.section for part in parts], tunings, lean)
 
     def _lean(self, view: View, parts: Sequence[_Part]) -> NDArray[np.float64]:
         lean = np.zeros(len(view))
@@ -102,9 +101,9 @@ class Pipeline:
                 lean[first:last] = leaning(page, trust, view.start[first:last] + part.section.shift)
         return lean
 
-    def _detect(self, tokens: Tokens, is_ocr: Tensor, parts: Sequence[_Part]) -> list[Findings]:
-        pieces, encoding = self.model.encode(tokens, is_ocr)
-        counts = estimates(pieces, encoding, [part.section for part in parts])
+    def _detect(self, tokens: Tokens, pages: PageInputs, parts: Sequence[_Part]) -> list[Findings]:
+        encoding = self.model.encode(tokens, pages)
+        counts = estimates(encoding.input.tokens, encoding, [part.section for part in parts])
         return [Findings([], *count) for count in counts]
 
     def _work(self, pages: list[Page], examine: _Examine) -> list[_Work]:
@@ -126,8 +125,8 @@ class Pipeline:
         view = segment(texts, [(number, at) for number, part in enumerate(parts) for at in part.fixed])
         if not len(view):
             return
-        is_ocr = torch.tensor([profile_of(part.work.page.source) == "ocr" for part in parts], device=self.device)
-        for part, found in zip(parts, examine(Tokens.of(check(view, texts), self.device), is_ocr, parts), strict=True):
+        pages = PageInputs([part.work.page for part in parts], [part.section.shift for part in parts], self.device)
+        for part, found in zip(parts, examine(Tokens.of(check(view, texts), self.device), pages, parts), strict=True):
             part.work.edits += found.edits
             part.work.syllables += found.syllables
             part.work.errors += found.errors

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from zhudag.model.encoder import Encoding, Op
+from zhudag.model.candidates import Op
+from zhudag.model.encoder import Encoding
 from zhudag.model.tokens import Tokens
 from zhudag.text.sections import Section
 from zhudag.text.view import Gap, View

@@ -4,8 +4,8 @@ import numpy as np
 
 from zhudag.editing.builder import EditBuilder
 from zhudag.editing.spans import Change, drops_old_ending
-from zhudag.model.encoder import Op
-from zhudag.model.tispell import Prediction
+from zhudag.model.candidates import Op
+from zhudag.model.network import Prediction
 from zhudag.release import Claim
 from zhudag.rules.protection import Guard
 from zhudag.rules.spelling import Verdict, verdict
@@ -36,12 +36,13 @@ _LIKELY_GAP = 0.25
 class Fixes:
     """Writes the fixes on `builder`. A confident edit must be safe to apply without the suggested ones around it."""
 
-    def __init__(self, builder: EditBuilder, prediction: Prediction, syllables: list[str]) -> None:
+    def __init__(self, builder: EditBuilder, prediction: Prediction) -> None:
         view, ranking = builder.view, prediction.ranking
-        self._builder, self._syllables = builder, syllables
+        self._builder = builder
         checked = prediction.pieces.checked
         self._guarded = (checked.verdict == Verdict.FOREIGN_STACK) | (checked.guard == Guard.SUGGEST)
-        slot, op, detail = (t.cpu().numpy() for t in (ranking.chosen.slot, ranking.chosen.op, ranking.chosen.detail))
+        slot, op, split = (t.cpu().numpy() for t in (ranking.chosen.slot, ranking.chosen.op, ranking.chosen.split))
+        written = np.array(ranking.chosen.written(), object)
         token, probability = slot // 2, ranking.probability.cpu().numpy()
 
         self.doubt = np.zeros(2 * len(view))  # that each slot is wrong as it stands
@@ -57,18 +58,17 @@ class Fixes:
         for kind, claim in CLAIMS.items():
             at = op == kind.value
             confidence = builder.calibrate(claim, token[at], probability[at])
-            found = zip(token[at].tolist(), detail[at].tolist(), confidence.tolist(), strict=True)
+            found = zip(token[at].tolist(), split[at].tolist(), written[at], confidence.tolist(), strict=True)
             self.settled[slot[at]] = [self._fix(kind, *each) for each in found]
         for t, sure in self._cuts.items():
             place = builder.spans.start[t + 1]
             builder.fix(t, (place, place, TSHEG), "tsheg", sure, safe=not self._is_guarded(t, t + 1))
 
-    def _fix(self, op: Op, t: int, detail: int, confidence: float) -> bool:
+    def _fix(self, op: Op, t: int, split: int, written: str, confidence: float) -> bool:
         """Whether the slot is settled."""
         if op == Op.JOIN and self._cuts.pop(t, None) is not None:
             self.cut[t] = 0
             return True
-        written = self._syllables[detail] if op in (Op.RESPELL, Op.INSERT) else ""
         if written == SHAD:
             return op == Op.INSERT  # a lost shad helps in reading the rest, but punctuation is not ours to add
         if op == Op.RESPELL and drops_old_ending(self._builder.spans.tokens[t], written):
@@ -83,16 +83,16 @@ class Fixes:
             safe &= not self._is_guarded(t - (t - 1 in self._cuts), last + (last in self._cuts))
         if op == Op.RESPELL:
             safe &= verdict(written) == Verdict.LEGAL and not self._trades_letters(t, written)
-        change = self._change(op, t, detail, written)
+        change = self._change(op, t, split, written)
         return change is not None and self._builder.fix(t, change, _KINDS[op], confidence, safe=safe)
 
-    def _change(self, op: Op, t: int, detail: int, written: str) -> Change | None:
+    def _change(self, op: Op, t: int, split: int, written: str) -> Change | None:
         pieces = self._builder.spans
         match op:
             case Op.RESPELL:
                 return pieces.respell(t, written)
             case Op.SPLIT:
-                place = int(self._builder.view.origin[detail])
+                place = int(self._builder.view.origin[split])
                 return place, place, TSHEG
             case Op.JOIN:
                 return pieces.join(t)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from zhudag.editing.builder import EditBuilder
 from zhudag.editing.error_rate import count
 from zhudag.editing.fixes import Fixes
-from zhudag.model.tispell import Prediction
+from zhudag.model.network import Prediction
 from zhudag.release import Tuning
 from zhudag.rules.protection import Guard
 from zhudag.rules.repetition import first_repeats
@@ -32,11 +32,10 @@ def findings(
     sections: Sequence[Section],
     tunings: Sequence[Tuning],
     lean: NDArray[np.float64],
-    syllables: list[str],
 ) -> list[Findings]:
     pieces = prediction.pieces
     builder = EditBuilder(pieces.view, sections, tunings, lean)
-    fixes = Fixes(builder, prediction, syllables)
+    fixes = Fixes(builder, prediction)
     illegal = (pieces.checked.verdict >= Verdict.ILLEGAL) & (pieces.checked.guard == Guard.NONE)
     _flag_doubts(builder, fixes.doubt * ~fixes.settled, illegal & ~fixes.settled[::2])
     _flag_repetition(builder, pieces.key.cpu().numpy())

@@ -1,46 +1,39 @@
 """The encoder, one position per syllable, and the heads that read it."""
 
 from dataclasses import dataclass
-from enum import IntEnum
+from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, relu
 
-from zhudag.model.backbone import Backbone
-from zhudag.model.config import TiSpellConfig
-from zhudag.model.keys import EDGE, chain
+from zhudag.model.candidates import Op
+from zhudag.model.config import TOKEN_FEATURES, ModelConfig
+from zhudag.model.features.blocks import FeatureLayer
+from zhudag.model.features.tokens import TOKEN, EncoderInput
 from zhudag.model.lexicon import SPELLING_FEATURES, UNKNOWN, Lexicon, spelling
-from zhudag.model.metre import FIT, Metre
-from zhudag.model.ngrams import EVIDENCE, ORDER, NgramTable
-from zhudag.model.tokens import Tokens, spread
-from zhudag.rules.spelling import Verdict
+from zhudag.model.tensors import CachingModule, on_rows, segment_sum, spare_rows
 from zhudag.text import windows
-from zhudag.text.view import Gap
 
-
-class Op(IntEnum):
-    KEEP = 0
-    RESPELL = 1
-    SPLIT = 2
-    JOIN = 3  # with the next token
-    DELETE = 4
-    SWAP = 5  # with the next token
-    INSERT = 6  # after the token. It has a logit of its own, as a token may be wrong and also lack a neighbour.
+_POOLED_AFTER = 1  # the block after which each row learns of its whole window
+_RULED_OUT = -30  # added to the logit of respelling a token as itself
 
 
 @dataclass(frozen=True)
 class Encoding:
+    input: EncoderInput
     entry: Tensor  # [T] in the lexicon
-    spelt: Tensor  # [T, D] the token alone
+    token_embedding: Tensor  # [T, D] the token alone
     state: Tensor  # [T, D] the token in context
-    op: Tensor  # [T, 6] logits
+    op: Tensor  # [T, 6] logits of the ops before INSERT
     missing: Tensor  # [T] logit that a token is missing after this one
     boundary: Tensor  # [T] logit that a syllable does end here
+    output_embeddings: Tensor  # [V, query_width] of each syllable that can be written
 
 
 class Block(nn.Module):
-    """A convolution over three rows, `step` apart."""
+    """A residual convolution over three rows, `step` apart."""
 
     def __init__(self, width: int, step: int) -> None:
         super().__init__()
@@ -50,22 +43,25 @@ class Block(nn.Module):
         self.write = nn.Linear(width, width)
 
     def forward(self, x: Tensor, real: Tensor) -> Tensor:
+        """`x` is [N, D], and `real` [N, 1] is 0 for padding."""
         y = pad(self.norm(x) * real, (0, 0, self.step, self.step))
         y = torch.cat([y[: len(x)], y[self.step : self.step + len(x)], y[2 * self.step :]], 1)
         out: Tensor = x + self.write(relu(self.read(y), inplace=True))
         return out
 
 
-class Encoder(nn.Module):
-    def __init__(self, config: TiSpellConfig) -> None:
+class Encoder(CachingModule):
+    """The attributes' names are those of the stored weights."""
+
+    def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         width, query_width, lexicon_size = config.width, config.query_width, config.lexicon_size
         self.fill_size = config.fill_size
         self.identity = nn.Embedding(lexicon_size, width)
         self.letters = nn.EmbeddingBag(SPELLING_FEATURES, width, mode="sum")
-        self.facts = nn.Linear(EVIDENCE * ORDER * (ORDER + 1) // 2 + 2 * len(Gap) + len(Verdict) + 7 + 3 * FIT, width)
+        self.facts = FeatureLayer(TOKEN, TOKEN_FEATURES, config, width)
         self.blocks = nn.ModuleList(Block(width, step) for step in config.steps)
-        self.notice = nn.Linear(width, width // 4)
+        self.notice = nn.Linear(width, width // 4)  # before pooling a window, and `broadcast` after
         self.broadcast = nn.Sequential(nn.Linear(width // 4 + 1, width), nn.ReLU(), nn.Linear(width, width))
         self.norm = nn.LayerNorm(width)
         self.detect = nn.Linear(width, Op.INSERT + 2)
@@ -73,63 +69,65 @@ class Encoder(nn.Module):
             nn.Sequential(nn.Linear(2 * width, 2 * width), nn.ReLU(), nn.Linear(2 * width, query_width))
             for _ in range(2)
         )
-        self.answer_identity = nn.Embedding(lexicon_size, query_width)
+        self.answer_identity = nn.Embedding(lexicon_size, query_width)  # these two make the output embeddings
         self.answer_letters = nn.EmbeddingBag(SPELLING_FEATURES, query_width, mode="sum")
-        self.backbone = Backbone(config.backbone, config.tokenizer, width) if config.backbone else None
+        self.backbone = None
+        if config.backbone:
+            from zhudag.model.backbone import Backbone  # it imports transformers, which takes seconds
 
-    def forward(self, tokens: Tokens, cut: Tensor, is_ocr: Tensor, lexicon: Lexicon, ngrams: NgramTable) -> Encoding:
-        """`cut` [T, 2] is the cutter's probability at each token's end and inside it. `is_ocr` is per page."""
-        entry = lexicon.entry(tokens.key)
-        spelt = self.identity(entry) + self.letters(*spelling(tokens.letters, tokens.first[:-1], tokens.first[1:]))
-        keys, place = spread(tokens.key, tokens.page)
-        facts = [evidence[place - back] for n, evidence in enumerate(ngrams.evidence(keys)) for back in range(n + 1)]
-        facts += [nn.functional.one_hot(gap, len(Gap)) for gap in (tokens.gap, tokens.gap.roll(1))]
-        facts += [nn.functional.one_hot(tokens.verdict, len(Verdict)), cut]
-        facts += [is_ocr[tokens.page, None], tokens.editable[:, None]]
-        # How common the text would be with this token joined to the next, swapped with it, or deleted.
-        before, after = keys[place - 1], keys[place + 1]
-        joined = tokens.speller(tokens.first[:-1], tokens.first[1:].roll(-1)) * (after != EDGE)
-        facts += [ngrams.level(torch.stack([joined, chain(after, tokens.key), chain(before, after)], 1)) / 12]
-        metre = Metre(keys)
-        facts += [metre.fit(place, more) for more in (-1, 0, 1)]
+            self.backbone = Backbone(config.backbone, config.tokenizer, width)
+
+    def forward(self, given: EncoderInput) -> Encoding:
+        tokens = given.tokens
+        entry = given.lexicon.entry(tokens.key)
+        x = self.facts.read(given)  # [T, D]
+        embedding = self.identity(entry) + self.letters(*spelling(tokens.letters, tokens.first[:-1], tokens.first[1:]))
+        embedding = embedding.to(x.dtype)
+        x = x + embedding
+        if self.backbone:
+            x = x + self.backbone(tokens.view).to(x.dtype)
 
         packed = windows.pack(tokens.view)
-        token, window, row = (torch.from_numpy(a).to(entry.device) for a in (packed.token, packed.window, packed.row))
-        real = (token >= 0)[:, None].to(spelt.dtype)
-        x = spelt + self.facts(torch.cat(facts, 1))
-        if self.backbone:
-            x = x + self.backbone(tokens.view)
+        spare = 0, spare_rows(len(packed.token), x.device)
+        arrays = np.pad(packed.token, spare, constant_values=-1), np.pad(packed.window, spare, "edge"), packed.row
+        token, window, row = (torch.from_numpy(array).to(x.device) for array in arrays)
+        real = (token >= 0)[:, None].to(x.dtype)
         x = x.index_select(0, token.clamp(min=0))  # [N, D]
         for depth, block in enumerate(self.blocks):
             x = block(x, real)
-            if depth == 1:
-                x = x + self._overview(x, real, window)
-        state = self.norm(x.index_select(0, row))
-        detected = self.detect(state).float()
-        return Encoding(entry, spelt, state, detected[:, : Op.INSERT], detected[:, -2], detected[:, -1])
+            if depth == _POOLED_AFTER:
+                x = x + self._window_pooling(x, real, window, int(packed.window[-1]) + 1)
+        x = self.norm(x)
+        state, detected = x.index_select(0, row), self.detect(x).index_select(0, row).float()
+        heads = detected[:, : Op.INSERT], detected[:, -2], detected[:, -1]
+        return Encoding(given, entry, embedding, state, *heads, self._output_embeddings(given.lexicon).to(x.dtype))
 
-    def _overview(self, x: Tensor, real: Tensor, window: Tensor) -> Tensor:
+    def _window_pooling(self, x: Tensor, real: Tensor, window: Tensor, count: int) -> Tensor:
         """What each row should know of its whole window: above all how noisy it is, to hold back on a clean one."""
-        noticed = torch.cat([relu(self.notice(x)).float() * real, real], 1)
-        sums = noticed.new_zeros(int(window[-1]) + 1, noticed.shape[1]).index_add(0, window, noticed)
+        sums = segment_sum(torch.cat([relu(self.notice(x)) * real, real], 1).float(), window, count)
         size = sums[:, -1:]
-        overview: Tensor = self.broadcast(torch.cat([sums[:, :-1] / size, size.rsqrt() * 4], 1))
-        return overview.index_select(0, window)
+        pooled = torch.cat([sums[:, :-1] / size, size.rsqrt() * 4], 1)  # the means, and how far to trust them
+        return on_rows(self.broadcast, pooled).index_select(0, window)
 
-    def answers(self, lexicon: Lexicon) -> Tensor:
-        """[V, Q] a vector for each syllable that can be written, built from its letters as well as its identity."""
-        answers: Tensor = self.answer_identity.weight + self.answer_letters(*lexicon.spelling())
-        return answers
+    def _output_embeddings(self, lexicon: Lexicon) -> Tensor:
+        """Built from each syllable's letters as well as its identity. They are constant once training is over."""
+        if not torch.is_inference_mode_enabled() or not self._constant:
+            self._constant[:] = [self.answer_identity.weight + self.answer_letters(*lexicon.spelling)]
+        return self._constant[0] if torch.is_inference_mode_enabled() else self._constant.pop()
 
-    def respellings(self, encoding: Encoding, token: Tensor, answers: Tensor) -> Tensor:
+    @cached_property
+    def _constant(self) -> list[Tensor]:
+        return []
+
+    def respellings(self, encoding: Encoding, token: Tensor) -> Tensor:
         """[len(token), V] logits for what these tokens should be, given that they are wrong."""
-        query = self.respell(torch.cat([t.index_select(0, token) for t in (encoding.state, encoding.spelt)], 1))
+        x = torch.cat([each.index_select(0, token) for each in (encoding.state, encoding.token_embedding)], 1)
+        logits = on_rows(lambda x: self.respell(x) @ encoding.output_embeddings.T, x)
         own = encoding.entry[token, None]
-        logits: Tensor = query @ answers.T
-        return logits.scatter_add_(1, own, (own != UNKNOWN).to(logits.dtype) * -30)
+        return logits.scatter_add_(1, own, (own != UNKNOWN).to(logits.dtype) * _RULED_OUT)
 
-    def fillings(self, encoding: Encoding, token: Tensor, answers: Tensor) -> Tensor:
-        """[len(token), fill_size] logits for the mask after these tokens."""
-        sides = [encoding.state.index_select(0, t) for t in (token, (token + 1).clamp(max=len(encoding.state) - 1))]
-        logits: Tensor = self.fill(torch.cat(sides, 1)) @ answers[: self.fill_size].T
-        return logits
+    def fillings(self, encoding: Encoding, token: Tensor) -> Tensor:
+        """[len(token), fill_size] logits for the syllable that is missing after these tokens."""
+        sides = token, (token + 1).clamp(max=len(encoding.state) - 1)
+        x = torch.cat([encoding.state.index_select(0, side) for side in sides], 1)
+        return on_rows(lambda x: self.fill(x) @ encoding.output_embeddings[: self.fill_size].T, x)

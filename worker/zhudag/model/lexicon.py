@@ -1,16 +1,20 @@
-"""The syllables that the model can write. It reads any syllable, but never makes one up."""
+"""The syllables that the model's output layers can write. It reads any syllable, but never makes one up."""
+
+from collections.abc import Sequence
+from functools import cached_property
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from zhudag.model.keys import find, pick
+from zhudag.model.hashing import keys_of
+from zhudag.model.tensors import CachingModule, find, take
 from zhudag.text import alphabet
 
 LONGEST = 12  # letters
 UNKNOWN = 0  # the entry for every other syllable
 
-_HEAD, _TAIL = 8, 4
-_LETTERS, _PAIRS = 128, 2048  # a letter's low seven bits tell apart all but the rarest
+_HEAD, _TAIL = 8, 4  # the places that are told apart, from a syllable's start and from its end
+_LETTERS, _PAIRS = 128, 2048  # a letter's low seven bits tell apart all but the rarest; pairs are hashed
 SPELLING_FEATURES = (_HEAD + _TAIL + 1) * _LETTERS + _PAIRS
 
 
@@ -22,9 +26,10 @@ def spelling(letters: Tensor, start: Tensor, end: Tensor) -> tuple[Tensor, Tenso
     size = (end - start).clamp(max=_HEAD + _TAIL)
     which = torch.repeat_interleave(size)
     offsets = size.cumsum(0) - size
-    place = torch.arange(len(which), device=letters.device) - offsets[which]
-    from_end = size[which] - 1 - place
-    letter = letters[torch.where(place < _HEAD, start[which] + place, end[which] - 1 - from_end)] % _LETTERS
+    place = torch.arange(len(which), device=letters.device) - take(offsets, which)
+    from_end = take(size, which) - 1 - place
+    at = torch.where(place < _HEAD, take(start, which) + place, take(end, which) - 1 - from_end)
+    letter = take(letters, at) % _LETTERS
     previous = letter.roll(1) * (place > 0)
     features = [
         place.clamp(max=_HEAD - 1) * _LETTERS + letter,
@@ -34,7 +39,7 @@ def spelling(letters: Tensor, start: Tensor, end: Tensor) -> tuple[Tensor, Tenso
     return torch.stack(features, 1).flatten(), offsets * len(features)
 
 
-class Lexicon(nn.Module):
+class Lexicon(CachingModule):
     letters: Tensor  # [V, LONGEST] padded with 0; commonest first
     keys: Tensor  # [V]
 
@@ -43,14 +48,23 @@ class Lexicon(nn.Module):
         self.register_buffer("keys", torch.zeros(size, dtype=torch.int64))
         self.register_buffer("letters", torch.zeros(size, LONGEST, dtype=torch.uint8))
 
-    def entry(self, keys: Tensor) -> Tensor:
-        ascending, entries = self.keys.sort()
-        index, found = find(ascending, keys)
-        return pick(entries, index) * found
+    def fill(self, commonest_first: Sequence[str]) -> None:
+        """Enter as many as fit, after the entry for the unknown."""
+        syllables = [syllable for syllable in commonest_first if len(syllable) <= LONGEST][: len(self.keys) - 1]
+        self.keys[1 : len(syllables) + 1] = keys_of(syllables)
+        for entry, syllable in enumerate(syllables, 1):
+            self.letters[entry, : len(syllable)] = torch.from_numpy(alphabet.encode(syllable))
 
+    def entry(self, keys: Tensor) -> Tensor:
+        ascending, entries = self._sorted
+        index, found = find(ascending, keys)
+        return take(entries, index) * found
+
+    @cached_property
     def spelling(self) -> tuple[Tensor, Tensor]:
         start = torch.arange(len(self.keys), device=self.keys.device) * LONGEST
         return spelling(self.letters.flatten().long(), start, start + (self.letters > 0).sum(1))
 
-    def syllables(self) -> list[str]:
-        return [alphabet.decode(row[row > 0]) for row in self.letters.cpu().numpy()]
+    @cached_property
+    def _sorted(self) -> tuple[Tensor, Tensor]:
+        return self.keys.sort()

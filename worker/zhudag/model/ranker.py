@@ -9,63 +9,69 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from zhudag.model.candidates import Candidates
-from zhudag.model.draft import Draft, Echoes
-from zhudag.model.encoder import Op
-from zhudag.model.habits import Habits
-from zhudag.model.judge import Case, Judge, Judgement
-from zhudag.model.keys import pick
-from zhudag.model.lexicon import Lexicon
-from zhudag.model.ngrams import NgramTable
-from zhudag.model.tokens import REACH, Tokens
+from zhudag.model.candidates import Candidates, Op
+from zhudag.model.config import ModelConfig
+from zhudag.model.encoder import Encoding
+from zhudag.model.features.candidates import PageStatistics, ScorerInput
+from zhudag.model.hypothesis import Hypothesis, steps_around
+from zhudag.model.judge import CandidateScores, Judge
+from zhudag.model.tensors import take, where
+from zhudag.model.tokens import REACH
 
-SWEEPS = 3
-_TURNS = 4  # even tokens, odd tokens, and the gaps after each
 _HOPELESS = 0.002  # a candidate once judged so unlikely is not judged again
-_NEIGHBOURS = [step for step in range(-2 * REACH, 2 * REACH + 1) if step]  # slots that may share an n-gram
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """For each slot that fired and is not used up by its neighbour's edit."""
-
+    # For each slot that has candidates and is not used up by its neighbour's edit:
     chosen: Candidates
     probability: Tensor  # that the chosen candidate is right
     wrong: Tensor  # the probability that the slot is wrong as it stands
-    judgements: list[Judgement]  # of every turn, for training
+
+    candidates: Candidates  # all of them, the chosen ones too
+    candidate_probability: Tensor  # [C] as each was last judged
+    scores: list[CandidateScores]  # of every turn, for training
 
 
-def rank(
-    tokens: Tokens, state: Tensor, candidates: Candidates, judge: Judge, lexicon: Lexicon, ngrams: NgramTable
-) -> Ranking:
-    draft, habits = Draft(tokens), Habits(tokens, candidates, lexicon)
-    slot = candidates.slot[candidates.keeps]
-    cell, neighbours = draft.cell[slot], slot.new_tensor(_NEIGHBOURS)
-    place = slot // 2 - torch.searchsorted(tokens.page, tokens.page[slot // 2])  # in the page, whatever the batch
-    turn = slot % 2 * 2 + place % 2
+def rank(encoding: Encoding, candidates: Candidates, judge: Judge, config: ModelConfig) -> Ranking:
+    tokens = encoding.input.tokens
+    hypothesis, statistics = Hypothesis(tokens), PageStatistics(encoding.input, candidates)
+    slot = take(candidates.slot, candidates.keeps)  # [S]
+    cell = take(hypothesis.cell, slot)
+    page_start = torch.searchsorted(tokens.page, take(tokens.page, slot // 2))
+    slot_class = (slot - 2 * page_start) % 4  # by its place in the page, whatever the batch
+    turns = [torch.stack([slot_class == each for each in turn]).any(0) for turn in config.turns]
+    sharing_an_ngram = steps_around(2 * REACH, slot.device)
 
-    probability = candidates.prior.sum(1).exp()
-    choice = candidates.best(probability)
-    draft.choose(candidates[choice], probability[choice])
-    stale = torch.ones_like(draft.page, dtype=torch.bool)
-    judgements = []
-    for step in range(SWEEPS * _TURNS):
-        if step % _TURNS == 0:
-            echoes, on_page = Echoes(draft), habits(probability)
-        due = (turn == step % _TURNS) & (stale & ~draft.used_up())[cell]
-        hopeful = (probability > _HOPELESS) | (candidates.op == Op.KEEP) | (step < _TURNS)
-        index = (pick(due, candidates.group) & hopeful).nonzero()[:, 0]
-        if not len(index):
-            continue
-        draft.release(cell[due])
-        case = Case(candidates[index], pick(habits.fault, index), on_page.index_select(0, index), state, draft, echoes)
-        judgements.append(judge(case, lexicon, ngrams))
-        probability[index] = judgements[-1].log_p.detach().exp()
-        best = index[case.candidates.best(probability[index])]
-        stale[cell[due]] = False
-        stale[(cell[due][best != choice[due]][:, None] + neighbours).clamp(max=len(stale) - 1)] = True
-        choice[due] = best
-        draft.choose(candidates[best], probability[best])
-    live = ~draft.used_up()[cell]
-    wrong = 1 - probability[candidates.keeps[live]]
-    return Ranking(candidates[choice[live]], probability[choice[live]], wrong, judgements)
+    probability = candidates.prior.sum(1).exp()  # [C]
+    choice = candidates.best(probability)  # [S]
+    hypothesis.choose(candidates[choice], take(probability, choice))
+    stale = torch.ones_like(hypothesis.page, dtype=torch.bool)  # [cells] whose context changed since they were judged
+    scores = []
+    for sweep in range(config.sweeps):
+        statistics.update(hypothesis, probability)
+        hopeful = (probability > _HOPELESS) | (candidates.op == Op.KEEP) | (sweep == 0)
+        for in_turn in turns:
+            due = in_turn & take(stale & ~hypothesis.used_up(), cell)
+            index = where(take(due, candidates.group) & hopeful)
+            if not len(index):
+                continue
+            judged = candidates[index]
+            group = take(candidates.group, take(index, judged.keeps))
+            due_cell = take(cell, group)
+            hypothesis.release(due_cell)
+            given = encoding.input, encoding.state, hypothesis, statistics, judge.entry, judge.fault
+            scores.append(judge(ScorerInput(judged, index, *given)))
+            probability[index] = judged_probability = scores[-1].log_p.detach().exp()
+            best = take(index, judged.best(judged_probability))
+            changed = best != take(choice, group)
+            # An unchanged choice marks cell 0, which is an edge and never due.
+            stale.index_fill_(0, due_cell, False)
+            stale.index_fill_(0, ((due_cell[:, None] + sharing_an_ngram) * changed[:, None]).flatten(), True)
+            choice[group] = best
+            hypothesis.choose(candidates[best], take(probability, best))
+    live = where(~take(hypothesis.used_up(), cell))
+    chosen, kept = take(choice, live), take(candidates.keeps, live)
+    return Ranking(
+        candidates[chosen], take(probability, chosen), 1 - take(probability, kept), candidates, probability, scores
+    )

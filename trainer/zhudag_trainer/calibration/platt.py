@@ -1,0 +1,126 @@
+"""Fits a profile's calibration and its confident threshold to the validation pages."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from zhudag.editing.fixes import CLAIMS, NEVER_CONFIDENT
+from zhudag.model.candidates import Op
+from zhudag.model.hashing import EDGE, SHAD_KEY
+from zhudag.model.network import Prediction
+from zhudag.release import Claim, Thresholds, Tuning, log_odds
+from zhudag.text.view import Gap
+from zhudag_trainer.config import Policy
+from zhudag_trainer.data.labels import Labels
+from zhudag_trainer.data.sampler import size
+from zhudag_trainer.evaluation.metrics import Numbers
+from zhudag_trainer.pairs import Pair
+from zhudag_trainer.training.setup import TrainingModel
+
+_PRIOR = 20  # pulls a claim with few examples towards the model's own probability
+_MAY_BE_CONFIDENT: list[Claim] = ["cut", *(claim for op, claim in CLAIMS.items() if op not in NEVER_CONFIDENT)]
+
+
+@dataclass(frozen=True)
+class ClaimOutcomes:
+    """Of one kind of claim on one set of pages."""
+
+    probability: NDArray[np.float32]
+    right: NDArray[np.bool_]
+    harmful: NDArray[np.bool_]  # it would change what was right
+
+
+_ByClaim = dict[Claim, ClaimOutcomes]
+
+
+def tune(trainee: TrainingModel, sets: Sequence[Sequence[Pair]], policy: Policy) -> Tuning:
+    noisy = [_outcomes(trainee, pairs) for pairs in sets]
+    clean = [_outcomes(trainee, [pair.model_copy(update={"noisy": pair.clean}) for pair in pairs]) for pairs in sets]
+    return fit_profile(noisy, clean, [sum(map(size, pairs)) for pairs in sets], policy)
+
+
+def fit_profile(noisy: Sequence[_ByClaim], clean: Sequence[_ByClaim], sizes: Sequence[int], policy: Policy) -> Tuning:
+    """For each set of pages: the outcomes on its two sides, and its size in syllables.
+
+    Each set counts equally in the calibration, and the policy must hold on every one.
+    """
+    tuning = Tuning(
+        calibration={claim: _platt([found[claim] for found in noisy]) for claim in noisy[0]} if noisy else {}
+    )
+
+    def count(outcomes: _ByClaim, threshold: float) -> tuple[int, int]:
+        made = {claim: tuning.calibrate(claim, outcomes[claim].probability) >= threshold for claim in _MAY_BE_CONFIDENT}
+        return sum(at.sum() for at in made.values()), sum(outcomes[c].harmful[at].sum() for c, at in made.items())
+
+    def holds(threshold: float) -> bool:
+        for syllables, on_noisy, on_clean in zip(sizes, noisy, clean, strict=True):
+            edits, harmful = count(on_noisy, threshold)
+            alarms, _ = count(on_clean, threshold)
+            if 100 * harmful > policy.harmful * edits or 10_000 * alarms > policy.false_alarms * syllables:
+                return False
+        return bool(noisy)
+
+    # No confidence exceeds 0.99, so a profile that was not measured, or never meets the policy, has no confident edits.
+    confident = next((t / 100 for t in range(round(policy.confident * 100), 100) if holds(t / 100)), 1)
+    thresholds = Thresholds(confident=confident, suggested=policy.suggested, flagged=policy.flagged)
+    return tuning.model_copy(update={"thresholds": thresholds})
+
+
+def _outcomes(trainee: TrainingModel, pairs: Sequence[Pair]) -> _ByClaim:
+    columns = defaultdict(list)
+    for fold, batch in trainee.batches(pairs):
+        for claim, found in _claims(*trainee.attempt(fold, batch)).items():
+            columns[claim].append(found)
+    return {
+        claim: ClaimOutcomes(*(torch.cat(column).cpu().numpy() for column in zip(*found, strict=True)))
+        for claim, found in columns.items()
+    }
+
+
+def _claims(prediction: Prediction, labels: Labels) -> dict[Claim, list[torch.Tensor]]:
+    ranking, pieces = prediction.ranking, prediction.pieces
+    chosen, token = ranking.chosen, ranking.chosen.slot // 2
+    was_right = torch.where(chosen.slot % 2 == 0, labels.op[token] == Op.KEEP, labels.missing[token, 0] == EDGE)
+    right = labels.allow(chosen)
+    is_cut = pieces.gap == Gap.CUT
+    undoes_cut = (chosen.op == Op.JOIN) & is_cut[token]
+    is_cut[token[undoes_cut]] = False
+    about_shad = (chosen.keys[:, 0] == SHAD_KEY) | (chosen.slot % 2 == 0) & (pieces.key[token] == SHAD_KEY)
+    claims: dict[Claim, list[torch.Tensor]] = {
+        claim: [
+            column[(chosen.op == op) & ~undoes_cut & ~about_shad] for column in (ranking.probability, right, was_right)
+        ]
+        for op, claim in CLAIMS.items()
+    }
+    claims["cut"] = [column[is_cut] for column in (prediction.boundary, labels.boundary, ~labels.boundary)]
+    claims["doubt"] = [ranking.wrong, ~was_right, was_right]
+    return claims
+
+
+def _platt(sets: Sequence[ClaimOutcomes]) -> tuple[float, float]:
+    """The regression of being right on the log-odds."""
+    odds = np.concatenate([log_odds(each.probability) for each in sets])
+    right = np.concatenate([each.right for each in sets]).astype(float)
+    weight = np.concatenate(
+        [np.full(len(each.right), len(odds) / len(sets) / max(len(each.right), 1)) for each in sets]
+    )
+    weight = weight.clip(max=5)  # a set with a handful of examples does not speak for thousands
+    slope, intercept = regress(np.stack([odds, np.ones_like(odds)], 1), right, weight, np.array([1.0, 0.0]), _PRIOR)
+    return slope, intercept
+
+
+def regress(
+    inputs: Numbers, right: Numbers, weight: Numbers, expected: Numbers, prior: float, offset: Numbers | float = 0
+) -> list[float]:
+    """Logistic regression by Newton's method. `prior` pulls the coefficients towards `expected`."""
+    fitted = expected * 0
+    for _ in range(25):
+        p = 1 / (1 + np.exp(-inputs @ fitted - offset))
+        slope = inputs.T @ (weight * (p - right)) + prior * (fitted - expected)
+        step = np.linalg.solve(inputs.T * (weight * p * (1 - p)) @ inputs + prior * np.eye(len(fitted)), slope)
+        fitted = fitted - step / max(np.abs(step).max(), 1)  # a longer step may overshoot
+    return [round(coefficient, 3) for coefficient in fitted.tolist()]

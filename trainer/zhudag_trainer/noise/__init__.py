@@ -1,0 +1,1 @@
+"""Synthetic errors, to turn clean text into pairs."""

@@ -1,0 +1,1 @@
+"""The model under training, its losses, and the loop that minimises them."""
