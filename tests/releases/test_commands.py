@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from zhudag import Corrector
-from zhudag.catalogue import Catalogue
 from zhudag.errors import ZhudagError
+from zhudag.releases.catalogue import Catalogue
 from zhudag_trainer.pairs import load_pairs
 from zhudag_trainer.releases.promotion import make_current
 

@@ -11,7 +11,7 @@ from zhudag.cli.context import Config
 from zhudag.errors import ZhudagError
 
 if TYPE_CHECKING:
-    from zhudag.catalogue import Catalogue
+    from zhudag.releases.catalogue import Catalogue
 
 models = typer.Typer(no_args_is_help=True, help="List releases, and choose the one that corrects by default.")
 app = typer.Typer()
@@ -37,8 +37,8 @@ def show(
     """Check a release's files, and print its figures, thresholds and data."""
     import json
 
-    from zhudag.locating import find_release
     from zhudag.release import check_release
+    from zhudag.releases.catalogue import find_release
     from zhudag_trainer.releases.card import model_card
 
     folder = find_release(release, _catalogue(config).folder)
@@ -61,8 +61,8 @@ def promote(
 ) -> None:
     """Make a release current, unless it is worse on either profile or on clean text."""
     from zhudag.cli.terminal import progress, say
-    from zhudag.locating import find_release
     from zhudag.release import check_release, load_release
+    from zhudag.releases.catalogue import find_release
     from zhudag.settings import load_settings
     from zhudag_events import ProfileName, Source
     from zhudag_trainer.releases.comparison import StoredRelease, compare, held_out, measure, recorded_figures
@@ -110,7 +110,7 @@ models.command()(diff)
 
 
 def _catalogue(config: Path | None) -> "Catalogue":
-    from zhudag.catalogue import Catalogue, models_folder
+    from zhudag.releases.catalogue import Catalogue, models_folder
     from zhudag.settings import load_settings
 
     return Catalogue(models_folder(load_settings(config)))

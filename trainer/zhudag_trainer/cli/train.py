@@ -15,9 +15,9 @@ def train(
     device: Annotated[str | None, typer.Option(help="cpu, cuda or cuda:N. By default, CUDA when present.")] = None,
 ) -> None:
     """Train a release or a rewriter. After an interruption, the same command goes on from the last checkpoint."""
-    from zhudag.catalogue import models_folder
     from zhudag.cli import terminal
     from zhudag.cli.terminal import say
+    from zhudag.releases.catalogue import models_folder
     from zhudag.settings import load_settings
     from zhudag_trainer.config import load_config
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import get_args
 
 from zhudag import release
-from zhudag.catalogue import Catalogue
 from zhudag.errors import ZhudagError
+from zhudag.releases.catalogue import Catalogue
 from zhudag_events import ProfileName
 from zhudag_trainer.releases.comparison import Comparison
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from zhudag.catalogue import PROMOTIONS, Catalogue
 from zhudag.errors import ZhudagError
 from zhudag.release import check_release, read_manifest
+from zhudag.releases.catalogue import PROMOTIONS, Catalogue
 from zhudag_trainer.releases.writing import copy_release, refuse_existing
 
 

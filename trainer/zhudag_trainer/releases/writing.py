@@ -1,13 +1,13 @@
 """Writes a release's folder: whole or not at all, and never over another."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from zhudag.errors import ZhudagError
+from zhudag.files import atomic_path
 from zhudag.release import CARD, MANIFEST, MODEL_FILES, Manifest, check_release, file_sha256
 from zhudag_trainer.releases.card import model_card
 
@@ -49,9 +49,7 @@ def refuse_existing(folder: Path) -> None:
 def new_folder(folder: Path) -> Iterator[Path]:
     refuse_existing(folder)
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder.parent) as scratch:
-        draft = Path(scratch) / "release"  # unlike its parent, readable by the worker's account
+    with atomic_path(folder) as draft:
         draft.mkdir()
         yield draft
         refuse_existing(folder)
-        draft.rename(folder)  # which itself fails on a folder that has files

@@ -3,10 +3,9 @@
 import math
 from typing import get_args
 
-from zhudag.catalogue import models_folder
 from zhudag.corrector.corrector import Corrector, PageCorrector
 from zhudag.errors import ZhudagError
-from zhudag.locating import find_release
+from zhudag.releases.catalogue import find_release, models_folder
 from zhudag.rewriter.opinion import Report, SecondOpinion
 from zhudag.rewriter.protocol import Rewriter
 from zhudag.rules.terms import read_terms

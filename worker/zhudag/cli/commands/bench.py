@@ -30,12 +30,11 @@ def bench(
     from itertools import chain
 
     from zhudag.bench.workloads import Workload, built_in, resized
-    from zhudag.catalogue import models_folder
     from zhudag.cli.logs import start_logging
     from zhudag.cli.terminal import results_console, say, tracking
-    from zhudag.locating import find_release
     from zhudag.messages import printable
     from zhudag.offline.inputs import InputSet, check_faults
+    from zhudag.releases.catalogue import find_release, models_folder
     from zhudag.settings import load_settings
 
     settings = load_settings(config, model=model, device=device)

@@ -24,11 +24,10 @@ def detect(
     """Rank volumes by their estimated share of wrong syllables, worst first, without correcting them."""
     import json
 
-    from zhudag.catalogue import models_folder
     from zhudag.cli.context import input_pages
     from zhudag.cli.terminal import progress, results_console
-    from zhudag.locating import find_release
     from zhudag.offline.inputs import InputSet
+    from zhudag.releases.catalogue import find_release, models_folder
     from zhudag.settings import load_settings
 
     settings = load_settings(model=model)

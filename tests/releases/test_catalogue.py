@@ -3,18 +3,18 @@ from pathlib import Path
 
 import pytest
 
-from zhudag import Corrector, locating
-from zhudag.catalogue import models_folder
+from zhudag import Corrector
 from zhudag.corrector.loading import load_releases
 from zhudag.errors import ZhudagError
-from zhudag.locating import find_release
+from zhudag.releases import catalogue
+from zhudag.releases.catalogue import find_release, models_folder
 from zhudag.settings import load_settings
 
 
 @pytest.fixture(autouse=True)
 def _offline(shipped, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(locating, "_download", lambda *name: pytest.fail(f"{name} was sought on the network"))
+    monkeypatch.setattr(catalogue, "_download", lambda *name: pytest.fail(f"{name} was sought on the network"))
 
 
 def test_a_version_or_a_folder(make_release, shipped, tmp_path):
