@@ -7,7 +7,7 @@ import torch
 from zhudag.corrector import devices
 from zhudag.corrector.loading import load_corrector
 from zhudag.corrector.pipeline import Pipeline
-from zhudag.release import SHIPPED
+from zhudag.releases.manifest import SHIPPED
 from zhudag.settings import Settings
 from zhudag_events import Page
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from zhudag import Corrector
 from zhudag.errors import ZhudagError
-from zhudag.release import SHIPPED, Manifest, Release, Thresholds, Tuning, load_release
+from zhudag.releases.manifest import SHIPPED, Manifest, ProfileCalibration, Release, Thresholds, load_release
 from zhudag_events import MAX_PAGE_CHARACTERS, Page, apply, revert
 
 seeded = settings(derandomize=True, deadline=None, max_examples=120)
@@ -48,7 +48,7 @@ def rash():
     with torch.no_grad():
         model.encoder.detect.bias[0] -= 7
         model.encoder.detect.bias[-2] += 6
-    tuning = Tuning(thresholds=Thresholds(confident=0.5, suggested=0, flagged=0.01))
+    tuning = ProfileCalibration(thresholds=Thresholds(confident=0.5, suggested=0, flagged=0.01))
     return Corrector(Release(model, Manifest(version="rash", profiles={"ocr": tuning, "typed": tuning})))
 
 

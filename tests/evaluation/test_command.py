@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from zhudag.errors import ZhudagError
-from zhudag.release import SHIPPED
+from zhudag.releases.manifest import SHIPPED
 from zhudag_trainer.cli.evaluate import app
 
 CLEAN = "སངས་རྒྱས་ཆོས་དང་ཚོགས་ཀྱི་མཆོག་རྣམས་ལ། །བྱང་ཆུབ་བར་དུ་བདག་ནི་སྐྱབས་སུ་མཆི། །ཊྚྥོཾཊྚྥ།"

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from zhudag.model.tokens import PageInputs, Tokens
-from zhudag.release import SHIPPED, load_release
+from zhudag.releases.manifest import SHIPPED, load_release
 from zhudag.rules.checking import check
 from zhudag.text.view import segment
 from zhudag_events import Page

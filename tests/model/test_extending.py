@@ -11,7 +11,7 @@ from zhudag.model.features.candidates import CANDIDATE
 from zhudag.model.hashing import keys_of
 from zhudag.model.proposers import PROPOSERS
 from zhudag.model.tispell import TiSpell
-from zhudag.release import SHIPPED, Manifest, load_release
+from zhudag.releases.manifest import SHIPPED, Manifest, load_release
 from zhudag.text import alphabet
 from zhudag_trainer.releases.writing import write_release
 

@@ -9,7 +9,7 @@ import pytest
 from zhudag import Corrector
 from zhudag.errors import ZhudagError
 from zhudag.ingest import read_pages
-from zhudag.release import SHIPPED, Release, Trust, load_release
+from zhudag.releases.manifest import SHIPPED, ConfidenceFit, Release, load_release
 from zhudag_events import Page
 from zhudag_trainer.calibration.ocr_confidence import try_engine
 from zhudag_trainer.config import Policy
@@ -28,7 +28,7 @@ def release():
 
 @pytest.fixture(scope="module")
 def swayed(release):
-    trusted = {"tesseract": Trust(unsure=3, sure=-30)}
+    trusted = {"tesseract": ConfidenceFit(unsure=3, sure=-30)}
     return Corrector(Release(release.model, release.manifest.model_copy(update={"confidences": trusted})))
 
 

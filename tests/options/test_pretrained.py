@@ -11,7 +11,7 @@ import torch
 from zhudag import Corrector
 from zhudag.corrector import loading
 from zhudag.model.backbone import Backbone
-from zhudag.release import load_release
+from zhudag.releases.manifest import load_release
 from zhudag.text.view import segment
 from zhudag_events import Page
 from zhudag_trainer.pairs import Pair

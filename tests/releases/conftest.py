@@ -1,10 +1,10 @@
 import pytest
 import torch
 
-from zhudag import release
 from zhudag.model.config import ModelConfig
 from zhudag.model.network import Network
-from zhudag.release import Manifest, Thresholds, Tuning
+from zhudag.releases import manifest as manifests
+from zhudag.releases.manifest import Manifest, ProfileCalibration, Thresholds
 from zhudag_events import Figures
 from zhudag_trainer.releases.writing import write_release
 
@@ -36,7 +36,7 @@ def make_release(tiny_model, models):
 
     def make(version, folder=None, *, test_set="test 1a2b", confident=0.9, training=(), **changes):
         profiles = {
-            name: Tuning(
+            name: ProfileCalibration(
                 thresholds=Thresholds(confident=confident, suggested=min(confident, 0.3)),
                 figures=Figures(test_set=test_set, pages=9, syllables=900, metrics=METRICS | changes.get(name, {})),
             )
@@ -52,5 +52,5 @@ def make_release(tiny_model, models):
 @pytest.fixture
 def shipped(make_release, tmp_path, monkeypatch):
     """A tiny stand-in, so that these tests do not depend on the real release's figures."""
-    monkeypatch.setattr(release, "SHIPPED", make_release("1.0", tmp_path / "package" / "shipped"))
-    return release.SHIPPED
+    monkeypatch.setattr(manifests, "SHIPPED", make_release("1.0", tmp_path / "package" / "shipped"))
+    return manifests.SHIPPED

@@ -7,7 +7,7 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
-from zhudag.release import FORMAT, MANIFEST, MODEL_FILES, file_sha256, load_release
+from zhudag.releases.manifest import FORMAT, MANIFEST, MODEL_FILES, file_sha256, load_release
 
 
 @pytest.mark.parametrize("stored_format", range(1, FORMAT))

@@ -6,7 +6,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from zhudag.errors import ZhudagError
-from zhudag.release import FORMAT, Manifest, file_sha256, load_release
+from zhudag.releases.manifest import FORMAT, Manifest, file_sha256, load_release
 from zhudag_trainer.releases import writing
 
 

@@ -15,7 +15,7 @@ import torch
 from zhudag import Corrector
 from zhudag.cli import terminal
 from zhudag.errors import ZhudagError
-from zhudag.release import load_release
+from zhudag.releases.manifest import load_release
 from zhudag_events import apply
 from zhudag_trainer.config import load_config
 from zhudag_trainer.data.sampler import BatchSampler, PairPool, shares

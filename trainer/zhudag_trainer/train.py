@@ -7,8 +7,8 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from zhudag.release import Manifest, load_release
 from zhudag.releases.catalogue import find_release
+from zhudag.releases.manifest import Manifest, load_release
 from zhudag_trainer.calibration.ocr_confidence import by_engine, try_engine
 from zhudag_trainer.calibration.profiles import calibrate_profiles
 from zhudag_trainer.config import TrainingConfig

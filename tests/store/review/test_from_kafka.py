@@ -14,7 +14,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from zhudag.release import MANIFEST, SHIPPED
+from zhudag.releases.manifest import MANIFEST, SHIPPED
 from zhudag.settings import load_settings
 from zhudag.store import queries
 from zhudag.stream.cluster import Cluster

@@ -8,7 +8,7 @@ import numpy as np
 
 from zhudag.editing.ocr_confidence import engine_confidences, engine_name
 from zhudag.errors import ZhudagError
-from zhudag.release import Manifest, Trust, Tuning, log_odds
+from zhudag.releases.manifest import ConfidenceFit, Manifest, ProfileCalibration, log_odds
 from zhudag_events import apply
 from zhudag_trainer.calibration.platt import regress
 from zhudag_trainer.calibration.profiles import corrected
@@ -30,7 +30,7 @@ _SHOWN = ("ser_cut", "harmful", "false_alarms_per_10k")
 class HeldOutResult:
     """Each figure is of confident edits on the held-out pages."""
 
-    trust: Trust
+    trust: ConfidenceFit
     pages: int
     without: dict[str, float]
     flat: dict[str, float]  # with the best shift that is the same everywhere, which needs no confidences
@@ -60,13 +60,13 @@ def by_engine(sources: Mapping[DataSource, Imported]) -> dict[str, list[Pair]]:
 
 
 def try_engine(
-    trainee: TrainingModel, tuning: Tuning, policy: Policy, engine: str, pairs: Sequence[Pair]
+    trainee: TrainingModel, tuning: ProfileCalibration, policy: Policy, engine: str, pairs: Sequence[Pair]
 ) -> HeldOutResult:
     fitted_on, held_out = halve(pairs)
     trust, shift = _fit(trainee, tuning, fitted_on)
     counts = [
         _count(trainee, Manifest(version="training", profiles={"ocr": tuning}, confidences=trusted), held_out)
-        for trusted in ({}, {engine: Trust(unsure=shift, sure=shift)}, {engine: trust})
+        for trusted in ({}, {engine: ConfidenceFit(unsure=shift, sure=shift)}, {engine: trust})
     ]
     without, flat, swayed = ({name: rates(sum(pages, Counter()))[name] or 0.0 for name in _SHOWN} for pages in counts)
     differences = [
@@ -82,7 +82,7 @@ def try_engine(
     return HeldOutResult(trust, len(held_out), without, flat, swayed, gain, helps and safe)
 
 
-def _fit(trainee: TrainingModel, tuning: Tuning, pairs: Sequence[Pair]) -> tuple[Trust, float]:
+def _fit(trainee: TrainingModel, tuning: ProfileCalibration, pairs: Sequence[Pair]) -> tuple[ConfidenceFit, float]:
     """Logistic regression of an edit's being right, on top of its calibrated log-odds; then with a constant alone."""
     eager = tuning.model_copy(update={"thresholds": tuning.thresholds.model_copy(update={"suggested": _UNLIKELY})})
     rows: list[tuple[float, float, bool]] = []
@@ -95,7 +95,7 @@ def _fit(trainee: TrainingModel, tuning: Tuning, pairs: Sequence[Pair]) -> tuple
     odds, ones = log_odds(confidence.astype(np.float32)), np.ones_like(sure)
     ends = regress(np.stack([1 - sure, sure], 1), right, ones, np.zeros(2), _PRIOR, odds)
     (shift,) = regress(ones[:, None], right, ones, np.zeros(1), _PRIOR, odds)
-    return Trust(unsure=ends[0], sure=ends[1]), shift
+    return ConfidenceFit(unsure=ends[0], sure=ends[1]), shift
 
 
 def _count(trainee: TrainingModel, manifest: Manifest, pairs: Sequence[Pair]) -> list[Counter[str]]:

@@ -12,7 +12,7 @@ from zhudag.editing.fixes import CLAIMS, NEVER_CONFIDENT
 from zhudag.model.candidates import Op
 from zhudag.model.hashing import EDGE, SHAD_KEY
 from zhudag.model.network import Prediction
-from zhudag.release import Claim, Thresholds, Tuning, log_odds
+from zhudag.releases.manifest import CalibrationTarget, ProfileCalibration, Thresholds, log_odds
 from zhudag.text.view import Gap
 from zhudag_trainer.config import Policy
 from zhudag_trainer.data.labels import Labels
@@ -22,7 +22,10 @@ from zhudag_trainer.pairs import Pair
 from zhudag_trainer.training.setup import TrainingModel
 
 _PRIOR = 20  # pulls a claim with few examples towards the model's own probability
-_MAY_BE_CONFIDENT: list[Claim] = ["cut", *(claim for op, claim in CLAIMS.items() if op not in NEVER_CONFIDENT)]
+_MAY_BE_CONFIDENT: list[CalibrationTarget] = [
+    "cut",
+    *(claim for op, claim in CLAIMS.items() if op not in NEVER_CONFIDENT),
+]
 
 
 @dataclass(frozen=True)
@@ -34,21 +37,23 @@ class ClaimOutcomes:
     harmful: NDArray[np.bool_]  # it would change what was right
 
 
-_ByClaim = dict[Claim, ClaimOutcomes]
+_ByClaim = dict[CalibrationTarget, ClaimOutcomes]
 
 
-def tune(trainee: TrainingModel, sets: Sequence[Sequence[Pair]], policy: Policy) -> Tuning:
+def tune(trainee: TrainingModel, sets: Sequence[Sequence[Pair]], policy: Policy) -> ProfileCalibration:
     noisy = [_outcomes(trainee, pairs) for pairs in sets]
     clean = [_outcomes(trainee, [pair.model_copy(update={"noisy": pair.clean}) for pair in pairs]) for pairs in sets]
     return fit_profile(noisy, clean, [sum(map(size, pairs)) for pairs in sets], policy)
 
 
-def fit_profile(noisy: Sequence[_ByClaim], clean: Sequence[_ByClaim], sizes: Sequence[int], policy: Policy) -> Tuning:
+def fit_profile(
+    noisy: Sequence[_ByClaim], clean: Sequence[_ByClaim], sizes: Sequence[int], policy: Policy
+) -> ProfileCalibration:
     """For each set of pages: the outcomes on its two sides, and its size in syllables.
 
     Each set counts equally in the calibration, and the policy must hold on every one.
     """
-    tuning = Tuning(
+    tuning = ProfileCalibration(
         calibration={claim: _platt([found[claim] for found in noisy]) for claim in noisy[0]} if noisy else {}
     )
 
@@ -81,7 +86,7 @@ def _outcomes(trainee: TrainingModel, pairs: Sequence[Pair]) -> _ByClaim:
     }
 
 
-def _claims(prediction: Prediction, labels: Labels) -> dict[Claim, list[torch.Tensor]]:
+def _claims(prediction: Prediction, labels: Labels) -> dict[CalibrationTarget, list[torch.Tensor]]:
     ranking, pieces = prediction.ranking, prediction.pieces
     chosen, token = ranking.chosen, ranking.chosen.slot // 2
     was_right = torch.where(chosen.slot % 2 == 0, labels.op[token] == Op.KEEP, labels.missing[token, 0] == EDGE)
@@ -90,7 +95,7 @@ def _claims(prediction: Prediction, labels: Labels) -> dict[Claim, list[torch.Te
     undoes_cut = (chosen.op == Op.JOIN) & is_cut[token]
     is_cut[token[undoes_cut]] = False
     about_shad = (chosen.keys[:, 0] == SHAD_KEY) | (chosen.slot % 2 == 0) & (pieces.key[token] == SHAD_KEY)
-    claims: dict[Claim, list[torch.Tensor]] = {
+    claims: dict[CalibrationTarget, list[torch.Tensor]] = {
         claim: [
             column[(chosen.op == op) & ~undoes_cut & ~about_shad] for column in (ranking.probability, right, was_right)
         ]

@@ -6,7 +6,7 @@ from typing import get_args
 from rapidfuzz.distance import Levenshtein
 
 from zhudag.corrector import Corrector
-from zhudag.release import Manifest, Release, Tuning
+from zhudag.releases.manifest import Manifest, ProfileCalibration, Release
 from zhudag_events import EditEvent, Figures, ProfileName
 from zhudag_trainer.calibration.platt import tune
 from zhudag_trainer.config import TrainingConfig
@@ -24,7 +24,7 @@ def thinned(pairs: Sequence[Pair]) -> Sequence[Pair]:
 
 def calibrate_profiles(
     trainee: TrainingModel, config: TrainingConfig, splits: Sequence[Split], progress: Progress
-) -> dict[ProfileName, Tuning]:
+) -> dict[ProfileName, ProfileCalibration]:
     found = {}
     for profile in get_args(ProfileName):
         own = [split for split in splits if split.source.profile == profile and split.source.measured]
@@ -48,7 +48,9 @@ def corrected(
         yield from zip(batch, noisy, corrector.correct_pages(pair.page(pair.clean) for pair in batch), strict=True)
 
 
-def _figures(trainee: TrainingModel, profiles: dict[ProfileName, Tuning], splits: Sequence[Split]) -> Figures:
+def _figures(
+    trainee: TrainingModel, profiles: dict[ProfileName, ProfileCalibration], splits: Sequence[Split]
+) -> Figures:
     test = [pair for split in splits for pair in thinned(split.test)]
     pairs, noisy, clean = zip(*corrected(trainee, Manifest(version="training", profiles=profiles), test), strict=True)
     name = f"{' + '.join(split.source.name for split in splits)}, test split {Imported(test, []).sha256[:12]}"

@@ -37,8 +37,8 @@ def show(
     """Check a release's files, and print its figures, thresholds and data."""
     import json
 
-    from zhudag.release import check_release
     from zhudag.releases.catalogue import find_release
+    from zhudag.releases.manifest import check_release
     from zhudag_trainer.releases.card import model_card
 
     folder = find_release(release, _catalogue(config).folder)
@@ -61,8 +61,8 @@ def promote(
 ) -> None:
     """Make a release current, unless it is worse on either profile or on clean text."""
     from zhudag.cli.terminal import progress, say
-    from zhudag.release import check_release, load_release
     from zhudag.releases.catalogue import find_release
+    from zhudag.releases.manifest import check_release, load_release
     from zhudag.settings import load_settings
     from zhudag_events import ProfileName, Source
     from zhudag_trainer.releases.comparison import StoredRelease, compare, held_out, measure, recorded_figures

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from zhudag.corrector import PageCorrector, loading
-from zhudag.release import Manifest
+from zhudag.releases.manifest import Manifest
 from zhudag.rewriter.opinion import Report
 from zhudag.settings import Settings
 from zhudag_events import ProfileName

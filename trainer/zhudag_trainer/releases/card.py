@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 
-from zhudag.release import Manifest
+from zhudag.releases.manifest import Manifest
 
 METRICS = {
     "ser_in": "wrong syllables in the input, %",

@@ -9,7 +9,7 @@ from typing import get_args
 from zhudag import Corrector
 from zhudag.errors import ZhudagError
 from zhudag.messages import plural
-from zhudag.release import Manifest, Tuning
+from zhudag.releases.manifest import Manifest, ProfileCalibration
 from zhudag_events import Figures, ProfileName, Source, profile_of
 from zhudag_trainer.evaluation.metrics import figures
 from zhudag_trainer.evaluation.running import cases, training_hashes
@@ -41,7 +41,7 @@ class StoredRelease:
     manifest: Manifest
 
     def recorded(self, profile: ProfileName) -> Figures | None:
-        figures = self.manifest.profiles.get(profile, Tuning()).figures
+        figures = self.manifest.profiles.get(profile, ProfileCalibration()).figures
         return figures if figures and GATES.keys() <= figures.metrics.keys() else None
 
 

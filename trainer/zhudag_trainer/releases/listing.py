@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import get_args
 
-from zhudag import release
 from zhudag.errors import ZhudagError
 from zhudag.releases.catalogue import Catalogue
+from zhudag.releases.manifest import Manifest, ProfileCalibration, check_release
 from zhudag_events import ProfileName
 from zhudag_trainer.releases.comparison import Comparison
 
@@ -20,7 +20,7 @@ def list_releases(catalogue: Catalogue) -> list[str]:
     for folder in dict.fromkeys([*catalogue.releases(), current]):
         mark = "*" if folder == current else ""
         try:
-            manifest = release.check_release(folder)
+            manifest = check_release(folder)
             rows.append([mark, _name(folder, manifest), *_headline(manifest)])
         except ZhudagError as error:
             rows.append([mark, f"{folder.name} (unusable)", *("-" for _ in figures)])
@@ -36,13 +36,13 @@ def list_comparisons(comparisons: Iterable[Comparison], current: str, candidate:
     return _columns([["profile", "metric", current, candidate, "", "test set"], *rows])
 
 
-def _name(folder: Path, manifest: release.Manifest) -> str:
+def _name(folder: Path, manifest: Manifest) -> str:
     return folder.name if folder.name == manifest.version else f"{folder.name} ({manifest.version})"
 
 
-def _headline(manifest: release.Manifest) -> Iterable[str]:
+def _headline(manifest: Manifest) -> Iterable[str]:
     for profile in get_args(ProfileName):
-        figures = manifest.profiles.get(profile, release.Tuning()).figures
+        figures = manifest.profiles.get(profile, ProfileCalibration()).figures
         metrics = figures.metrics if figures else {}
         yield from (f"{metrics[metric]:.1f}%" if metric in metrics else "-" for metric in _HEADLINE)
 

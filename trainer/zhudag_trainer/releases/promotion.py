@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from zhudag.errors import ZhudagError
-from zhudag.release import check_release, read_manifest
 from zhudag.releases.catalogue import PROMOTIONS, Catalogue
+from zhudag.releases.manifest import check_release, read_manifest
 from zhudag_trainer.releases.writing import copy_release, refuse_existing
 
 

@@ -13,7 +13,7 @@ from zhudag.errors import ZhudagError
 from zhudag.model.config import ModelConfig
 from zhudag.model.features.ngrams import ORDER
 from zhudag.model.network import Network, Prediction
-from zhudag.release import Release
+from zhudag.releases.manifest import Release
 from zhudag_trainer.config import TrainingConfig
 from zhudag_trainer.data.batches import DeviceBatch, HostBatch
 from zhudag_trainer.data.labels import Labels, label

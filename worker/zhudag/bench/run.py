@@ -10,7 +10,7 @@ from zhudag.bench import measure
 from zhudag.bench.baseline import baseline_rate
 from zhudag.bench.workloads import Workload
 from zhudag.corrector import Corrector
-from zhudag.release import Release
+from zhudag.releases.manifest import Release
 from zhudag.settings import Settings
 from zhudag.text.view import segment
 from zhudag_events import ApplyTier, apply

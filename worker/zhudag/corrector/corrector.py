@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, get_args
 
-from zhudag.release import Release
 from zhudag.releases.catalogue import find_release
+from zhudag.releases.manifest import Release
 from zhudag.rules.terms import Terms
 from zhudag_events import EditEvent, Page, ProfileName, Source, text_sha256
 

@@ -18,7 +18,7 @@ from zhudag.editing.flags import Findings, findings
 from zhudag.editing.merging import merge
 from zhudag.editing.ocr_confidence import engine_name, leaning
 from zhudag.model.tokens import PageInputs, Tokens
-from zhudag.release import Release, Tuning, load_release
+from zhudag.releases.manifest import ProfileCalibration, Release, load_release
 from zhudag.rules.checking import check
 from zhudag.rules.mechanical import mechanical_edits
 from zhudag.rules.terms import Terms, touches
@@ -73,7 +73,7 @@ class Pipeline:
         self.release = release
         self.model, self.device, self.version = release.model.to(device).eval(), device, release.manifest.version
         self._terms = terms
-        self._tunings = {name: release.manifest.profiles.get(name, Tuning()) for name in ("ocr", "typed")}
+        self._tunings = {name: release.manifest.profiles.get(name, ProfileCalibration()) for name in ("ocr", "typed")}
         self._trusted = release.manifest.confidences
         self.identity = f"{version('zhudag')} {text_sha256(release.manifest.model_dump_json())} {terms.sha256}"
         self.correct([Page(id="warm", source="ocr", text="སངསརྒྱས་ཆོས་དད་ཚོགས།")])  # so no real page is the slow one

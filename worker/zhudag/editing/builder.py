@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zhudag.editing.spans import Change, TokenSpans
-from zhudag.release import Claim, Tuning
+from zhudag.releases.manifest import CalibrationTarget, ProfileCalibration
 from zhudag.text.sections import Section
 from zhudag.text.view import Indices, View
 from zhudag_events import Edit
@@ -20,13 +20,15 @@ class EditBuilder:
     """
 
     def __init__(
-        self, view: View, sections: Sequence[Section], tunings: Sequence[Tuning], lean: NDArray[np.float64]
+        self, view: View, sections: Sequence[Section], tunings: Sequence[ProfileCalibration], lean: NDArray[np.float64]
     ) -> None:
         self.view, self.sections, self.tunings, self._lean = view, sections, tunings, lean
         self.spans = TokenSpans.of(view, [section.text for section in sections])
         self.edits: list[list[Edit]] = [[] for _ in sections]
 
-    def calibrate(self, claim: Claim, token: Indices, probability: NDArray[np.float32]) -> NDArray[np.float64]:
+    def calibrate(
+        self, claim: CalibrationTarget, token: Indices, probability: NDArray[np.float32]
+    ) -> NDArray[np.float64]:
         calibrated = np.zeros(len(token))
         for tuning in {id(tuning): tuning for tuning in self.tunings}.values():
             at = np.array([other is tuning for other in self.tunings])[self.view.page[token]]

@@ -6,13 +6,13 @@ from zhudag.editing.builder import EditBuilder
 from zhudag.editing.spans import Change, drops_old_ending
 from zhudag.model.candidates import Op
 from zhudag.model.network import Prediction
-from zhudag.release import Claim
+from zhudag.releases.manifest import CalibrationTarget
 from zhudag.rules.protection import Guard
 from zhudag.rules.spelling import Verdict, verdict
 from zhudag.text.alphabet import SHAD, TSHEG
 from zhudag.text.view import Gap
 
-CLAIMS: dict[Op, Claim] = {
+CLAIMS: dict[Op, CalibrationTarget] = {
     Op.RESPELL: "respell",
     Op.SPLIT: "split",
     Op.JOIN: "join",

@@ -10,7 +10,7 @@ from zhudag.editing.builder import EditBuilder
 from zhudag.editing.error_rate import count
 from zhudag.editing.fixes import Fixes
 from zhudag.model.network import Prediction
-from zhudag.release import Tuning
+from zhudag.releases.manifest import ProfileCalibration
 from zhudag.rules.protection import Guard
 from zhudag.rules.repetition import first_repeats
 from zhudag.rules.spelling import Verdict
@@ -30,7 +30,7 @@ class Findings:
 def findings(
     prediction: Prediction,
     sections: Sequence[Section],
-    tunings: Sequence[Tuning],
+    tunings: Sequence[ProfileCalibration],
     lean: NDArray[np.float64],
 ) -> list[Findings]:
     pieces = prediction.pieces

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from zhudag.release import Trust
+from zhudag.releases.manifest import ConfidenceFit
 from zhudag.text.view import Indices
 from zhudag_events import Page
 
@@ -21,6 +21,6 @@ def engine_confidences(page: Page, offsets: Indices) -> NDArray[np.float64]:
     return np.where(offsets < end[span], confidence[span], np.nan)
 
 
-def leaning(page: Page, trust: Trust, offsets: Indices) -> NDArray[np.float64]:
+def leaning(page: Page, trust: ConfidenceFit, offsets: Indices) -> NDArray[np.float64]:
     """What to add to the log-odds of an edit at each offset."""
     return np.nan_to_num(trust.unsure + (trust.sure - trust.unsure) * engine_confidences(page, offsets))

@@ -10,9 +10,9 @@ from filelock import FileLock
 from platformdirs import user_data_path
 from pydantic import BaseModel, ValidationError
 
-from zhudag import release
 from zhudag.errors import ZhudagError
 from zhudag.files import atomic_write
+from zhudag.releases import manifest
 from zhudag.settings import Settings, load_settings
 
 PROMOTIONS = ".promotions.json"  # no version begins with a dot
@@ -35,8 +35,8 @@ class Catalogue:
 
     def releases(self) -> list[Path]:
         """The shipped release, then the others by name."""
-        found = (manifest.parent for manifest in self.folder.glob(f"[!.]*/{release.MANIFEST}"))
-        return [release.SHIPPED, *sorted(found)]
+        found = (path.parent for path in self.folder.glob(f"[!.]*/{manifest.MANIFEST}"))
+        return [manifest.SHIPPED, *sorted(found)]
 
     def history(self) -> list[Path]:
         """The shipped release, then each promotion that has not been rolled back. The last is current."""
@@ -51,11 +51,11 @@ class Catalogue:
                 f"{path}, which names the current release, cannot be read: {cause}."
                 " Check the `models` setting, or delete the file to return to the shipped release."
             ) from None
-        return [release.SHIPPED, *(self.folder / name if name else release.SHIPPED for name in names)]
+        return [manifest.SHIPPED, *(self.folder / name if name else manifest.SHIPPED for name in names)]
 
     def current(self) -> Path:
         folder = self.history()[-1]
-        if folder != release.SHIPPED and not folder.is_dir():
+        if folder != manifest.SHIPPED and not folder.is_dir():
             raise ZhudagError(f"The current release, {folder}, is gone. Put it back, or run `zhudag models rollback`.")
         return folder
 
@@ -63,7 +63,7 @@ class Catalogue:
         """One change at a time, and a reader sees the old history or the new."""
         self.folder.mkdir(parents=True, exist_ok=True)
         with FileLock(self.folder / ".promotions.lock"):
-            names = [None if folder == release.SHIPPED else folder.name for folder in change(self.history())[1:]]
+            names = [None if folder == manifest.SHIPPED else folder.name for folder in change(self.history())[1:]]
             with atomic_write(self.folder / PROMOTIONS) as file:
                 file.write(f"{_Promotions(history=names).model_dump_json()}\n".encode())
 
@@ -81,7 +81,7 @@ def find_release(model: str | Path | None = None, models: Path | None = None) ->
     if not model:
         return catalogue.current()
     if matches := _local_matches(model, catalogue):
-        if len({(folder / release.MANIFEST).read_bytes() for folder in matches}) > 1:
+        if len({(folder / manifest.MANIFEST).read_bytes() for folder in matches}) > 1:
             raise ZhudagError(
                 f"'{model}' may mean {' or '.join(map(str, matches))}, which differ."
                 " Give the folder's whole path, or `shipped` for the release that comes with zhudag."
@@ -102,14 +102,14 @@ def find_release(model: str | Path | None = None, models: Path | None = None) ->
 def _local_matches(model: str, catalogue: Catalogue) -> list[Path]:
     matches = [folder for folder in catalogue.releases() if model in _names(folder)]
     with suppress(OSError):  # no path is this long
-        if (Path(model) / release.MANIFEST).is_file():
+        if (Path(model) / manifest.MANIFEST).is_file():
             matches.append(Path(model).absolute())
     return matches
 
 
 def _names(folder: Path) -> set[str]:
     try:
-        return {folder.name, release.read_manifest(folder).version}
+        return {folder.name, manifest.read_manifest(folder).version}
     except ZhudagError:  # one damaged release must not hide the others
         return {folder.name}
 
@@ -126,7 +126,7 @@ def _existing(folder: Path) -> Path:
 def _download(repository: str, revision: str | None) -> Path:
     from huggingface_hub import snapshot_download
 
-    files = [release.MANIFEST, release.CARD, *release.MODEL_FILES]
+    files = [manifest.MANIFEST, manifest.CARD, *manifest.MODEL_FILES]
     try:
         return Path(snapshot_download(repository, revision=revision, allow_patterns=files))
     except Exception as error:  # the library lets its HTTP client's errors through, and changes clients

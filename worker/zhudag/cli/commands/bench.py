@@ -43,7 +43,7 @@ def bench(
 
     from zhudag.bench import report, run
     from zhudag.corrector.loading import load_releases
-    from zhudag.release import load_release
+    from zhudag.releases.manifest import load_release
     from zhudag.stream.cluster import Cluster
 
     corrector = load_releases(settings)

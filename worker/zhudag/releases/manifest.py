@@ -23,10 +23,10 @@ FORMAT = 3
 CARD = "README.md"
 MANIFEST = "release.json"
 MODEL_FILES = ("config.json", "model.safetensors")
-SHIPPED = Path(__file__).parent / "releases" / "shipped"
+SHIPPED = Path(__file__).parent / "shipped"
 
 # What the model gives a probability for: one of its ops, a tsheg that the cutter put back, or that a slot is wrong.
-Claim = Literal["respell", "split", "join", "delete", "swap", "insert", "cut", "doubt"]
+CalibrationTarget = Literal["respell", "split", "join", "delete", "swap", "insert", "cut", "doubt"]
 
 
 class Thresholds(BaseModel, frozen=True, extra="forbid"):
@@ -37,22 +37,22 @@ class Thresholds(BaseModel, frozen=True, extra="forbid"):
     flagged: float = 0.5
 
 
-class Tuning(BaseModel, frozen=True):
+class ProfileCalibration(BaseModel, frozen=True):
     """One profile's part of a release."""
 
     thresholds: Thresholds = Thresholds()
-    calibration: dict[Claim, tuple[float, float]] = {}  # the slope and intercept of Platt scaling
+    calibration: dict[CalibrationTarget, tuple[float, float]] = {}  # the slope and intercept of Platt scaling
     figures: Figures | None = None
 
     def calibrate(
-        self, claim: Claim, probability: NDArray[np.float32], lean: NDArray[np.float64] | float = 0
+        self, claim: CalibrationTarget, probability: NDArray[np.float32], lean: NDArray[np.float64] | float = 0
     ) -> NDArray[np.float64]:
         slope, intercept = self.calibration.get(claim, (1, 0))
         calibrated: NDArray[np.float64] = 1 / (1 + np.exp(-slope * log_odds(probability) - intercept - lean))
         return calibrated
 
 
-class Trust(BaseModel, frozen=True):
+class ConfidenceFit(BaseModel, frozen=True):
     """What one OCR engine's confidence adds to an edit's log-odds, at 0 and at 1. Between them it is linear."""
 
     unsure: FiniteFloat
@@ -68,8 +68,8 @@ def log_odds(probability: NDArray[np.float32]) -> NDArray[np.float64]:
 class Manifest(BaseModel, frozen=True):
     format: int = FORMAT
     version: str = Field(pattern=r"^\w[\w.-]*$")  # also its folder's name
-    profiles: dict[ProfileName, Tuning]
-    confidences: dict[str, Trust] = {}  # by `engine_name`; those of other engines are ignored
+    profiles: dict[ProfileName, ProfileCalibration]
+    confidences: dict[str, ConfidenceFit] = {}  # by `engine_name`; those of other engines are ignored
     sha256: dict[str, str] = {}  # of each of MODEL_FILES
     training: dict[str, Any] = {}  # the configuration, with each source's hash and credit
 
