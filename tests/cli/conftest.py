@@ -7,7 +7,7 @@ import pytest
 from zhudag.corrector import loading
 from zhudag_events import Edit, EditEvent, Profile, profile_of, text_sha256
 
-SLIPS = {"བྱད": ("བྱང", "confident"), "ཆུཔ": ("ཆུབ", "suggested"), "ཀཀཀ": (None, "flagged")}
+SLIPS = {"བྱད": ("བྱང", "confident"), "ཆུཔ": ("ཆུབ", "suggested"), "ཀཀཀ": (None, "flagged"), "༡༢": ("", "suggested")}
 
 
 class FakeCorrector:
@@ -24,6 +24,8 @@ class FakeCorrector:
     def event(self, page):
         if page.text == "fail":
             raise KeyboardInterrupt
+        if page.text == "poison":
+            raise IndexError("no such syllable")
         edits = [self.edit(slip) for slip in re.finditer("|".join(SLIPS), page.text)]
         reason = "not Tibetan" if page.text.startswith("English") else None
         return EditEvent(
@@ -36,12 +38,20 @@ class FakeCorrector:
             status="skipped" if reason else "edited" if edits else "clean",
             reason=reason,
             edits=edits,
+            held_back="It is Dzongkha." if page.text.startswith("ཨིན") else None,
         )
 
     def edit(self, slip):
         replacement, tier = SLIPS[slip[0]]
         span = {"start": slip.start(), "end": slip.end(), "original": slip[0]}
-        return Edit(**span, replacement=replacement, kind="spelling", stage="model", confidence=0.9, tier=tier)
+        return Edit(
+            **span,
+            replacement=replacement,
+            kind="furniture" if replacement == "" else "spelling",
+            stage="model",
+            confidence=0.9,
+            tier=tier,
+        )
 
 
 @pytest.fixture

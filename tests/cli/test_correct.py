@@ -153,3 +153,67 @@ def test_a_named_pipe_is_written_to_and_not_replaced(zhudag):
     with os.fdopen(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
         assert zhudag("correct", "in.txt", "-o", "pipe").status == 0
         assert pipe.read().decode() == MENDED
+
+
+def test_a_page_on_which_the_corrector_fails_is_reported_and_stops_no_other(zhudag):
+    texts = [NOISY, "poison", *[NOISY] * 5, "poison", NOISY]
+    write("in.jsonl", records(*texts))
+    result = zhudag("correct", "in.jsonl", "-o", "out.jsonl", "--store", "my.sqlite")
+    lines = [json.loads(line) for line in read("out.jsonl").splitlines()]
+    assert [line["text"] for line in lines] == [text.replace(NOISY, MENDED) for text in texts]
+    assert [line["id"] for line in lines if line["status"] == "skipped"] == ["p1", "p7"]
+    assert result.status == 1
+    assert "p7: the corrector failed on this page (IndexError: no such syllable)" in result.err
+
+
+def test_a_reason_to_hold_back_names_a_few_pages_and_counts_the_rest(zhudag):
+    write("in.jsonl", records(*["ཨིན།"] * 20, NOISY))
+    result = zhudag("correct", "in.jsonl")
+    assert (result.status, result.err.count("It is Dzongkha.")) == (0, 6)
+    assert "20 pages in all were held back" in result.err
+    assert "1 edited, 20 held back" in result.err
+
+
+def test_furniture_is_removed_without_the_other_suggestions(zhudag):
+    write("in.txt", f"༡༢\n{NOISY}")
+    assert zhudag("correct", "in.txt").out == f"༡༢\n{MENDED}"
+    assert zhudag("correct", "in.txt", "--remove-furniture", "--store", "s", "--format", "text").out == f"\n{MENDED}"
+    assert zhudag("correct", "in.txt", "--remove-furniture", "--apply", "none").out == f"\n{NOISY}"
+    assert zhudag("export", "--store", "s", "--remove-furniture").out == f"\n{NOISY}"
+    assert zhudag("export", "--store", "s", "--remove-furniture", "--apply", "confident").out == f"\n{MENDED}"
+
+
+@pytest.mark.parametrize("command", [("correct", "in.txt"), ("export", "--store", "mine", "--format", "text")])
+@pytest.mark.parametrize(
+    ("out", "cause"),
+    [
+        ("other.store", "names a database"),
+        ("link.txt", "names a database"),
+        ("other.store-wal", "names a database"),
+        ("new.sqlite3", "names a database"),
+        ("terms.txt", "`protected`"),
+        ("settings.toml", "`config`"),
+        ("release/README", "belongs to a release"),
+    ],
+)
+def test_no_option_lets_a_result_replace_a_file_that_zhudag_works_from(zhudag, monkeypatch, command, out, cause):
+    for name in "in.txt", "terms.txt", "release/release.json", "release/README":
+        write(name, NOISY)
+    write("settings.toml", 'protected = "terms.txt"')
+    monkeypatch.setenv("ZHUDAG_CONFIG", "settings.toml")
+    for store in "mine", "other.store":
+        zhudag("correct", "in.txt", "--store", store)
+    Path("link.txt").symlink_to("other.store")
+    before = Path(out).exists() and Path(out).read_bytes()
+    result = zhudag(*command, "-o", out, "--overwrite")
+    assert (result.status, cause in result.err) == (1, True)
+    assert (Path(out).exists() and Path(out).read_bytes()) == before
+
+
+@pytest.mark.parametrize("content", [b"\x89PNG\r\n", b"%PDF-1.4", b"PK\3\4"])
+def test_a_file_of_another_kind_is_replaced_only_when_asked(zhudag, content):
+    write("in.txt", NOISY)
+    Path("scan").write_bytes(content)
+    assert "--overwrite" in zhudag("correct", "in.txt", "-o", "scan").err
+    assert Path("scan").read_bytes() == content
+    assert (zhudag("correct", "in.txt", "-o", "scan", "--overwrite").status, read("scan")) == (0, MENDED)

@@ -170,3 +170,47 @@ def test_the_demo_ends_in_the_store_that_review_opens_but_not_in_a_shared_one(zh
     monkeypatch.setenv("ZHUDAG_STORE", "postgresql:///?host=" + str(tmp_path))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     assert "zhudag review --store" in zhudag("demo").err
+
+
+@pytest.mark.parametrize("text", [NOISY, f"{NOISY}\fpoison"])
+def test_a_rerun_keeps_a_result_that_the_user_has_edited(zhudag, text):
+    command = "correct", "in", "-o", "out/", "--format", "text"
+    write("in/book.txt", text)
+    zhudag(*command)
+    write("out/book.txt", "proofread")
+    assert zhudag(*command).status == ("poison" in text)
+    write("in/book.txt", f"{NOISY}\fཀ")
+    result = zhudag(*command, "--store", "my.sqlite")
+    assert (result.status, "has been edited" in result.err, stored("my.sqlite")) == (1, True, 2)
+    assert Path("out/book.txt").read_text() == "proofread"
+    assert zhudag(*command, "--overwrite").status == 0
+    assert Path("out/book.txt").read_text("utf-8") == f"{MENDED}\fཀ"
+
+
+@pytest.mark.parametrize(("edited", "expected"), [(False, MENDED), (True, "old")])
+def test_a_receipt_without_a_hash_tells_an_edit_by_its_time(zhudag, edited, expected):
+    write("in/book.txt", NOISY)
+    write("out/book.txt", "old")
+    write("out/.book.txt.done", json.dumps([str(Path("in/book.txt").resolve()), "an earlier release"]))
+    os.utime("out/.book.txt.done" if edited else "out/book.txt", (1000, 1000))
+    zhudag("correct", "in", "-o", "out/", "--format", "text")
+    assert Path("out/book.txt").read_text("utf-8") == expected
+
+
+def test_a_rerun_fills_a_store_that_was_deleted_and_leaves_the_results(zhudag):
+    command = "correct", "in", "-o", "out/", "--store", "my.sqlite"
+    write("in/book.txt", f"{NOISY}\fཀ\fཁ")
+    zhudag(*command)
+    before = results()
+    assert "1 finished before" in zhudag(*command).err
+    Path("my.sqlite").unlink()
+    assert "1 volume went only into the store" in zhudag(*command).err
+    assert (stored("my.sqlite"), results()) == (3, before)
+
+
+def test_a_page_that_fails_stops_no_backlog(zhudag):
+    write("in/a.txt", f"poison\f{NOISY}")
+    write("in/b.txt", f"{NOISY}\fཀ")
+    for _ in range(2):
+        assert zhudag("correct", "in", "-o", "out/").status == 1
+        assert column("out") == ["poison", MENDED, MENDED, "ཀ"]

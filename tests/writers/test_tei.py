@@ -63,6 +63,12 @@ def test_bdrcs_shape():
     ]
 
 
+def test_a_carriage_return_is_a_line_end_even_where_an_edit_divides_it_from_its_line_feed():
+    text = "ཀ\r\nཁ\rག\r\nང"
+    content = written([(Page(id="1", source="ocr", text=text), [edit(text, 5, 7, "ཅ\r")])]).decode()
+    assert "<lb/>ཀ\n<lb/>ཁ\n<lb/><choice><orig>ག</orig><corr>ཅ</corr></choice>\n<lb/>ང\n</p>" in content
+
+
 def test_an_edit_for_another_text_is_refused():
     with pytest.raises(TextMismatchError):
         written([(Page(id="1", source="ocr", text="ཀ"), [edit("ཁ", 0, 1, "ག")])])
@@ -71,6 +77,7 @@ def test_an_edit_for_another_text_is_refused():
 @quick
 @given(st.lists(TEXTS, min_size=1, max_size=3), st.data())
 def test_orig_gives_back_the_input_and_corr_the_correction(tmp_path_factory, texts, data):
+    texts = [re.sub("\r\n?", "\n", text) for text in texts]
     pages = [(Page(id="-", source="ocr", text=text), some_edits(data, text)) for text in texts]
     content = written(pages)
     corrected = [spliced(page.text, edits) for page, edits in pages]

@@ -1,6 +1,8 @@
-"""Reading the lists that users keep in text files, and writing a file whole or not at all."""
+"""Users' lists and spreadsheets, a file's hash, and writing a file whole or not at all."""
 
+import hashlib
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Callable, Iterator
@@ -9,6 +11,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from zhudag.errors import ZhudagError
+
+_NOT_TAKEN_AS_TEXT = re.compile(r"\s*[-=+@0-9＝＋－＠']")
 
 
 def read_lines(path: Path, entries: str) -> list[str]:
@@ -19,6 +23,20 @@ def read_lines(path: Path, entries: str) -> list[str]:
         raise ZhudagError(f"Cannot read the {entries} in {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise ZhudagError(f"The {entries} in {path} are not UTF-8. Save the file as UTF-8.") from None
+
+
+def to_cell(text: str) -> str:
+    """For a CSV file: an apostrophe keeps a spreadsheet from taking the text for a formula, a number or a date."""
+    return f"'{text}" if _NOT_TAKEN_AS_TEXT.match(text) else text
+
+
+def from_cell(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _NOT_TAKEN_AS_TEXT.match(cell, 1) else cell
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def names_a_folder(out: str | Path) -> bool:
@@ -36,6 +54,8 @@ def atomic_path(out: Path, instead: Callable[[Path], Path | None] = lambda targe
     try:
         yield draft
         if final := instead(target) if target.exists() else target:
+            if target.is_file():
+                shutil.copymode(target, draft)
             draft.replace(final)
     finally:
         shutil.rmtree(draft) if draft.is_dir() else draft.unlink(missing_ok=True)

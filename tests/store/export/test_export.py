@@ -143,3 +143,27 @@ def test_the_demo_s_sample_stays_out_of_the_user_s_exports(desk, zhudag):
     assert exported("pairs", "--volume", "sample") == ["sample/refuge"]
     desk.put(TEXT, id="sample/mine")
     assert "sample/mine" in exported("jsonl")
+
+
+@pytest.mark.parametrize("name", ["pairs.csv", "pairs.TSV"])
+def test_pairs_as_a_table_stay_text_in_a_spreadsheet_and_load_unchanged(desk, zhudag, tmp_path, name):
+    desk.put(text := f'=1+1 "{TEXT * 3}",\nཀ')
+    desk.finish()
+    assert zhudag("export", "--store", desk.store.location, "--format", "pairs", "-o", name).status == 0
+    assert "\"'=1+1" in (tmp_path / name).read_text("utf-8")
+    assert [(pair.id, pair.noisy) for pair in load_pairs(tmp_path / name).pairs] == [("v/1", text)]
+
+
+@pytest.mark.parametrize(
+    ("form", "name"), [("jsonl", "x.csv"), ("pairs", "x.parquet"), ("text", "x.xml"), ("tei", "x.gz")]
+)
+def test_no_file_is_named_as_another_format(export, tmp_path, form, name):
+    assert (export("--format", form, "-o", name).status, (tmp_path / name).exists()) == (1, False)
+
+
+def test_a_cut_in_a_long_text_is_no_page_break(desk, zhudag):
+    for position, (text, before) in enumerate([("ཀ། ", "section"), ("ཁ།\r\n", "none"), ("ག", "none"), ("ང", "page")]):
+        desk.put(text, id=f"v/{position}", position=position, break_before=before)
+    assert zhudag("export", "--store", desk.store.location).out == "ཀ། ཁ།\r\nག\fང"
+    tei = zhudag("export", "--store", desk.store.location, "--format", "tei").out
+    assert 'preserve">\n<lb/>ཀ། ཁ།\n<lb/>ག\n<pb/>\n<lb/>ང\n</p>' in tei

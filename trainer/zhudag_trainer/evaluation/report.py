@@ -2,7 +2,6 @@
 
 import csv
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import asdict, fields
 from itertools import chain, count
@@ -11,6 +10,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from zhudag.errors import ZhudagError
+from zhudag.files import to_cell
 from zhudag.messages import plural, printable
 from zhudag_trainer.evaluation.results import UNNAMED, EvaluationResults, Slice
 from zhudag_trainer.evaluation.samples import OUTCOMES, Example
@@ -51,9 +51,6 @@ def report(results: EvaluationResults) -> str:
     return templates.get_template("report.html").render(results=results, outcomes=OUTCOMES, unnamed=UNNAMED)
 
 
-_NOT_TAKEN_AS_TEXT = re.compile(r"\s*[-=+@0-9＝＋－＠']")  # a formula, a number or a date
-
-
 def write_spot_check(results: EvaluationResults, path: Path) -> None:
     """The sample as a spreadsheet, with an empty column for a reader's verdict."""
     with path.open("x", encoding="utf-8-sig", newline="") as file:  # Excel needs the BOM to read UTF-8
@@ -64,10 +61,7 @@ def write_spot_check(results: EvaluationResults, path: Path) -> None:
 
 
 def _cell(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    text = printable(value)
-    return f"'{text}" if _NOT_TAKEN_AS_TEXT.match(text) else text
+    return to_cell(printable(value)) if isinstance(value, str) else value
 
 
 _COLUMNS = {

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import RootModel, ValidationError
 
 from zhudag.errors import ZhudagError
+from zhudag.files import from_cell
 from zhudag.ingest import InputError, find_files
 from zhudag.ingest.readers.tables import TableSchema, column_name, csv_rows, parquet_rows
 from zhudag.ingest.readers.text import FORM_FEED
@@ -102,7 +103,7 @@ def _read_csv(path: Path) -> Iterator[Row]:
     for row in csv_rows(str(path), read_lines(path), _PAIRS):
         if isinstance(row, InputError):
             raise row
-        yield f"line {row[0]}", row[1]
+        yield f"line {row[0]}", {column: cell and from_cell(cell) for column, cell in row[1].items()}
 
 
 def _read_parquet(path: Path) -> Iterator[Row]:

@@ -38,6 +38,11 @@ ApplyOption = Annotated[
     typer.Option("--apply", case_sensitive=False, help="Which edits to apply; suggested includes confident."),
 ]
 
+FurnitureOption = Annotated[
+    bool,
+    typer.Option("--remove-furniture", help="Also apply the suggestions that remove running heads and page numbers."),
+]
+
 ModelOption = Annotated[
     str | None,
     typer.Option("--model", metavar="M", help="A version, a folder or a Hugging Face id; else the current release."),

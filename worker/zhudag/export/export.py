@@ -13,20 +13,23 @@ from sqlalchemy import Connection
 
 from zhudag import samples
 from zhudag.errors import ZhudagError
-from zhudag.export.records import page_record, pair_record, provenance_record
+from zhudag.export.records import PAIR_COLUMNS, page_record, pair_record, provenance_record
 from zhudag.export.selection import Level, SelectedPage, select
 from zhudag.files import atomic_write, names_a_folder
 from zhudag.messages import Progress, no_progress, plural
+from zhudag.settings import Settings, load_settings
 from zhudag.store import Store
 from zhudag.store.decisions.terms import list_terms
 from zhudag.store.keys import key_of
 from zhudag.store.queries import find_volume, read_volume, volume_names
-from zhudag.writers.dispatch import format_of, write_pages
-from zhudag.writers.text import json_line
+from zhudag.writers.destination import check_not_in_use
+from zhudag.writers.dispatch import check_suffix, format_of, write_pages
+from zhudag.writers.text import json_line, write_csv
 
 ExportFormat = Literal["text", "tei", "jsonl", "pairs", "terms"]
 
-_SUFFIXES = {"text": ".txt", "tei": ".xml", "jsonl": ".jsonl", "pairs": ".jsonl"}
+_SUFFIXES = {"text": ".txt", "tei": ".xml", "jsonl": ".jsonl", "pairs": ".jsonl", "terms": ".txt"}
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _SAMPLE = "sample"  # the volume that `zhudag demo` leaves in a store
 _PLAIN_NAME = re.compile(r"[^\x00-\x20<>:\"/\\|?*.~-][^\x00-\x1f<>:\"/\\|?*]{0,59}")
 
@@ -55,8 +58,10 @@ def export_store(
     *,
     format: ExportFormat | None = None,
     apply: Level = "accepted",
+    remove_furniture: bool = False,
     volumes: Sequence[str] = (),
     overwrite: bool = False,
+    settings: Settings | None = None,
     progress: Progress = no_progress,
 ) -> ExportSummary:
     """Write the store's texts, as of one moment. The arguments are the options of `zhudag export`.
@@ -66,7 +71,14 @@ def export_store(
     target = Path(out) if isinstance(out, str | Path) else out
     is_folder = isinstance(out, str | Path) and (names_a_folder(out) or not (Path(out).suffix or Path(out).exists()))
     form = format or (_usual_format(target) if isinstance(target, Path) and not is_folder else "text")
-    summary = ExportSummary(form)
+    summary, settings = ExportSummary(form), settings or load_settings()
+    if form == "terms":  # which is how the terms file is brought up to date
+        settings = settings.model_copy(update={"protected": None})
+    if form == "pairs" and (apply != "accepted" or remove_furniture):
+        raise ZhudagError("Pairs hold exactly what reviewers accepted. Leave out --apply and --remove-furniture.")
+    delimiter = _DELIMITERS.get(target.suffix.lower()) if isinstance(target, Path) and not is_folder else None
+    if isinstance(target, Path) and not is_folder and not (form == "pairs" and delimiter):
+        _check_suffix(target, form)
 
     def opened(file: Path | BinaryIO) -> AbstractContextManager[BinaryIO]:
         return atomic_write(file) if isinstance(file, Path) else nullcontext(file)
@@ -74,26 +86,28 @@ def export_store(
     def read(some: Sequence[str], *, counted: bool = True) -> Iterator[SelectedPage]:
         for name in some:
             for state in read_volume(connection, name, only_reviewed=form == "pairs"):
-                yield (page := select(state, apply))
+                yield (page := select(state, apply, furniture=remove_furniture))
                 if counted:
                     summary.add(page)
                     report(summary.pages, plural(summary.pages, "page"))
 
     with store.reading() as connection, progress("Exporting", None) as report:
         if form == "terms":
-            _check(target, store, overwrite)
+            _check(target, store, settings, overwrite)
             with opened(target) as stream:
                 terms = sorted(each.term for each in list_terms(connection))
                 stream.write("".join(f"{term}\n" for term in terms).encode())
             return ExportSummary(form, terms=len(terms))
-        files = _files(form, _volumes(connection, volumes, apply, summary), target, is_folder)
+        files = _files(form, _volumes(connection, volumes, summary), target, is_folder)
         for file, _ in files:
-            _check(file, store, overwrite)
-            _check(_provenance_file(file, form), store, overwrite)
+            _check(file, store, settings, overwrite)
+            _check(_provenance_file(file, form), store, settings, overwrite)
         for file, names in files:
             with opened(file) as stream:
                 if form in ("text", "tei"):
                     write_pages(stream, form, names[0], map(SelectedPage.corrected, read(names)), apply)
+                elif delimiter:
+                    write_csv(stream, PAIR_COLUMNS, map(pair_record, read(names)), delimiter)
                 else:
                     stream.writelines(map(json_line, map(page_record if form == "jsonl" else pair_record, read(names))))
             if beside := _provenance_file(file, form):
@@ -108,26 +122,36 @@ def _usual_format(out: Path) -> ExportFormat:
     return form
 
 
+def _check_suffix(out: Path, form: ExportFormat) -> None:
+    """`.txt` suits every format, and any other ending only its own."""
+    if out.suffix.lower() == ".json" and _SUFFIXES[form] == ".jsonl":
+        return
+    if out.suffix.lower() in _DELIMITERS:
+        raise ZhudagError(f"Only pairs are written as {out.suffix}. Name a {_SUFFIXES[form]} file.")
+    check_suffix(out)
+    if format_of(out) not in (None, "text", format_of(out.with_suffix(_SUFFIXES[form]))):
+        raise ZhudagError(f"The format {form} is not written as {out.suffix}. Name a {_SUFFIXES[form]} file.")
+
+
 def _provenance_file(file: Path | BinaryIO, form: ExportFormat) -> Path | None:
     """BDRC's TEI has no place for who made a correction, so that goes beside it."""
     is_file = isinstance(file, Path) and (file.is_file() or not file.exists())
     return file.with_suffix(".provenance.jsonl") if isinstance(file, Path) and is_file and form == "tei" else None
 
 
-def _check(path: Path | BinaryIO | None, store: Store, overwrite: bool) -> None:
+def _check(path: Path | BinaryIO | None, store: Store, settings: Settings, overwrite: bool) -> None:
     if not isinstance(path, Path):
         return
     if path.is_dir():
         raise ZhudagError(f"{path} is a folder. Name a file for -o.")
     if not path.parent.is_dir():
         raise ZhudagError(f"Cannot write {path}, as there is no folder {path.parent}.")
-    if path.resolve() in [Path(f"{Path(store.location).resolve()}{ending}") for ending in ("", "-wal", "-shm")]:
-        raise ZhudagError(f"{path} is the store itself. Name another file for -o.")
+    check_not_in_use(path, settings, store.location)
     if path.is_file() and not overwrite:
         raise ZhudagError(f"{path} is there already, and may be an original. Name another, or give --overwrite.")
 
 
-def _volumes(connection: Connection, volumes: Sequence[str], level: Level, summary: ExportSummary) -> list[str]:
+def _volumes(connection: Connection, volumes: Sequence[str], summary: ExportSummary) -> list[str]:
     names = list(dict.fromkeys(find_volume(connection, name)["name"] for name in volumes))
     if not names:
         names = volume_names(connection)
@@ -135,8 +159,6 @@ def _volumes(connection: Connection, volumes: Sequence[str], level: Level, summa
         names = [name for name in names if not (summary.demo and name == _SAMPLE)]
     if not names:
         raise ZhudagError("The store has no pages yet. Fill it with `zhudag correct INPUT --store` or `zhudag store`.")
-    if summary.format == "pairs" and level != "accepted":
-        raise ZhudagError("Pairs hold exactly what reviewers accepted. Leave out --apply.")
     if summary.format == "pairs" and not (names := [n for n in names if find_volume(connection, n)["reviewed"]]):
         raise ZhudagError("No page is marked as reviewed, so there are no pairs. Mark some in `zhudag review`.")
     return names

@@ -5,6 +5,8 @@ from typing import Any
 from zhudag.export.selection import SelectedPage, span_of
 from zhudag_events import text_sha256
 
+PAIR_COLUMNS = ("id", "doc", "source", "engine", "script", "noisy", "clean")
+
 
 def page_record(selected: SelectedPage) -> dict[str, Any]:
     return provenance_record(selected) | {"original": selected.state.page.text, "text": selected.corrected().text}

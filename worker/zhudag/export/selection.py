@@ -24,13 +24,14 @@ class SelectedPage(NamedTuple):
         return Edit(**span_of(self.state, annotation), kind="reviewed", stage="review", confidence=1, tier="confident")
 
 
-def select(state: PageState, level: Level) -> SelectedPage:
+def select(state: PageState, level: Level, *, furniture: bool = False) -> SelectedPage:
     """Never a rejected edit, and on a page marked as reviewed never one that no one has accepted."""
 
     def is_applied(annotation: Annotation) -> bool:
         if annotation.decision or state.review or not annotation.edit:
-            return annotation.state == "accepted" and level != "none"
-        return is_chosen(annotation.edit, "none" if level == "accepted" else level)
+            is_furniture = furniture and annotation.edit is not None and annotation.edit.kind == "furniture"
+            return annotation.state == "accepted" and (level != "none" or is_furniture)
+        return is_chosen(annotation.edit, "none" if level == "accepted" else level, furniture=furniture)
 
     return SelectedPage(state, list(filter(is_applied, state.annotations)))
 

@@ -13,15 +13,14 @@ from zhudag.corrector import PageCorrector
 from zhudag.errors import ZhudagError
 from zhudag.files import atomic_write, names_a_folder
 from zhudag.ingest import InputPage
-from zhudag.ingest.files import DECOMPRESSORS
-from zhudag.ingest.readers.dispatch import SUFFIXES
 from zhudag.messages import Progress, log, no_progress
 from zhudag.offline.inputs import InputSet
 from zhudag.offline.resume import FolderJob
 from zhudag.offline.run import CorrectionRun
 from zhudag.offline.summary import RunSummary
 from zhudag.settings import Settings, load_settings
-from zhudag.writers.dispatch import Format, format_of, write_pages
+from zhudag.writers.destination import check_not_in_use, could_be_result
+from zhudag.writers.dispatch import Format, check_suffix, format_of, write_pages
 from zhudag_events import ApplyTier, Source
 
 
@@ -31,8 +30,10 @@ def correct_files(
     *,
     source: Source | None = None,
     apply: ApplyTier = "confident",
+    remove_furniture: bool = False,
     format: Format | None = None,
     store: str | None = None,
+    overwrite: bool = False,
     wylie: bool = False,
     id_prefix: str | None = None,
     settings: Settings | None = None,
@@ -46,12 +47,13 @@ def correct_files(
     the other pages are still written. What stops the whole run raises `ZhudagError`.
     """
     inputs = InputSet(paths, source, wylie=wylie, id_prefix=id_prefix, keyed=store is not None)
-    run = CorrectionRun(inputs, apply, store, settings or load_settings(), corrector, progress)
-    if isinstance(out, str | Path) and store and Path(out).resolve() == Path(store).resolve():
-        raise ZhudagError(f"{out} is the store itself. Name another file for -o.")
+    run = CorrectionRun(inputs, apply, remove_furniture, store, settings or load_settings(), corrector, progress)
     if isinstance(out, str | Path) and names_a_folder(out):
-        FolderJob(Path(out), format or "parquet", run).work()
+        FolderJob(Path(out), format or "parquet", run, overwrite=overwrite).work()
         return run.summary
+    if isinstance(out, str | Path):
+        check_not_in_use(Path(out), run.settings, store)
+        _check_file(Path(out), format, inputs, overwrite)
     with _opened(out, inputs) as stream:
         pages = inputs.read()
         if not (first := next(pages, None)):  # no need to wait for the model
@@ -60,7 +62,7 @@ def correct_files(
             results = run.correct(chain([first], pages))
             if stream:
                 run.summary.format = format or _usual_format(out, stream, first)
-                write_pages(stream, run.summary.format, Path(first.name).stem, results, apply)
+                write_pages(stream, run.summary.format, Path(first.name).stem, results, run.choice)
                 stream.flush()
             else:
                 deque(results, 0)
@@ -73,27 +75,29 @@ def _usual_format(out: object, stream: BinaryIO, first: InputPage) -> Format:
     return "edits" if stream.isatty() else "tei" if first.markup else "jsonl" if first.is_record else "text"
 
 
+def _check_file(out: Path, form: Format | None, inputs: InputSet, overwrite: bool) -> None:
+    if out.exists() and inputs.includes(out.stat()):
+        raise ZhudagError(f"{out} is one of the inputs, and an original is never overwritten. Name another file.")
+    check_suffix(out)
+    if not overwrite and not could_be_result(out, form or format_of(out) or "text"):
+        raise ZhudagError(f"{out} is there already, and is another kind of file. Name another, or give --overwrite.")
+
+
 @contextmanager
 def _opened(out: str | Path | BinaryIO | None, inputs: InputSet) -> Iterator[BinaryIO | None]:
-    """A file appears whole or not at all, and never in place of an input."""
+    """A file appears whole or not at all."""
     if not isinstance(out, str | Path):
         with suppress(UnsupportedOperation):  # an embedding program's stream may have no descriptor
             if out and inputs.includes(os.fstat(out.fileno())):
                 raise ZhudagError("Standard output is redirected to one of the inputs. Write to another file, with -o.")
         yield out
         return
-    if (path := Path(out)).exists() and inputs.includes(path.stat()):
-        raise ZhudagError(f"{out} is one of the inputs, and an original is never overwritten. Name another file.")
-    if path.suffix.lower() in (".sqlite", ".db"):
-        raise ZhudagError(f"-o would replace {out} with text. To fill a store, give --store instead.")
-    if path.suffix.lower() in SUFFIXES.union(DECOMPRESSORS) and not format_of(path):
-        raise ZhudagError(f"Cannot write {path.suffix} files. Name a .txt, .jsonl, .parquet or .xml file, or a folder.")
-    with atomic_write(path, lambda target: _spare(path, target) if inputs.faults else target) as stream:
+    with atomic_write(path := Path(out), lambda target: _spare(path, target) if inputs.faults else target) as stream:
         yield stream
 
 
 def _spare(out: Path, target: Path) -> Path:
     names = (target.with_stem(f"{target.stem}.partial-{number}") for number in count(1))
     spare = next(name for name in names if not name.exists())
-    log.info(f"{out} is left as it was, because pages are missing from this run. Its result is in {spare}.")
+    log.info(f"{out} is left as it was, because this run had faults. Its result is in {spare}.")
     return spare

@@ -67,4 +67,4 @@ class InputSet:
 def check_faults(faults: Sequence[str]) -> None:
     """For a command to call once everything that was read has been delivered."""
     if faults:
-        raise ZhudagError(f"{plural(len(faults), 'fault')} in the input (see above). All other pages were read.")
+        raise ZhudagError(f"{plural(len(faults), 'fault')} (see above). All other pages were read.")

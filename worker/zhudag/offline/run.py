@@ -1,25 +1,38 @@
 """A run of `zhudag correct`: pages go through the corrector, are counted, and go into the store if there is one."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from itertools import tee
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from zhudag.corrector import PageCorrector, loading
-from zhudag.ingest import InputPage
+from zhudag.corrector.isolation import FaultIsolator
+from zhudag.errors import ZhudagError
+from zhudag.ingest import InputError, InputPage
 from zhudag.ingest.readers.text_quality import LOOKS_LIKE_WYLIE
 from zhudag.messages import Progress, log, plural
 from zhudag.offline.inputs import InputSet
-from zhudag.offline.summary import RunSummary
+from zhudag.offline.summary import NAMED_PAGES, RunSummary, reason_of
 from zhudag.settings import Settings
 from zhudag.writers.corrected import CorrectedPage
 from zhudag.writers.edits import title_of
-from zhudag_events import ApplyTier, EditEvent, Page, is_chosen
+from zhudag_events import ApplyTier, EditEvent, Page, Profile, is_chosen, profile_of, text_sha256
 
 if TYPE_CHECKING:
     from zhudag.store import Store
 
 _PAGES_A_TRANSACTION = 200
+_FAILED = "The corrector failed on this page."
+
+
+class PageVersion(NamedTuple):
+    id: str
+    sha256: str
+    revision: int
+
+    @classmethod
+    def of(cls, page: Page) -> Self:
+        return cls(page.id, text_sha256(page.text), page.revision)
 
 
 class CorrectionRun(ExitStack):
@@ -29,13 +42,15 @@ class CorrectionRun(ExitStack):
         self,
         inputs: InputSet,
         tier: ApplyTier,
+        furniture: bool,
         store: str | None,
         settings: Settings,
         corrector: PageCorrector | None,
         progress: Progress,
     ) -> None:
         super().__init__()
-        self.inputs, self.tier, self.settings = inputs, tier, settings
+        self.inputs, self.settings, self._tier, self._furniture = inputs, settings, tier, furniture
+        self.choice = f"{tier}+furniture" if furniture and tier != "suggested" else tier
         self._location, self._given, self._progress, self._done = store, corrector, progress, 0
         self.summary = RunSummary(faults=inputs.faults)
         self.store: Store | None = None
@@ -54,21 +69,82 @@ class CorrectionRun(ExitStack):
 
     def correct(self, pages: Iterator[InputPage]) -> Iterator[CorrectedPage]:
         """By the time that it ends, all are in the store."""
-        pages, ahead = tee(pages)  # the corrector reads a batch ahead
         unstored: list[tuple[Page, EditEvent]] = []
-        for origin, event in zip(pages, self.corrector.correct_pages(one.page for one in ahead), strict=True):
-            if event.reason:
-                warnings = f" The engine noted: {'; '.join(origin.page.warnings)}." if origin.page.warnings else ""
-                remedy = " --wylie does that." if LOOKS_LIKE_WYLIE in event.reason else ""
-                log.warning(f"{title_of(origin)}: skipped: {event.reason}{remedy}{warnings}")
-            chosen = [edit for edit in event.edits if is_chosen(edit, self.tier)]
-            yield CorrectedPage(origin.page, chosen, event, origin)
+        for origin, event in self._events(pages):
             self.summary.add(event)
+            self._explain(origin, event)
+            chosen = [edit for edit in event.edits if is_chosen(edit, self._tier, furniture=self._furniture)]
+            yield CorrectedPage(origin.page, chosen, event, origin)
             self.advance(origin.size)
             unstored.append((origin.page, event))
             if len(unstored) >= (_PAGES_A_TRANSACTION if self.store else 1):
                 self._keep(unstored)
         self._keep(unstored)
+
+    def store_has(self, versions: Sequence[PageVersion]) -> bool:
+        """Whether the store, if there is one, holds these texts or later ones."""
+        if not self.store:
+            return True
+        from zhudag.store.keys import key_of
+        from zhudag.store.page_state import load_states
+
+        with self.store.reading() as connection:
+            for page_id, sha256, revision in versions:
+                held = [PageVersion.of(state.page) for state in load_states(connection, [key_of(page_id)])]
+                if not any(one.sha256 == sha256 or one.revision > revision for one in held):
+                    return False
+        return True
+
+    def _events(self, pages: Iterator[InputPage]) -> Iterator[tuple[InputPage, EditEvent]]:
+        """When the corrector fails, the pages that it had read ahead are corrected apart, to find the one to blame."""
+        waiting: deque[InputPage] = deque()
+        reader_errors: list[Exception] = []
+
+        def feed() -> Iterator[Page]:
+            try:
+                for origin in pages:
+                    waiting.append(origin)
+                    yield origin.page
+            except Exception as error:  # no fault of the corrector's
+                reader_errors.append(error)
+
+        while True:
+            try:
+                for event in self.corrector.correct_pages(feed()):
+                    yield waiting.popleft(), event
+                break
+            except ZhudagError:
+                raise
+            except Exception:
+                if not waiting:
+                    raise
+            for result in FaultIsolator(self.corrector, lambda _: b"").correct([origin.page for origin in waiting]):
+                origin = waiting.popleft()
+                yield origin, self._failed(origin, result) if isinstance(result, str) else result.event
+        if reader_errors:
+            raise reader_errors[0]
+
+    def _failed(self, origin: InputPage, failure: str) -> EditEvent:
+        cause = f"the corrector failed on this page ({failure}), so it is left as it was. Please report this"
+        self.inputs.report(InputError(title_of(origin), cause))
+        page, profile = origin.page, profile_of(origin.page.source)
+        return EditEvent(
+            id=page.id,
+            revision=page.revision,
+            text_sha256=text_sha256(page.text),
+            event_id=text_sha256(f"{self.corrector.identity} {page.model_dump_json()} {_FAILED}"),
+            model=self.corrector.releases[profile],
+            profile=Profile(name=profile),
+            status="skipped",
+            reason=_FAILED,
+        )
+
+    def _explain(self, origin: InputPage, event: EditEvent) -> None:
+        reason = reason_of(event)
+        if reason and event.reason != _FAILED and self.summary.reasons[reason] <= NAMED_PAGES:
+            warnings = f" The engine noted: {'; '.join(origin.page.warnings)}." if origin.page.warnings else ""
+            remedy = " --wylie does that." if LOOKS_LIKE_WYLIE in reason else ""
+            log.warning(f"{title_of(origin)}: {reason}{remedy}{warnings}")
 
     def advance(self, size: int) -> None:
         self._done += size

@@ -7,20 +7,28 @@ from zhudag.messages import plural
 from zhudag.rewriter.opinion import RewriterStats
 from zhudag_events import EditEvent
 
+NAMED_PAGES = 5  # for each reason to skip a page or hold its edits back; the others are only counted
+
+
+def reason_of(event: EditEvent) -> str | None:
+    return f"skipped: {event.reason}" if event.reason else event.held_back and f"held back: {event.held_back}"
+
 
 @dataclass
 class RunSummary:
     faults: list[str] = field(default_factory=list)  # a message for each file, line or page that was bad
     statuses: Counter[str] = field(default_factory=Counter)  # of the pages
     tiers: Counter[str] = field(default_factory=Counter)  # of the edits
+    reasons: Counter[str] = field(default_factory=Counter)  # for which pages were skipped or held back
     profiles: set[str] = field(default_factory=set)
     rewriter: RewriterStats = field(default_factory=RewriterStats)
     format: str | None = None  # that was written
     store: str | None = None  # that was filled, without any password
-    volumes: Counter[str] | None = None  # of a folder: those `written`, and those `finished` by an earlier run
+    volumes: Counter[str] | None = None  # of a folder: `written`, `finished` by an earlier run, or only `stored`
 
     def add(self, event: EditEvent) -> None:
-        self.statuses[event.status] += 1
+        self.statuses["held back" if event.held_back and not event.reason else event.status] += 1
+        self.reasons.update(filter(None, [reason_of(event)]))
         self.tiers.update(edit.tier for edit in event.edits)
         self.profiles.add(event.profile.name)
 
@@ -29,7 +37,7 @@ class RunSummary:
         pages = plural(self.statuses.total(), "page")
         if not self.statuses:
             return f"{pages}."
-        statuses = _counts(self.statuses, "edited", "clean", "skipped")
+        statuses = _counts(self.statuses, "edited", "clean", "held back", "skipped")
         tiers = _counts(self.tiers, "confident", "suggested", "flagged") or "none"
         return f"{pages} read as {' and '.join(sorted(self.profiles))}: {statuses}. Edits: {tiers}."
 

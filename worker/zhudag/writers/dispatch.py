@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import BinaryIO, Literal
 
 from zhudag.errors import ZhudagError
+from zhudag.ingest.files import DECOMPRESSORS
+from zhudag.ingest.readers.dispatch import SUFFIXES as KNOWN_SUFFIXES
 from zhudag.writers.corrected import CorrectedPage
 from zhudag.writers.edits import write_edits
 from zhudag.writers.markup import write_markup
@@ -25,6 +27,12 @@ SUFFIXES: dict[Format, tuple[str, ...]] = {  # the usual one first
 
 def format_of(path: Path) -> Format | None:
     return next((form for form, suffixes in SUFFIXES.items() if path.suffix.lower() in suffixes), None)
+
+
+def check_suffix(path: Path) -> None:
+    """Refuse a name that would pass a file off as another format."""
+    if path.suffix.lower() in KNOWN_SUFFIXES.union(DECOMPRESSORS) and not format_of(path):
+        raise ZhudagError(f"Cannot write {path.suffix} files. Name a .txt, .jsonl or .xml file, or a folder.")
 
 
 def write_pages(out: BinaryIO, form: Format, title: str, pages: Iterator[CorrectedPage], applied: str) -> None:

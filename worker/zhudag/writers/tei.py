@@ -1,4 +1,4 @@
-"""Write pages as BDRC's paginated TEI. Its `orig` readings are the pages' texts, character for character."""
+"""Write pages as BDRC's paginated TEI. Its `orig` readings are the pages' texts, with `lb` for each line end."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,6 +6,7 @@ from typing import BinaryIO
 from xml.sax.saxutils import escape, quoteattr
 
 from zhudag.writers.corrected import CorrectedPage
+from zhudag.writers.text import follows_on
 from zhudag_events import Edit
 
 _OPENING = """<?xml version="1.0" encoding="UTF-8"?>
@@ -19,10 +20,10 @@ _OPENING = """<?xml version="1.0" encoding="UTF-8"?>
 </teiHeader>
 <text>
 <body xml:lang="bo">
-<p xml:space="preserve">
-"""
-_CLOSING = "</p>\n</body>\n</text>\n</TEI>\n"
+<p xml:space="preserve">"""
+_CLOSING = "\n</p>\n</body>\n</text>\n</TEI>\n"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_LINE_END = re.compile("\r\n?|\n")  # each becomes `lb`, as BDRC's indexer would read `&#13;` as U+0013
 _NEW_LINE = "\n<lb/>"
 
 
@@ -32,11 +33,15 @@ def write_tei(out: BinaryIO, title: str, pages: Iterable[CorrectedPage]) -> None
     A `suggested` edit gets `cert="low"`, so pass one that a person has accepted as `confident`.
     """
     out.write(_OPENING.format(title=escape(_NOT_IN_XML.sub("\ufffd", title))).encode())
+    in_line, volume = False, None
     for corrected in pages:
-        page = corrected.page
-        label = " n=" + quoteattr(_NOT_IN_XML.sub("\ufffd", page.label)) if page.label else ""
-        body = "".join(_marked_up(corrected))
-        out.write(f"<pb{label}/>{_NEW_LINE if body else ''}{body}\n".encode())
+        page, body = corrected.page, "".join(_marked_up(corrected))
+        if page.break_before == "page":
+            label = " n=" + quoteattr(_NOT_IN_XML.sub("\ufffd", page.label)) if page.label else ""
+            out.write(f"\n<pb{label}/>".encode())
+        in_line = in_line and follows_on(page, volume)
+        out.write(f"{_NEW_LINE if body and not in_line else ''}{body}".encode())
+        in_line, volume = in_line or bool(body), page.volume
     out.write(_CLOSING.encode())
 
 
@@ -48,14 +53,16 @@ def choice(original: str, edit: Edit, replacement: str, prefix: str = "") -> str
 
 
 def _marked_up(page: CorrectedPage) -> Iterator[str]:
+    after_return = False
     for original, replacement, edit in page.pieces():
-        lines = zip(original.split("\n"), replacement.split("\n"), strict=True)
-        yield _NEW_LINE.join(
+        lines = zip(_LINE_END.split(original), _LINE_END.split(replacement), strict=True)
+        marked = _NEW_LINE.join(
             choice(_as_xml(old), edit, new) if edit and old != new else _as_xml(old) for old, new in lines
         )
+        yield marked.replace(_NEW_LINE, "", 1) if after_return and original.startswith("\n") else marked
+        after_return = original.endswith("\r") if original else after_return
 
 
 def _as_xml(text: str) -> str:
-    """A parser would turn a bare carriage return into a line feed, and XML has no way to hold most control codes."""
-    text = escape(text, {"\r": "&#13;", "\n": _NEW_LINE})
-    return _NOT_IN_XML.sub(lambda code: f'<gap reason="control-code" n="U+{ord(code[0]):04X}"/>', text)
+    """XML has no way to hold most control codes."""
+    return _NOT_IN_XML.sub(lambda code: f'<gap reason="control-code" n="U+{ord(code[0]):04X}"/>', escape(text))

@@ -7,6 +7,7 @@ import typer
 
 from zhudag.cli.options import (
     ApplyOption,
+    FurnitureOption,
     IdPrefixOption,
     Inputs,
     ModelOption,
@@ -44,9 +45,13 @@ def correct(
     out: OutOption = None,
     source: SourceOption = None,
     tier: ApplyOption = "confident",
+    remove_furniture: FurnitureOption = False,
     model: ModelOption = None,
     form: FormatOption = None,
     store: FillOption = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace a result that has been edited, or a file of another kind.")
+    ] = False,
     protected: ProtectedOption = None,
     rewriter: RewriterOption = None,
     rewriter_volumes: RewriterVolumesOption = None,
@@ -62,6 +67,7 @@ def correct(
     from zhudag.messages import plural
     from zhudag.offline import correct_files
     from zhudag.offline.inputs import check_faults
+    from zhudag.offline.summary import NAMED_PAGES
     from zhudag.settings import load_settings
 
     second = {"rewriter": rewriter, "rewriter_volumes": rewriter_volumes, "rewriter_unsure": rewriter_unsure}
@@ -73,7 +79,9 @@ def correct(
         path or (None if only_store else standard_output()),
         source=source,
         apply=tier,
+        remove_furniture=remove_furniture,
         format=form,
+        overwrite=overwrite,
         store=store,
         wylie=wylie,
         id_prefix=id_prefix,
@@ -83,13 +91,20 @@ def correct(
     if path and summary.volumes is not None:
         written, finished = plural(summary.volumes["written"], "volume"), summary.volumes["finished"]
         say(f"{written} written to {Path(path)}, and {finished:,} finished before.")
+        if stored := summary.volumes["stored"]:
+            say(f"{plural(stored, 'volume')} went only into the store, as the results were there already.")
+    for reason, pages in summary.reasons.items():
+        if pages > NAMED_PAGES:
+            say(f"{plural(pages, 'page')} in all were {reason}", "yellow")
     if summary.format == "edits":
         say(f"{summary} {'Applied: none.' if path else 'To save the corrected text, add -o OUT.'}")
     else:
         applied = "confident and suggested" if tier == "suggested" else tier
+        if remove_furniture and tier != "suggested":
+            applied = "furniture" if tier == "none" else "confident and furniture"
         say(f"{summary}" if only_store else f"{summary} Applied: {applied}.")
     if settings.rewriter:
         say(str(summary.rewriter), "yellow" if summary.rewriter.unanswered else "")
-    if summary.store:
+    if summary.store and (summary.statuses or not summary.faults):
         say(f"The pages and their edits are in the store. Next: {review_command(summary.store)}")
     check_faults(summary.faults)

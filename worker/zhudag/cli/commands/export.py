@@ -6,6 +6,7 @@ import typer
 
 from zhudag.cli.commands.store import Location, open_store
 from zhudag.cli.context import Config
+from zhudag.cli.options import FurnitureOption
 
 
 def export(
@@ -33,6 +34,7 @@ def export(
         Literal["none", "accepted", "confident", "suggested"],
         typer.Option(case_sensitive=False, help="confident and suggested add edits that no one has decided."),
     ] = "accepted",
+    remove_furniture: FurnitureOption = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that are there already.")] = False,
     location: Location = None,
     config: Config = None,
@@ -41,11 +43,20 @@ def export(
     from zhudag.cli.terminal import say, standard_output, tracking
     from zhudag.export import export_store
     from zhudag.messages import plural
+    from zhudag.settings import load_settings
 
     with open_store(location, config) as store:
         out = target if target and target != "-" else standard_output()
         summary = export_store(
-            store, out, format=form, apply=apply, volumes=volume or (), overwrite=overwrite, progress=tracking
+            store,
+            out,
+            format=form,
+            apply=apply,
+            volumes=volume or (),
+            remove_furniture=remove_furniture,
+            overwrite=overwrite,
+            settings=load_settings(config),
+            progress=tracking,
         )
     if form == "terms":
         say(f"Exported {plural(summary.terms, 'protected term')}.")
