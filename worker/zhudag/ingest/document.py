@@ -11,6 +11,7 @@ from zhudag_events import Page, Source
 
 STANDARD_INPUT = Path("-")
 NOT_UTF8 = "this is not UTF-8 text. Save it as UTF-8, or convert it with iconv"
+NO_PAGES = "there are no pages in it. Check the export that wrote it"
 CHUNK_BYTES = 1 << 16
 
 

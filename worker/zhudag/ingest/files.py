@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from zhudag.ingest.document import CHUNK_BYTES, STANDARD_INPUT, Document, InputError
+from zhudag.sequences import natural_order
 from zhudag_events import Source
 
 # Scans, and the lists that Transkribus and BDRC's jobs write, lie beside the text. Any other file is read or reported.
@@ -56,10 +57,6 @@ def names_in(folder: Path) -> list[str]:
         return not ((log := _BESIDE_PARQUET.fullmatch(name)) and f"{log[1]}.parquet" in names)
 
     return sorted(filter(is_input, names), key=lambda name: (natural_order(name), name))
-
-
-def natural_order(name: str) -> str:
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), name.casefold())
 
 
 def unreadable(path: Path, error: OSError) -> InputError:

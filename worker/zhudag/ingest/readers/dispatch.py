@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from zhudag.ingest.document import CHUNK_BYTES, NOT_UTF8, Document, InputError, InputPage, RawPage, Reader
 from zhudag.ingest.readers.epub import read_epub
-from zhudag.ingest.readers.hocr import read_hocr
 from zhudag.ingest.readers.json_pages import read_json, read_json_lines
-from zhudag.ingest.readers.page_xml import read_page_xml
+from zhudag.ingest.readers.ocr.hocr import read_hocr
+from zhudag.ingest.readers.ocr.page_xml import read_page_xml
 from zhudag.ingest.readers.pdf import read_pdf
 from zhudag.ingest.readers.tables import read_csv, read_parquet
 from zhudag.ingest.readers.tei import read_tei

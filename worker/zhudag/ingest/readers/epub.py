@@ -9,10 +9,11 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 from zipfile import BadZipFile, ZipFile
 
-from zhudag.ingest.document import Document, InputError, RawPage
+from zhudag.ingest.document import Document, InputError, RawPage, TextRun
 from zhudag.ingest.files import check_unpacked_size
-from zhudag.ingest.readers.markup_events import Lines, html_events, xml_tree
-from zhudag.ingest.readers.text import BYTE_ORDER_MARK, paginate
+from zhudag.ingest.readers.layout import LaidPage, Layout
+from zhudag.ingest.readers.markup_events import html_events, xml_tree
+from zhudag.ingest.readers.text import BYTE_ORDER_MARK
 from zhudag.ingest.readers.text_quality import checked_book
 
 MAX_LIST_BYTES = 16 << 20  # of each file that lists the book's contents
@@ -60,22 +61,22 @@ def _chapters(document: Document, book: ZipFile) -> list[str]:
 
 def _pages(document: Document, book: ZipFile, chapters: list[str]) -> Iterator[RawPage]:
     for member in chapters:
-        size = book.getinfo(member).compress_size
-        for page in paginate(_text(f"{document.name}, {member}", book, member)):
-            yield RawPage(page, "epub", size=size)
-            size = 0
+        for number, page in enumerate(_chapter(f"{document.name}, {member}", book, member)):
+            yield RawPage(page.text, "epub", size=0 if number else book.getinfo(member).compress_size)
 
 
-def _text(name: str, book: ZipFile, member: str) -> Iterator[str]:
-    lines, unseen = Lines(), 0
+def _chapter(name: str, book: ZipFile, member: str) -> Iterator[LaidPage]:
+    lines, unseen = Layout(), 0
     with book.open(member) as content:
         for event in html_events(name, content):
             if event.kind == "text":
-                if not unseen and (text := lines.add(event.value.removeprefix(BYTE_ORDER_MARK))):
-                    yield text
+                if not unseen:
+                    lines.add(TextRun(event.value.removeprefix(BYTE_ORDER_MARK), 0, 0, False))
+                    yield from lines.finished()
             elif event.element == "body":  # which ends a head that was left open
                 unseen = 0
             elif event.element in _UNSEEN:
                 unseen += 1 if event.kind == "start" else -1
             elif _BLOCKS.fullmatch(event.element):
                 lines.end_line()
+    yield from lines.finished(last=True)

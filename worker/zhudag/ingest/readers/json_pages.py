@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from zhudag.ingest.document import NOT_UTF8, Document, InputError, InputPage, RawPage, decoded
-from zhudag.ingest.readers.google_vision import is_vision, vision_sheet
+from zhudag.ingest.document import NO_PAGES, NOT_UTF8, Document, InputError, InputPage, RawPage, decoded
+from zhudag.ingest.readers.ocr.google_vision import is_vision, vision_sheet
 from zhudag.ingest.readers.tables import column_name, record_entry
 from zhudag.ingest.readers.text import BYTE_ORDER_MARK
 from zhudag_events import describe_invalid
@@ -36,7 +36,7 @@ def read_json_lines(document: Document) -> Iterator[InputPage | InputError]:
                 raise InputError(document.name, NOT_UTF8) from None
             yield InputError(document.name, _cause(error), number)
     if blank:
-        raise InputError(document.name, "there are no pages in it. Check the export that wrote it")
+        raise InputError(document.name, NO_PAGES)
 
 
 def _cause(error: Exception) -> str:
@@ -60,7 +60,7 @@ def read_json(document: Document) -> Iterator[RawPage | InputPage | InputError]:
     if isinstance(value, dict):
         value = next((value[key] for key in ("responses", "pages") if isinstance(value.get(key), list)), [value])
     if not isinstance(value, list) or not value:
-        raise InputError(document.name, "there are no pages in it. Check the export that wrote it")
+        raise InputError(document.name, NO_PAGES)
     for number, item in enumerate(value, 1):
         try:
             yield _page(document, item, number, document.size // len(value))

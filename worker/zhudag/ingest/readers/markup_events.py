@@ -1,6 +1,5 @@
 """Parse XML and HTML as streams of events. No entity is declared, fetched or left out."""
 
-import re
 from collections.abc import Iterator, Mapping
 from html.parser import HTMLParser
 from typing import IO, Literal, NamedTuple
@@ -91,7 +90,6 @@ def xml_tree(name: str, content: IO[bytes]) -> Element:
 
 
 _VOID = frozenset(["area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "wbr"])
-_SPACES = re.compile("[ \t\r\n\f]+")
 
 
 class _Parser(HTMLParser):
@@ -139,25 +137,3 @@ def html_events(name: str, content: IO[bytes]) -> Iterator[Event]:
     except AssertionError as error:  # how the parser refuses a bad declaration
         raise InputError(name, f"this is not valid HTML ({error}). Export it again", parser.getpos()[0]) from None
     yield from parser.events
-
-
-class Lines:
-    """Lays text out as a browser does: white space is one space within a line, and nothing at either end."""
-
-    def __init__(self) -> None:
-        self._gap: str | None = None  # what is to come before the next word; None until the first
-
-    def add(self, data: str) -> str:
-        """The text that this data adds."""
-        pieces = []
-        for number, word in enumerate(_SPACES.split(data)):
-            if number and self._gap == "":
-                self._gap = " "
-            if word:
-                pieces += [self._gap or "", word]
-                self._gap = ""
-        return "".join(pieces)
-
-    def end_line(self) -> None:
-        if self._gap is not None:
-            self._gap = "\n"

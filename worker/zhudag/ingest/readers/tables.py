@@ -9,8 +9,8 @@ from typing import IO, Any
 
 from pydantic import ValidationError
 
-from zhudag.ingest.document import Document, InputError, InputPage, RawPage, decoded
-from zhudag.ingest.readers import bdrc_parquet
+from zhudag.ingest.document import NO_PAGES, Document, InputError, InputPage, RawPage, decoded
+from zhudag.ingest.readers.ocr import bdrc_parquet
 from zhudag.ingest.readers.text import BYTE_ORDER_MARK, DEFAULT_SOURCE
 from zhudag_events import Page, describe_invalid, page_fields
 
@@ -97,7 +97,6 @@ def _has_pages(columns: Collection[str]) -> bool:
 
 
 _NAME_THEM = "Name the column of the pages' ids `id`, and that of their texts `text`"
-_NO_PAGES = "there are no pages in it. Check the export that wrote it"
 _CSV = TableSchema(_FIELDS - {"confidences", "warnings"}, _has_pages, _NAME_THEM, verbatim=("text", "before", "after"))
 _PARQUET = TableSchema(
     _FIELDS | bdrc_parquet.COLUMNS, lambda names: _has_pages(names) or bdrc_parquet.fits(names), _NAME_THEM
@@ -116,7 +115,7 @@ def read_csv(document: Document) -> Iterator[InputPage | InputError]:
             given = {name: cell for name, cell in cells.items() if name in _CSV.columns and (cell or name == "text")}
             yield _entry(document, given, line, len(",".join(filter(None, cells.values())).encode()), "line")
     if not row:
-        raise InputError(document.name, _NO_PAGES)
+        raise InputError(document.name, NO_PAGES)
 
 
 def _lines(document: Document) -> Iterator[str]:
@@ -135,7 +134,7 @@ def read_parquet(document: Document) -> Iterator[RawPage | InputPage | InputErro
     counted = parquet_rows(document.name, document.content, _PARQUET)
     first, count = next(counted, ({}, 0))
     if not count:
-        raise InputError(document.name, _NO_PAGES)
+        raise InputError(document.name, NO_PAGES)
     rows, size = chain([first], (row for row, _ in counted)), document.size // count
     if _has_pages(first):
         for number, row in enumerate(rows, 1):

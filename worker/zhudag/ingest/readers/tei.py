@@ -6,109 +6,8 @@ from dataclasses import dataclass, field
 from itertools import chain, pairwise
 
 from zhudag.ingest.document import Document, InputError, Markup, RawPage, TextRun
-from zhudag.ingest.readers import text as paging
+from zhudag.ingest.readers.layout import LaidPage, Layout
 from zhudag.ingest.readers.markup_events import Event, xml_events
-
-_WORDS_AND_SPACES = re.compile("[ \t\r\n]+|[^ \t\r\n]+")
-_LINE_BREAK = TextRun("\n", 0, 0, False)
-
-
-@dataclass
-class TeiPage:
-    label: str | None = None
-    declared: bool = False  # by a page break, so that it counts even when empty
-    runs: list[TextRun] = field(default_factory=list)
-    length: int = 0
-
-
-class Pages:
-    """Where white space is preserved, the line feed before a line's or a page's tag belongs to the tag.
-
-    Elsewhere, white space is one space within a line, and nothing at either end.
-    """
-
-    def __init__(self) -> None:
-        self._page = TeiPage()
-        self._finished: list[TeiPage] = []
-        self._gap: TextRun | None = None  # white space that counts only if text follows on the page
-        self._has_line = self._has_breaks = False
-
-    def add(self, run: TextRun, preserve: bool) -> None:
-        if not preserve:
-            self._collapse(run)
-        elif run.text == "\n":
-            if self._gap:
-                self._append(None)
-            self._gap = _LINE_BREAK if self._has_line else None
-        elif self._has_line or run.text.strip(" \t"):  # what comes before a page's first line is indentation
-            self._append(run)
-
-    def break_line(self, preserve: bool) -> None:
-        self.end_block()
-        if preserve:  # empty lines count too
-            self._append(None)
-
-    def end_block(self) -> None:
-        self._gap = _LINE_BREAK if self._has_line else None
-
-    def break_page(self, label: str | None) -> None:
-        self._has_breaks = True
-        self._turn(TeiPage(label, declared=True))
-
-    def number_paragraph(self, label: str) -> None:
-        """The older paginated etexts have no page breaks, but a numbered paragraph for each page."""
-        if self._has_breaks:
-            self.end_block()
-        else:
-            self._turn(TeiPage(label, declared=True))
-
-    def finished(self, *, last: bool = False) -> Iterator[TeiPage]:
-        if last:
-            self._turn(TeiPage())
-        yield from self._finished
-        self._finished.clear()
-
-    def _collapse(self, run: TextRun) -> None:
-        start = run.start
-        for piece in _WORDS_AND_SPACES.findall(run.text):
-            end = run.end if piece == run.text else start + len(piece.encode())
-            if piece[0] not in " \t\r\n":
-                self._append(TextRun(piece, start, end, run.editable))
-            elif self._has_line and not self._gap:
-                self._gap = TextRun(" ", start, end, run.editable and piece == " ")
-            start = end
-
-    def _turn(self, page: TeiPage) -> None:
-        if self._page.declared or self._page.runs:
-            self._finished.append(self._page)
-        self._page, self._gap, self._has_line = page, None, False
-
-    def _append(self, run: TextRun | None) -> None:
-        for piece in filter(None, (self._gap, run)):
-            self._page.runs.append(piece)
-            self._page.length += len(piece.text)
-        self._gap, self._has_line = None, True
-        while self._page.length > paging.PAGE_CHARACTERS:
-            self._cut()
-
-    def _cut(self) -> None:
-        page = self._page
-        cut = left = paging.cut_long_page("".join(run.text for run in page.runs))
-        number = 0
-        while len(page.runs[number].text) <= left:
-            left -= len(page.runs[number].text)
-            number += 1
-        parts = _split(page.runs[number], left) if left else (page.runs[number],)
-        self._finished.append(TeiPage(page.label, True, [*page.runs[:number], *parts[:-1]], cut))
-        self._page = TeiPage(page.label, True, [parts[-1], *page.runs[number + 1 :]], page.length - cut)
-
-
-def _split(run: TextRun, at: int) -> tuple[TextRun, TextRun]:
-    middle = run.byte_at(at)
-    return TextRun(run.text[:at], run.start, middle, run.editable), TextRun(
-        run.text[at:], middle, run.end, run.editable
-    )
-
 
 _ASIDE = frozenset(["note", "desc", "figDesc", "del", "rdg"])  # not part of the running text
 _SUPERSEDED = frozenset(["orig", "sic", "abbr"])  # within a choice
@@ -142,8 +41,7 @@ def read_tei(document: Document) -> Iterator[RawPage]:
             end = max([done, *(run.end for run in page.runs)]) if following else document.size
             runs = [TextRun(text, start - done, stop - done, editable) for text, start, stop, editable in page.runs]
             markup = Markup(_bytes(document, done, end), runs, prefix or "")
-            text = "".join(run.text for run in runs)
-            yield RawPage(text, "typed", {"label": page.label}, size=end - done, is_tei=True, markup=markup)
+            yield RawPage(page.text, "typed", {"label": page.label}, size=end - done, is_tei=True, markup=markup)
             done = end
     if not done:
         raise InputError(document.name, "this TEI has no text in its text element. Check the export that wrote it")
@@ -157,17 +55,18 @@ def _bytes(document: Document, start: int, end: int) -> bytes:
     return found
 
 
-def _pages(document: Document) -> Iterator[TeiPage]:
-    pages, enclosing, in_cdata = Pages(), [_Open()], False
+def _pages(document: Document) -> Iterator[LaidPage]:
+    pages, enclosing, in_cdata, has_breaks = Layout(), [_Open()], False, False
     for event, following in pairwise(xml_events(document.name, document.content)):
         here = enclosing[-1]
         if event.kind == "start":
             enclosing.append(here := _entered(here, event))
             if here.in_text and not here.hidden:
-                _start(pages, event, here)
+                has_breaks = has_breaks or _breaks_page(event)
+                _start(pages, event, here, has_breaks)
         elif event.kind == "end":
             if enclosing.pop().element in _BLOCKS and here.in_text and not here.hidden:
-                pages.end_block()
+                pages.end_line()
         elif event.kind == "other":
             in_cdata = event.value == "<![CDATA["  # where there can be no markup for an edit
         elif here.in_text and not here.hidden and here.element != "choice":
@@ -191,19 +90,23 @@ def _entered(parent: _Open, event: Event) -> _Open:
     )
 
 
-def _start(pages: Pages, event: Event, here: _Open) -> None:
-    unit = event.attributes.get("unit") if event.element == "milestone" else None
+def _breaks_page(event: Event) -> bool:
+    return event.element == "pb" or (event.element == "milestone" and event.attributes.get("unit") in ("page", "folio"))
+
+
+def _start(pages: Layout, event: Event, here: _Open, has_breaks: bool) -> None:
+    """The older paginated etexts have no page breaks, but a numbered paragraph for each page."""
     label = event.attributes.get("n")
-    if event.element == "pb" or unit in ("page", "folio"):
+    if _breaks_page(event) or (event.element == "p" and label and not has_breaks):
         pages.break_page(label)
-    elif event.element == "lb" or unit == "line":
-        pages.break_line(here.preserve)
+    elif event.element == "lb" or (event.element == "milestone" and event.attributes.get("unit") == "line"):
+        pages.end_line()
+        if here.preserve:
+            pages.append(None)
     elif event.element == "gap":
         code = _CODE_POINT.fullmatch(label or "")
         pages.add(
             TextRun(chr(int(code[1], 16)) if code else " ", event.at, event.at, False), bool(code) or here.preserve
         )
-    elif event.element == "p" and label:
-        pages.number_paragraph(label)
     elif event.element in _BLOCKS:
-        pages.end_block()
+        pages.end_line()

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from pydantic.alias_generators import to_camel, to_snake
 
 from zhudag.ingest.document import RawPage
-from zhudag.ingest.readers.confidences import confidence_spans
+from zhudag.ingest.readers.ocr.confidences import confidence_spans
 
 
 class _Part(BaseModel, alias_generator=to_camel, populate_by_name=True):

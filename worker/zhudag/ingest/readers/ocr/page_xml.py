@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from zhudag.ingest.document import Document, InputError, RawPage
-from zhudag.ingest.readers.confidences import confidence_spans, number_or_none
 from zhudag.ingest.readers.markup_events import xml_tree
+from zhudag.ingest.readers.ocr.confidences import confidence_spans, number_or_none
 
 MAX_BYTES = 32 << 20
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from zhudag.ingest.document import InputError, RawPage
-from zhudag.ingest.files import natural_order
+from zhudag.sequences import natural_order
 from zhudag_events import describe_invalid
 
 _TEXTS = ("page_text", "line_texts", "texts", "text")
@@ -38,7 +38,7 @@ def fits(columns: Collection[str]) -> bool:
 def read_volume(name: str, rows: Iterable[dict[str, Any]], row_size: int) -> Iterator[RawPage | InputError]:
     """Yield the pages in the order of their images. An image that the engine failed on is an empty page."""
     with closing(sqlite3.connect("", check_same_thread=False)) as spool:  # sorts in a temporary file
-        spool.execute("CREATE TABLE pages (number INTEGER, image TEXT, row TEXT)")
+        spool.execute("CREATE TABLE pages (number INTEGER, image BLOB, row TEXT)")
         faults = []
         for number, fields in enumerate(rows, 1):
             engine = "google_vision_v1" if "confidence" in fields else None if "page_text" in fields else "ocrv1"

@@ -1,0 +1,1 @@
+"""The formats that OCR engines write."""
