@@ -50,18 +50,47 @@ def test_one_worse_figure_refuses_promotion(zhudag, make_release, profile, worse
     make_release("2", **{"ocr": {"ser_cut": 90}, "typed": {"ser_cut": 90}, profile: dict([worse])})
     result = zhudag("models", "promote", "2")
     assert (result.status, current(zhudag)) == (1, "1.0")
-    assert f"2 is worse than shipped in {profile} {worse[0]}, so" in result.err
+    assert f"2 is worse than the current release in {profile} {worse[0]}, so" in result.err
+    assert f"add --profile {'typed' if profile == 'ocr' else 'ocr'}" in result.err
+
+
+def test_one_profile_is_promoted_alone_and_rolled_back(zhudag, make_release, tmp_path):
+    make_release("2", ocr={"ser_cut": 50}, typed={"ser_cut": 0})
+    result = zhudag("models", "promote", "2", "--profile", "ocr")
+    assert "2 is now current for ocr pages, and shipped for typed pages" in result.err
+    assert Corrector().releases == {"ocr": "2", "typed": "1.0"}
+    (tmp_path / "in.txt").write_text("ཀ་ཁ།", "utf-8")
+    for source, version in {"ocr": "2", "typed": "1.0"}.items():
+        assert json.loads(zhudag("correct", "in.txt", "--source", source, "--format", "jsonl").out)["model"] == version
+        assert f"# zhudag {version}" in zhudag("models", "show", "--profile", source).out
+    rows = [line.split()[:3] for line in zhudag("models", "list").out.splitlines()[1:3]]
+    assert rows == [["*", "typed", "shipped"], ["*", "ocr", "2"]]
+
+    make_release("3", ocr={"ser_cut": 45})  # better than the shipped release, but not than OCR's own
+    assert "in ocr ser_cut" in zhudag("models", "promote", "3").err
+    assert zhudag("models", "promote", "3", "--profile", "typed").status == 0
+    assert Corrector().releases == {"ocr": "2", "typed": "3"}
+    for releases in ({"ocr": "2", "typed": "1.0"}, {"ocr": "1.0", "typed": "1.0"}):
+        zhudag("models", "rollback")
+        assert Corrector().releases == releases
+
+
+def test_a_history_from_before_profiles_were_promoted_alone_opens(make_release, models, shipped):
+    second = make_release("2")
+    (models / ".promotions.json").write_text('{"history":["2",null,"2"]}')
+    assert Catalogue(models).history() == [{"ocr": folder, "typed": folder} for folder in (shipped, second) * 2]
 
 
 def test_figures_from_another_test_set_do_not_count(zhudag, make_release, pairs):
     make_release("2", test_set="easy 9f9f", ocr={"ser_cut": 99})
     result = zhudag("models", "promote", "2")
     assert "shipped was measured on test 1a2b, and 2 was measured on easy 9f9f" in result.err
-    assert "Give --pairs with typed pages" in zhudag("models", "promote", "2", "--ocr-pairs", pairs).err
-    assert current(zhudag) == "1.0"
-    result = zhudag("models", "promote", "2", "--ocr-pairs", pairs, "--typed-pairs", pairs)
-    assert "the 10 pairs given" in result.out
-    assert current(zhudag) == "2"
+    assert (result.status, current(zhudag)) == (1, "1.0")
+    result = zhudag("models", "promote", "2", "--ocr-pairs", pairs)
+    assert "the 10 pairs given" in result.out and "give --pairs with typed pages" in result.err
+    assert Corrector().releases == {"ocr": "2", "typed": "1.0"}
+    assert zhudag("models", "promote", "2", "--typed-pairs", pairs).status == 0
+    assert Corrector().releases == {"ocr": "2", "typed": "2"}
 
 
 def test_measuring_finds_out_a_release_that_damages_clean_text(zhudag, make_release, pairs):
@@ -117,9 +146,9 @@ def test_a_damaged_history_does_not_pass_for_an_empty_one(zhudag, models):
 
 
 def test_a_promotion_that_was_overtaken_is_refused(make_release, models, shipped):
-    make_current(Catalogue(models), make_release("2"), shipped)
+    make_current(Catalogue(models), make_release("2"), {"ocr": shipped})
     with pytest.raises(ZhudagError, match="2 became current meanwhile"):
-        make_current(Catalogue(models), make_release("3"), shipped)
+        make_current(Catalogue(models), make_release("3"), {"ocr": shipped})
 
 
 def test_a_setting_that_hides_the_promotion_is_pointed_out(zhudag, make_release, monkeypatch):

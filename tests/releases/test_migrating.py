@@ -7,7 +7,8 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
-from zhudag.releases.manifest import FORMAT, MANIFEST, MODEL_FILES, file_sha256, load_release
+from zhudag.files import file_sha256
+from zhudag.releases.manifest import FORMAT, MANIFEST, MODEL_FILES, load_release
 
 
 @pytest.mark.parametrize("stored_format", range(1, FORMAT))

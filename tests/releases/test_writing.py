@@ -6,7 +6,8 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from zhudag.errors import ZhudagError
-from zhudag.releases.manifest import FORMAT, Manifest, file_sha256, load_release
+from zhudag.files import file_sha256
+from zhudag.releases.manifest import FORMAT, Manifest, load_release
 from zhudag_trainer.releases import writing
 
 

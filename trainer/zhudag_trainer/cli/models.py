@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, get_args
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from zhudag.cli.commands.diff import diff
 from zhudag.cli.context import Config
-from zhudag.errors import ZhudagError
 
 if TYPE_CHECKING:
     from zhudag.releases.catalogue import Catalogue
@@ -18,6 +17,7 @@ app = typer.Typer()
 app.add_typer(models, name="models")
 
 _RELEASE = "A version, `shipped`, a release's folder or a Hugging Face id."
+ProfileOption = Annotated[Literal["ocr", "typed"] | None, typer.Option(help="For this profile's pages only.")]
 
 
 @models.command("list")
@@ -32,6 +32,9 @@ def list_(config: Config = None) -> None:
 def show(
     release: Annotated[str | None, typer.Argument(help=f"{_RELEASE} By default, the current one.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print release.json instead.")] = False,
+    profile: Annotated[
+        Literal["ocr", "typed"], typer.Option(help="Whose current release to show, where each has its own.")
+    ] = "ocr",
     config: Config = None,
 ) -> None:
     """Check a release's files, and print its figures, thresholds and data."""
@@ -41,7 +44,7 @@ def show(
     from zhudag.releases.manifest import check_release
     from zhudag_trainer.releases.card import model_card
 
-    folder = find_release(release, _catalogue(config).folder)
+    folder = find_release(release, _catalogue(config).folder, profile)
     manifest = check_release(folder)
     if as_json:
         print(json.dumps(manifest.model_dump(mode="json"), indent=2))
@@ -57,43 +60,30 @@ def promote(
     ] = None,
     ocr_pairs: Annotated[list[Path] | None, typer.Option(help="As --pairs, taking them all as OCR.")] = None,
     typed_pairs: Annotated[list[Path] | None, typer.Option(help="As --pairs, taking them all as typed.")] = None,
+    profile: ProfileOption = None,
     config: Config = None,
 ) -> None:
-    """Make a release current, unless it is worse on either profile or on clean text."""
-    from zhudag.cli.terminal import progress, say
-    from zhudag.releases.catalogue import find_release
-    from zhudag.releases.manifest import check_release, load_release
+    """Make a release current, unless it is worse. A profile on which it cannot be compared keeps its release."""
+    from zhudag.cli import terminal
+    from zhudag.releases.catalogue import PROFILES, find_release
     from zhudag.settings import load_settings
-    from zhudag_events import ProfileName, Source
-    from zhudag_trainer.releases.comparison import StoredRelease, compare, held_out, measure, recorded_figures
+    from zhudag_events import Source
+    from zhudag_trainer.releases.comparison import compare
     from zhudag_trainer.releases.listing import list_comparisons
-    from zhudag_trainer.releases.promotion import make_current, place_for
+    from zhudag_trainer.releases.promotion import make_current, place_for, refuse_worse
 
     catalogue = _catalogue(config)
-    folders = catalogue.current(), find_release(release, catalogue.folder)
-    current, candidate = (StoredRelease(folder, check_release(folder)) for folder in folders)
-    if (place := place_for(catalogue, candidate.folder)) == current.folder:
-        say(f"{place.name} is current already.")
+    place = place_for(catalogue, candidate := find_release(release, catalogue.folder))
+    chosen = [profile] if profile else PROFILES
+    if not (current := {name: folder for name in chosen if (folder := catalogue.current(name)) != place}):
+        terminal.say(f"{place.name} is current already.")
         return
     given: dict[Source | None, list[Path] | None] = {None: pairs, "ocr": ocr_pairs, "typed": typed_pairs}
     paths = [(path, source) for source, some in given.items() for path in some or ()]
-    sets = held_out(paths, (current.manifest, candidate.manifest), say)
-    before, after = recorded_figures(current, candidate, [name for name in get_args(ProfileName) if name not in sets])
-    with progress("Loading the model"):
-        load_release(candidate.folder)  # whatever its figures, it has to run here
-    if sets:
-        device = load_settings(config).device
-        with progress("Measuring both releases", 2 * sum(map(len, sets.values()))) as advance:
-            before = {**before, **measure(current.folder, sets, device, advance)}
-            after = {**after, **measure(candidate.folder, sets, device, advance)}
-    comparisons = compare(before, after)
-    _print(list_comparisons(comparisons, current.folder.name, place.name))
-    if worse := [f"{one.profile} {one.metric}" for one in comparisons if one.is_worse]:
-        raise ZhudagError(
-            f"{place.name} is worse than {current.folder.name} in {', '.join(worse)}, so it was not promoted."
-            " To use it all the same, name it with --model or the `model` setting."
-        )
-    make_current(catalogue, candidate.folder, current.folder)
+    comparisons = compare(current, candidate, paths, load_settings(config).device, terminal)
+    _print(list_comparisons(comparisons, place.name))
+    refuse_worse(comparisons, place.name)
+    make_current(catalogue, candidate, {one.profile: current[one.profile] for one in comparisons})
     _announce(catalogue, config)
 
 
@@ -120,7 +110,9 @@ def _announce(catalogue: "Catalogue", config: Path | None) -> None:
     from zhudag.cli.terminal import say
     from zhudag.settings import load_settings
 
-    say(f"{catalogue.current().name} is now current. Restart running workers to use it.")
+    ocr, typed = catalogue.history()[-1].values()
+    others = "" if ocr == typed else f" for ocr pages, and {typed.name} for typed pages"
+    say(f"{ocr.name} is now current{others}. Restart running workers to use it.")
     settings = load_settings(config)
     if named := settings.model_for("ocr") or settings.model_for("typed"):
         say(f"Your settings name the release {named}, which wins over the current one.", "yellow")

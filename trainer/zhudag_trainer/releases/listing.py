@@ -17,8 +17,9 @@ def list_releases(catalogue: Catalogue) -> list[str]:
     current = catalogue.history()[-1]
     figures = [f"{profile} {metric}" for profile in get_args(ProfileName) for metric in _HEADLINE]
     rows, faults = [["", "release", *figures]], []
-    for folder in dict.fromkeys([*catalogue.releases(), current]):
-        mark = "*" if folder == current else ""
+    for folder in dict.fromkeys([*catalogue.releases(), *current.values()]):
+        serves = [profile for profile in current if current[profile] == folder]
+        mark = "*" if len(serves) == len(current) else "".join(f"* {profile}" for profile in serves)
         try:
             manifest = check_release(folder)
             rows.append([mark, _name(folder, manifest), *_headline(manifest)])
@@ -28,12 +29,12 @@ def list_releases(catalogue: Catalogue) -> list[str]:
     return [*_columns(rows), "", f"* is current. The models folder is {catalogue.folder}.", *faults]
 
 
-def list_comparisons(comparisons: Iterable[Comparison], current: str, candidate: str) -> list[str]:
+def list_comparisons(comparisons: Iterable[Comparison], candidate: str) -> list[str]:
     rows = [
         [c.profile, c.metric, f"{c.current:g}", f"{c.candidate:g}", "worse" if c.is_worse else "", c.test_set]
         for c in comparisons
     ]
-    return _columns([["profile", "metric", current, candidate, "", "test set"], *rows])
+    return _columns([["profile", "metric", "current", candidate, "", "test set"], *rows])
 
 
 def _name(folder: Path, manifest: Manifest) -> str:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from zhudag.errors import ZhudagError
-from zhudag.files import atomic_path
-from zhudag.releases.manifest import CARD, MANIFEST, MODEL_FILES, Manifest, check_release, file_sha256
+from zhudag.files import atomic_path, file_sha256
+from zhudag.releases.manifest import CARD, MANIFEST, MODEL_FILES, Manifest, check_release
 from zhudag_trainer.releases.card import model_card
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """The corrector as its users see it. Importing this module does not import torch, which takes seconds."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, get_args
 
@@ -92,5 +92,8 @@ class Corrector:
 
 def _releases(model: Model | Mapping[ProfileName, Model]) -> dict[ProfileName, Release | Path]:
     named = {profile: model.get(profile) if isinstance(model, Mapping) else model for profile in get_args(ProfileName)}
-    folders = {name: find_release(name) for name in {name for name in named.values() if not isinstance(name, Release)}}
-    return {profile: name if isinstance(name, Release) else folders[name] for profile, name in named.items()}
+    find = cache(find_release)  # a name is looked up once
+    return {
+        profile: name if isinstance(name, Release) else find(name) if name else find(profile=profile)
+        for profile, name in named.items()
+    }

@@ -1,16 +1,14 @@
 """The one place where settings become a corrector. Call it before starting any thread, as it may fork."""
 
 import math
-from typing import get_args
 
 from zhudag.corrector.corrector import Corrector, PageCorrector
 from zhudag.errors import ZhudagError
-from zhudag.releases.catalogue import find_release, models_folder
+from zhudag.releases.catalogue import find_releases
 from zhudag.rewriter.opinion import Report, SecondOpinion
 from zhudag.rewriter.protocol import Rewriter
 from zhudag.rules.terms import read_terms
 from zhudag.settings import Settings
-from zhudag_events import ProfileName
 
 
 def load_corrector(settings: Settings, report: Report | None = None, *, serving: bool = False) -> PageCorrector:
@@ -27,10 +25,8 @@ def load_corrector(settings: Settings, report: Report | None = None, *, serving:
 
 def load_releases(settings: Settings) -> Corrector:
     """A corrector without the rewriter. Its releases share one pool of processes."""
-    named = {profile: settings.model_for(profile) for profile in get_args(ProfileName)}
-    folders = {name: find_release(name, models_folder(settings)) for name in set(named.values())}
     return Corrector(
-        {profile: folders[name] for profile, name in named.items()},
+        find_releases(settings),
         device=settings.device,
         terms=read_terms(settings.protected) if settings.protected else (),
         processes=settings.processes,

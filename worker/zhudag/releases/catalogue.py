@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
+from typing import get_args
 
 from filelock import FileLock
 from platformdirs import user_data_path
@@ -14,8 +16,15 @@ from zhudag.errors import ZhudagError
 from zhudag.files import atomic_write
 from zhudag.releases import manifest
 from zhudag.settings import Settings, load_settings
+from zhudag_events import ProfileName
 
+PROFILES: tuple[ProfileName, ...] = get_args(ProfileName)
 PROMOTIONS = ".promotions.json"  # no version begins with a dot
+_HUB_ID = re.compile(
+    r"(?P<scheme>hf://)?(?P<repository>(?P<owner>\w[\w-]*)/\w[\w.-]*)(@(?P<revision>\w[\w.-]*))?", re.ASCII
+)
+
+ProfileFolders = dict[ProfileName, Path]  # the release of each profile
 
 
 def models_folder(settings: Settings | None = None) -> Path:
@@ -25,8 +34,9 @@ def models_folder(settings: Settings | None = None) -> Path:
 
 
 class _Promotions(BaseModel):
-    # Folder names, the current release's last. None is the shipped release, whose version changes with zhudag's.
-    history: list[str | None]
+    # The current release after each promotion: a folder's name, or one for each profile. None is the shipped release,
+    # whose version changes with zhudag's.
+    history: list[str | dict[ProfileName, str | None] | None]
 
 
 @dataclass(frozen=True)
@@ -38,48 +48,60 @@ class Catalogue:
         found = (path.parent for path in self.folder.glob(f"[!.]*/{manifest.MANIFEST}"))
         return [manifest.SHIPPED, *sorted(found)]
 
-    def history(self) -> list[Path]:
+    def history(self) -> list[ProfileFolders]:
         """The shipped release, then each promotion that has not been rolled back. The last is current."""
         path = self.folder / PROMOTIONS
         try:
-            names = _Promotions.model_validate_json(path.read_bytes()).history
+            entries = _Promotions.model_validate_json(path.read_bytes()).history
         except FileNotFoundError:
-            names = []
+            entries = []
         except (OSError, ValidationError) as error:
             cause = error.strerror if isinstance(error, OSError) else "it is damaged"
             raise ZhudagError(
                 f"{path}, which names the current release, cannot be read: {cause}."
                 " Check the `models` setting, or delete the file to return to the shipped release."
             ) from None
-        return [manifest.SHIPPED, *(self.folder / name if name else manifest.SHIPPED for name in names)]
+        named = [entry if isinstance(entry, dict) else dict.fromkeys(PROFILES, entry) for entry in (None, *entries)]
+        return [
+            {profile: self.folder / name if (name := names.get(profile)) else manifest.SHIPPED for profile in PROFILES}
+            for names in named
+        ]
 
-    def current(self) -> Path:
-        folder = self.history()[-1]
+    def current(self, profile: ProfileName) -> Path:
+        folder = self.history()[-1][profile]
         if folder != manifest.SHIPPED and not folder.is_dir():
             raise ZhudagError(f"The current release, {folder}, is gone. Put it back, or run `zhudag models rollback`.")
         return folder
 
-    def change_history(self, change: Callable[[list[Path]], list[Path]]) -> None:
+    def change_history(self, change: Callable[[list[ProfileFolders]], list[ProfileFolders]]) -> None:
         """One change at a time, and a reader sees the old history or the new."""
         self.folder.mkdir(parents=True, exist_ok=True)
         with FileLock(self.folder / ".promotions.lock"):
-            names = [None if folder == manifest.SHIPPED else folder.name for folder in change(self.history())[1:]]
+            entries = [_entry(folders) for folders in change(self.history())[1:]]
             with atomic_write(self.folder / PROMOTIONS) as file:
-                file.write(f"{_Promotions(history=names).model_dump_json()}\n".encode())
+                file.write(f"{_Promotions(history=entries).model_dump_json()}\n".encode())
 
 
-_HUB_ID = re.compile(
-    r"(?P<scheme>hf://)?(?P<repository>(?P<owner>\w[\w-]*)/\w[\w.-]*)(@(?P<revision>\w[\w.-]*))?", re.ASCII
-)
+def _entry(folders: ProfileFolders) -> str | dict[ProfileName, str | None] | None:
+    names = {profile: None if folder == manifest.SHIPPED else folder.name for profile, folder in folders.items()}
+    return names["ocr"] if len(set(names.values())) == 1 else names
 
 
-def find_release(model: str | Path | None = None, models: Path | None = None) -> Path:
-    """The folder of a release, by default the current one. Only a string of the form owner/name may be downloaded."""
+def find_releases(settings: Settings) -> ProfileFolders:
+    """The folder of the release that the settings choose for each profile."""
+    find = cache(partial(find_release, models=models_folder(settings)))  # a name is looked up once
+    return {
+        profile: find(name) if (name := settings.model_for(profile)) else find(profile=profile) for profile in PROFILES
+    }
+
+
+def find_release(model: str | Path | None = None, models: Path | None = None, profile: ProfileName = "ocr") -> Path:
+    """The folder of a release, by default `profile`'s current one. Only a string like owner/name may be downloaded."""
     if isinstance(model, Path):
         return _existing(model)
     catalogue = Catalogue(models or models_folder())
     if not model:
-        return catalogue.current()
+        return catalogue.current(profile)
     if matches := _local_matches(model, catalogue):
         if len({(folder / manifest.MANIFEST).read_bytes() for folder in matches}) > 1:
             raise ZhudagError(

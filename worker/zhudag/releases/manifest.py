@@ -1,6 +1,5 @@
 """A release: a folder with the model's weights and configuration, and `release.json`. Only loading needs torch."""
 
-import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from zhudag.errors import ZhudagError
+from zhudag.files import file_sha256
 from zhudag_events import Figures, describe_invalid
 from zhudag_events.edit import ProfileName
 
@@ -78,11 +78,6 @@ class Manifest(BaseModel, frozen=True):
 class Release:
     model: "Network"
     manifest: Manifest
-
-
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_manifest(folder: Path) -> Manifest:
