@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from zhudag.releases.manifest import file_sha256
+from zhudag.files import file_sha256
 from zhudag_trainer.config import DataSource, TrainingConfig
 from zhudag_trainer.data.corpus import CleanPage, Corpus
 from zhudag_trainer.data.records import read_records
