@@ -9,7 +9,7 @@ from zhudag.errors import ZhudagError
 from zhudag.ingest.document import Markup, TextRun
 from zhudag.messages import log, plural
 from zhudag.writers.corrected import CorrectedPage
-from zhudag.writers.tei import choice
+from zhudag.writers.tei import as_xml, choice
 from zhudag_events import Edit
 
 
@@ -40,7 +40,12 @@ def with_choices(markup: Markup, edits: Sequence[Edit]) -> tuple[bytes, int]:
             left_out += 1
             continue
         start, end = span
-        marked = choice(markup.content[start:end].decode(), edit, edit.replacement, markup.prefix)
+        marked = choice(
+            markup.content[start:end].decode(),
+            as_xml(edit.replacement),
+            certain=edit.tier == "confident",
+            prefix=markup.prefix,
+        )
         pieces += [markup.content[done:start], marked.encode()]
         done = end
     return b"".join([*pieces, markup.content[done:]]), left_out

@@ -7,7 +7,6 @@ from xml.sax.saxutils import escape, quoteattr
 
 from zhudag.writers.corrected import CorrectedPage
 from zhudag.writers.text import follows_on
-from zhudag_events import Edit
 
 _OPENING = """<?xml version="1.0" encoding="UTF-8"?>
 <TEI xmlns="http://www.tei-c.org/ns/1.0">
@@ -15,13 +14,13 @@ _OPENING = """<?xml version="1.0" encoding="UTF-8"?>
 <fileDesc>
 <titleStmt><title>{title}</title></titleStmt>
 <publicationStmt><p>Unpublished.</p></publicationStmt>
-<sourceDesc><p>Written by zhudag. In each choice, orig is the text as it arrived.</p></sourceDesc>
+<sourceDesc>{source}</sourceDesc>
 </fileDesc>
 </teiHeader>
 <text>
 <body xml:lang="bo">
 <p xml:space="preserve">"""
-_CLOSING = "\n</p>\n</body>\n</text>\n</TEI>\n"
+CLOSING = "\n</p>\n</body>\n</text>\n</TEI>\n"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LINE_END = re.compile("\r\n?|\n")  # each becomes `lb`, as BDRC's indexer would read `&#13;` as U+0013
 _NEW_LINE = "\n<lb/>"
@@ -32,7 +31,7 @@ def write_tei(out: BinaryIO, title: str, pages: Iterable[CorrectedPage]) -> None
 
     A `suggested` edit gets `cert="low"`, so pass one that a person has accepted as `confident`.
     """
-    out.write(_OPENING.format(title=escape(_NOT_IN_XML.sub("\ufffd", title))).encode())
+    out.write(opening(title, "<p>Written by zhudag. In each choice, orig is the text as it arrived.</p>").encode())
     in_line, volume = False, None
     for corrected in pages:
         page, body = corrected.page, "".join(_marked_up(corrected))
@@ -42,13 +41,18 @@ def write_tei(out: BinaryIO, title: str, pages: Iterable[CorrectedPage]) -> None
         in_line = in_line and follows_on(page, volume)
         out.write(f"{_NEW_LINE if body and not in_line else ''}{body}".encode())
         in_line, volume = in_line or bool(body), page.volume
-    out.write(_CLOSING.encode())
+    out.write(CLOSING.encode())
 
 
-def choice(original: str, edit: Edit, replacement: str, prefix: str = "") -> str:
-    """The markup for a correction within one line. `original` is XML already, and `prefix` is the namespace's."""
-    cert = ' cert="low"' if edit.tier == "suggested" else ""
-    readings = f"<{prefix}orig>{original}</{prefix}orig><{prefix}corr{cert}>{_as_xml(replacement)}</{prefix}corr>"
+def opening(title: str, source: str) -> str:
+    """The file up to its first page. `source` is XML already."""
+    return _OPENING.format(title=escape(_NOT_IN_XML.sub("\ufffd", title)), source=source)
+
+
+def choice(original: str, replacement: str, *, certain: bool, prefix: str = "") -> str:
+    """The markup for a correction within one line. Both readings are XML already, and `prefix` is the namespace's."""
+    cert = "" if certain else ' cert="low"'
+    readings = f"<{prefix}orig>{original}</{prefix}orig><{prefix}corr{cert}>{replacement}</{prefix}corr>"
     return f"<{prefix}choice>{readings}</{prefix}choice>"
 
 
@@ -57,12 +61,13 @@ def _marked_up(page: CorrectedPage) -> Iterator[str]:
     for original, replacement, edit in page.pieces():
         lines = zip(_LINE_END.split(original), _LINE_END.split(replacement), strict=True)
         marked = _NEW_LINE.join(
-            choice(_as_xml(old), edit, new) if edit and old != new else _as_xml(old) for old, new in lines
+            choice(as_xml(old), as_xml(new), certain=edit.tier == "confident") if edit and old != new else as_xml(old)
+            for old, new in lines
         )
         yield marked.replace(_NEW_LINE, "", 1) if after_return and original.startswith("\n") else marked
         after_return = original.endswith("\r") if original else after_return
 
 
-def _as_xml(text: str) -> str:
+def as_xml(text: str) -> str:
     """XML has no way to hold most control codes."""
     return _NOT_IN_XML.sub(lambda code: f'<gap reason="control-code" n="U+{ord(code[0]):04X}"/>', escape(text))

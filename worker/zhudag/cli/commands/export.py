@@ -20,15 +20,18 @@ def export(
         ),
     ] = None,
     form: Annotated[
-        Literal["text", "tei", "jsonl", "pairs", "terms"] | None,
+        Literal["text", "tei", "jsonl", "pairs", "terms", "archive"] | None,
         typer.Option(
             "--format",
             case_sensitive=False,
-            help="By OUT's ending if unset. pairs is for `zhudag train`, and terms for --protected.",
+            help="By OUT's ending if unset. pairs is for `zhudag train`, terms for --protected, archive for BDRC.",
         ),
     ] = None,
     volume: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this volume; may be given several times.")
+    ] = None,
+    volume_id: Annotated[
+        list[str] | None, typer.Option(metavar="VE...", help="For an archive: each volume's id in BDRC's catalogue.")
     ] = None,
     apply: Annotated[
         Literal["none", "accepted", "confident", "suggested"],
@@ -54,6 +57,7 @@ def export(
             apply=apply,
             volumes=volume or (),
             remove_furniture=remove_furniture,
+            volume_ids=volume_id or (),
             overwrite=overwrite,
             settings=load_settings(config),
             progress=tracking,
