@@ -39,8 +39,8 @@ def test_labels(given, instead, expected):
     for t, token in enumerate(batch.noisy.view.tokens):
         if labels.op[t] != Op.KEEP:
             found.append((token, int(labels.op[t]), name.get(int(labels.target[t]))))
-        if labels.missing[t, 0] != EDGE:
-            found.append((token, Op.INSERT, name[int(labels.missing[t, 0])]))
+        if labels.missing[t, 0, 0] != EDGE:
+            found.append((token, Op.INSERT, name[int(labels.missing[t, 0, 0])]))
     assert found == expected
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from zhudag.editing.fixes import CLAIMS, NEVER_CONFIDENT
 from zhudag.model.candidates import Op
-from zhudag.model.hashing import EDGE, SHAD_KEY
+from zhudag.model.hashing import SHAD_KEY
 from zhudag.model.network import Prediction
 from zhudag.releases.manifest import CalibrationTarget, ProfileCalibration, Thresholds, log_odds
 from zhudag.text.view import Gap
@@ -89,7 +89,7 @@ def _outcomes(trainee: TrainingModel, pairs: Sequence[Pair]) -> _ByClaim:
 def _claims(prediction: Prediction, labels: Labels) -> dict[CalibrationTarget, list[torch.Tensor]]:
     ranking, pieces = prediction.ranking, prediction.pieces
     chosen, token = ranking.chosen, ranking.chosen.slot // 2
-    was_right = torch.where(chosen.slot % 2 == 0, labels.op[token] == Op.KEEP, labels.missing[token, 0] == EDGE)
+    was_right = torch.where(chosen.slot % 2 == 0, labels.op[token] == Op.KEEP, ~labels.lacks[token])
     right = labels.allow(chosen)
     is_cut = pieces.gap == Gap.CUT
     undoes_cut = (chosen.op == Op.JOIN) & is_cut[token]

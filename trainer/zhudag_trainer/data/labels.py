@@ -7,6 +7,7 @@ from torch import Tensor
 
 from zhudag.model.candidates import Candidates, Op
 from zhudag.model.hashing import EDGE
+from zhudag.model.tensors import segment_max
 from zhudag.model.tokens import Tokens
 from zhudag_trainer.data.batches import DeviceBatch
 
@@ -15,14 +16,23 @@ from zhudag_trainer.data.batches import DeviceBatch
 class Labels:
     op: Tensor  # [T]
     target: Tensor  # [T] the key of what the op writes first
-    missing: Tensor  # [T, 2] the keys of the first and last tokens missing after this one, or EDGE
+    missing: Tensor  # [T, 2, 2] the keys of the first two and the last two tokens missing after this one, or EDGE
     boundary: Tensor  # [T] whether a syllable ends here
 
     def allow(self, candidates: Candidates) -> Tensor:
-        """[C] which candidates are right. Where several tokens are missing, the first or the last will do."""
+        """[C] which candidates are right. Of a missing run, either end will do, but only the longest on offer."""
         token, written = candidates.slot // 2, candidates.keys[:, 0]
         as_labelled = (candidates.op == self.op[token]) & ((candidates.op == Op.KEEP) | (written == self.target[token]))
-        return torch.where(candidates.slot % 2 == 0, as_labelled, (written[:, None] == self.missing[token]).any(1))
+        missing = self.missing[token]
+        two = (candidates.keys[:, None] == missing).all(2).any(1) & (candidates.keys[:, 1] != EDGE)
+        one = ((written == missing[:, 0, 0]) | (written == missing[:, 1, 1])) & (candidates.keys[:, 1] == EDGE)
+        one &= segment_max(two.long(), candidates.slot, 2 * len(self.op))[candidates.slot] == 0
+        return torch.where(candidates.slot % 2 == 0, as_labelled, one | two)
+
+    @property
+    def lacks(self) -> Tensor:
+        """[T] whether anything is missing after each token."""
+        return self.missing[:, 0, 0] != EDGE
 
 
 def label(noisy: Tokens, batch: DeviceBatch) -> Labels:
@@ -97,8 +107,9 @@ def _break_ties(match: Tensor, key: Tensor, gold: Tensor, page: Tensor, gold_pag
 def _missing(home: Tensor, noisy: Tokens, clean: Tokens) -> Tensor:
     lost, after = home < 0, home.cummax(0).values
     lost &= (after >= 0) & (noisy.page[after] == clean.page)
-    missing = noisy.key.new_full((len(noisy), 2), EDGE)
-    for column, step in enumerate((1, -1)):
-        ends = lost & ~lost.roll(step)
-        missing[after[ends], column] = clean.key[ends]
+    missing = noisy.key.new_full((len(noisy), 2, 2), EDGE)
+    for end, step in enumerate((1, -1)):
+        outer = lost & ~lost.roll(step)
+        inner = lost & outer.roll(step)
+        missing[after[outer], end, end], missing[after[inner], end, 1 - end] = clean.key[outer], clean.key[inner]
     return missing

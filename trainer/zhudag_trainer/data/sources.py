@@ -1,6 +1,7 @@
 """The text that a run learns from, whichever model it trains, and the record of where that came from."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from zhudag_trainer.data.corpus import CleanPage, Corpus
 from zhudag_trainer.data.records import read_records
 from zhudag_trainer.data.sampler import shares
 from zhudag_trainer.data.workdir import Workdir, make_once
-from zhudag_trainer.pairs import load_pairs, read_pairs
+from zhudag_trainer.pairs import Pair, Split, load_pairs, read_pairs
 from zhudag_trainer.progress import Progress
 
 _CHECKED_PAGES = 60  # of each source, for early stopping
@@ -19,7 +20,7 @@ _PARTS = "train", "validation", "test"
 
 class TrainingData:
     def __init__(self, config: TrainingConfig, progress: Progress) -> None:
-        self.config, self.splits = config, [read_pairs(source) for source in config.pairs]
+        self.config, self.splits = config, _consistent([read_pairs(source) for source in config.pairs])
         mix = shares(config, self.splits)
         for split, share in zip(self.splits, mix, strict=True):
             use = f"{share:.0%} of the pages trained on" if share else "for counting confusions and measuring only"
@@ -59,6 +60,23 @@ class TrainingData:
             data.append(_row(split.source, "pairs", split.report.sha256) | {p: len(getattr(split, p)) for p in _PARTS})
         data += [_row(source, "confidences", imported.sha256) for source, imported in self.with_confidences.items()]
         return {"config": settings, "data": data}
+
+
+def _consistent(splits: list[Split]) -> list[Split]:
+    """A document that two sources share, as two readings of one print do, stays in the part that the first gave it."""
+    parts_of: dict[str, set[str]] = {}
+    for number, split in enumerate(splits):
+        parts: dict[str, list[Pair]] = {part: [] for part in _PARTS}
+        for part in _PARTS:
+            for pair in getattr(split, part):
+                earlier = parts_of.get(pair.doc, set())
+                parts[min(earlier) if len(earlier) == 1 else part].append(pair)
+        if all(parts.values()):
+            splits[number] = replace(split, train=parts["train"], validation=parts["validation"], test=parts["test"])
+        for part in _PARTS:
+            for pair in getattr(splits[number], part):
+                parts_of.setdefault(pair.doc, set()).add(part)
+    return splits
 
 
 def _row(source: DataSource, role: str, sha256: str) -> dict[str, Any]:

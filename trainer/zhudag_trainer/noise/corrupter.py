@@ -1,6 +1,5 @@
 """Synthetic pairs: a passage of the clean corpus, damaged as some engine or typist might have."""
 
-import math
 import random
 from collections.abc import Sequence
 
@@ -14,15 +13,17 @@ from zhudag_events.edit import ProfileName
 from zhudag_trainer.data.corpus import Corpus
 from zhudag_trainer.noise.confusions import Confusions
 from zhudag_trainer.noise.operators import OPERATORS, WHOLE_SYLLABLES, Operator
+from zhudag_trainer.noise.random_tables import log_uniform, misread_by_random_table
 from zhudag_trainer.pairs import Pair
 
 _ENDINGS = {Gap.NONE: "", Gap.SPACE: " ", Gap.FOREIGN: " (1) "}  # the other gaps are written as a tsheg
 _CLEAN_SHARE = 0.15  # of pages left as they are: the model must learn to leave a clean page alone
 _WHOLE_SHARE = 0.15  # of pages that only lose, gain and swap syllables: these are the hardest faults to learn
 _WHOLE_RATES = (0.004, 0.12)
+_RANDOM_TABLE_SHARE = 0.35  # of the damaged pages of OCR
 _MASKED_SHARE = 0.12
 _PATCH = 6  # tokens, on average
-_RATES: dict[ProfileName, tuple[float, float]] = {"ocr": (0.004, 0.35), "typed": (0.002, 0.04)}  # of wrong tokens
+_RATES: dict[ProfileName, tuple[float, float]] = {"ocr": (0.004, 0.45), "typed": (0.002, 0.04)}  # of wrong tokens
 
 
 class Corrupter:
@@ -40,7 +41,7 @@ class Corrupter:
         """Some of a page's tokens, and each as a unit: written with what follows it."""
         start, end = self._corpus.bounds[page : page + 2]
         if rng.random() < 0.4:  # users also send single lines
-            size = int(_log_uniform(6, 200, rng))
+            size = int(log_uniform(6, 200, rng))
             start = rng.randrange(start, max(end - size, start) + 1)
             end = min(end, start + size)
         tokens = self._corpus.tokens[start:end]
@@ -62,9 +63,11 @@ class Corrupter:
         noisy = units.copy()
         draws, lot = np.random.default_rng(rng.getrandbits(64)), rng.random()
         if lot < _WHOLE_SHARE:
-            self._slip(noisy, tokens, WHOLE_SYLLABLES, _log_uniform(*_WHOLE_RATES, rng), draws, rng)
+            self._slip(noisy, tokens, WHOLE_SYLLABLES, log_uniform(*_WHOLE_RATES, rng), draws, rng)
         elif lot < 1 - _CLEAN_SHARE:
             self._damage(noisy, tokens, profile, draws, rng)
+            if profile == "ocr" and rng.random() < _RANDOM_TABLE_SHARE:
+                noisy = misread_by_random_table(noisy, rng)
         for at in breaks:
             if at < len(units):
                 bare = profile == "ocr" and rng.random() < 0.15
@@ -74,16 +77,16 @@ class Corrupter:
     def _lines(self, size: int, profile: ProfileName, rng: random.Random) -> list[int]:
         if rng.random() > (0.85 if profile == "ocr" else 0.4):
             return []
-        width = int(_log_uniform(12, 70, rng))
+        width = int(log_uniform(12, 70, rng))
         return list(range(rng.randrange(width), size, width))
 
     def _damage(
         self, units: list[str], tokens: NDArray[np.int32], profile: ProfileName, draws: Generator, rng: random.Random
     ) -> None:
         """Each page has a rate and a mix of its own, so that the model learns to judge a page by the page."""
-        rate = _log_uniform(*_RATES[profile], rng) * (1 + 8 / max(len(units), 1)) * _patches(len(units), draws)
+        rate = log_uniform(*_RATES[profile], rng) * (1 + 8 / max(len(units), 1)) * _patches(len(units), draws)
         # The generic slips come last. An unknown engine may well err like a typist, so every channel has some chance.
-        mix = draws.dirichlet([*(0.5 if own == profile else 0.1 for own, _, _ in self._channels), 0.6])
+        mix = draws.dirichlet([*(0.5 if own == profile else 0.1 for own, _, _ in self._channels), 0.9])
         for share, (_, confusions, relative_error_rate) in zip(mix, self._channels, strict=False):
             chance = rate * share
             for at in np.flatnonzero(draws.random(len(units)) < chance * relative_error_rate[tokens]).tolist():
@@ -113,7 +116,3 @@ def _patches(size: int, draws: Generator) -> NDArray[np.float64]:
     """[size] factors on the error rate, 1 on average. Real errors come in patches, as smudges and worn type do."""
     patch = np.cumsum(draws.random(size) < 1 / _PATCH)
     return draws.gamma(2, 0.5, size + 1)[patch]
-
-
-def _log_uniform(low: float, high: float, rng: random.Random) -> float:
-    return math.exp(rng.uniform(math.log(low), math.log(high)))

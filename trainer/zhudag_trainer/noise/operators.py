@@ -24,7 +24,7 @@ def _others(groups: str) -> dict[str, list[str]]:
     return others
 
 
-_LOOK_ALIKES = _others(
+LOOK_ALIKES = _others(
     "པ བ|པ བ ཕ|ང ད|ང ད ར|ད ཏ ན|ཅ ཙ|ཆ ཚ|ཇ ཛ ཟ|ཅ ཆ|ཙ ཚ ཛ|ཞ ན|ཞ ཤ|ག ཀ ཁ|མ ས|ས ལ|པ ལ ཡ|མ བ|འ ལ ད|ཉ ཏ ཧ|ཐ ཟ བ|ཤ ག|ཉ ན|"
     "ི ེ|ེ ོ|ི ེ ོ|ུ ྲ|ུ ྱ|ྱ ྲ|ྐ ྒ|ྔ ྡ|ྟ ྡ ྣ|ྤ ྦ|ྤ ྦ ྨ|ྕ ྩ|ྗ ྫ|ྙ ྟ|ླ ྲ ྷ"
 )
@@ -101,7 +101,7 @@ OPERATORS: dict[Operator, float] = {
     _on_letter(lambda letter, rng: letter + rng.choice(_COMMON)): 6,
     _on_letter(lambda letter, rng: rng.choice(_COMMON) + letter, _CONSONANTS): 2,
     _on_letter(lambda letter, rng: letter + rng.choice(_VOWELS), _CONSONANTS): 2,
-    _on_letter(lambda letter, rng: rng.choice(_LOOK_ALIKES[letter]), "".join(_LOOK_ALIKES)): 24,
+    _on_letter(lambda letter, rng: rng.choice(LOOK_ALIKES[letter]), "".join(LOOK_ALIKES)): 24,
     _on_letter(lambda letter, rng: rng.choice(_CONSONANTS), _CONSONANTS): 4,
     _on_letter(_other_form, "ཀགངཇཉཏདནཔབམཙཡརལྐྒྔྗྙྟྡྣྤྦྨྩྱྲླ"): 2,
     _on_letter(lambda letter, rng: TSHEG + letter, _CONSONANTS): 7,

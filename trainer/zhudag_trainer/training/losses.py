@@ -9,7 +9,6 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from zhudag.model.candidates import Op
 from zhudag.model.cutter import Cuts
 from zhudag.model.encoder import Encoding
-from zhudag.model.hashing import EDGE
 from zhudag.model.lexicon import UNKNOWN
 from zhudag.model.network import Network, Prediction
 from zhudag.model.tensors import segment_sum, where
@@ -56,16 +55,19 @@ def _cutter_term(cuts: Cuts, batch: DeviceBatch) -> Tensor:
 
 
 def _encoder_term(model: Network, encoding: Encoding, labels: Labels) -> Tensor:
-    pieces, lacks = encoding.input.tokens, labels.missing[:, 0] != EDGE
+    pieces, lacks = encoding.input.tokens, labels.lacks
     wrong, gaps = where((labels.op == Op.RESPELL) & pieces.editable), where(lacks)
-    respelt, filled = model.lexicon.entry(labels.target[wrong]), model.lexicon.entry(labels.missing[gaps, 0])
+    respelt, filled = (
+        model.lexicon.entry(labels.target[wrong]),
+        model.lexicon.entry(labels.missing[gaps].diagonal(0, 1, 2)),
+    )
     filled[filled >= model.config.fill_size] = UNKNOWN
     terms = (
         (cross_entropy(encoding.op, labels.op, reduction="none") * pieces.editable).sum(),
         _binary(encoding.missing, lacks),
         _binary(encoding.boundary, labels.boundary, pieces.gap == Gap.CUT),
         cross_entropy(model.encoder.respellings(encoding, wrong), respelt, reduction="sum"),
-        cross_entropy(model.encoder.fillings(encoding, gaps), filled, reduction="sum"),
+        -model.encoder.fillings(encoding, gaps).float().log_softmax(1).gather(1, filled).mean(1).sum(),  # either end
     )
     return torch.stack(terms).sum() / len(pieces)
 

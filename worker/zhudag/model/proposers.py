@@ -6,21 +6,25 @@ from functools import cached_property
 
 import torch
 from torch import Tensor
-from torch.nn.functional import logsigmoid
+from torch.nn.functional import logsigmoid, pad
 
 from zhudag.model.candidates import Candidates, Op
 from zhudag.model.encoder import Encoder, Encoding
-from zhudag.model.hashing import extend_hash
+from zhudag.model.hashing import SHAD_KEY, extend_hash
 from zhudag.model.lexicon import UNKNOWN
 from zhudag.model.tensors import segment_sum, take, top_k, where
 from zhudag.rules.protection import open_gaps
 from zhudag.rules.spelling import Verdict
+from zhudag.text import alphabet
 from zhudag.text.view import Gap
 
 _LIKELY_ERROR = -5.3  # the log-probability of an error (0.005) from which a slot gets candidates
 _LIKELY_CANDIDATE = -8.0  # the log-probability (0.0003) from which a candidate is ranked
 _LEVEL_BONUS = 0.4  # log-probability for each level of a 4-gram that an insertion would complete
 _MOST = 10  # syllables proposed for one slot
+_WIDE_GAP = -2.3  # the log-probability of a missing syllable (0.1) from which two are proposed
+_PHRASES = 3  # for one gap
+_TSHEG = int(alphabet.encode(alphabet.TSHEG)[0])
 _ROWS = {"cpu": 512, "cuda": 8192}  # of the output layer at once; on a CPU, so few as to stay in the cache
 
 
@@ -110,6 +114,33 @@ def _insert(x: ProposerInput) -> Candidates:
     return _from_lexicon(x, Op.INSERT, x.gaps, x.log_p_missing, x.fillings)
 
 
+def _insert_two(x: ProposerInput) -> Candidates:
+    """Two of a gap's likely syllables, where the corpus has them in a row with each neighbour."""
+    wide = where(take(x.log_p_missing, x.gaps) > _WIDE_GAP)
+    token, lexicon = take(x.gaps, wide), x.lexicon
+    log_p, entry = top_k(x.encoder.fillings(x.encoding, token).float().log_softmax(1), 2 * _MOST)
+    keys = take(lexicon.keys, entry)
+    log_p = log_p.masked_fill((entry == UNKNOWN) | (keys == SHAD_KEY), -torch.inf)
+    left, right = (take(x.tokens.padded_keys, take(x.tokens.place, token) + step)[:, None] for step in (0, 1))
+    shortlists = []
+    for pair in (extend_hash(left, keys), extend_hash(keys, right)):
+        best = (log_p + x.ngrams.level(pair).float().log()).topk(_MOST // 2).indices
+        shortlists.append([each.gather(1, best) for each in (log_p, keys, entry)])
+    (log_p_a, a, entry_a), (log_p_b, b, entry_b) = shortlists
+    a, b, left, right = a[:, :, None], b[:, None], left[:, None], right[:, None]  # [gaps, first, second]
+    triples = [extend_hash(extend_hash(left, a), b), extend_hash(extend_hash(a, b), right)]
+    levels = x.ngrams.level(torch.stack([*triples, extend_hash(triples[0], right)])).flatten(2)
+    log_p = (log_p_a[:, :, None] + log_p_b[:, None]).flatten(1)
+    score, pair = (log_p + levels.sum(0) * _LEVEL_BONUS + (levels[:2].amin(0) > 0).log()).topk(_PHRASES)
+    at = where(score.isfinite())
+    row, pair = at // _PHRASES, take(pair, at)
+    first, second = entry_a[row, pair // (_MOST // 2)], entry_b[row, pair % (_MOST // 2)]
+    letters = torch.cat([pad(lexicon.letters[first], (0, 1), value=_TSHEG), lexicon.letters[second]], 1)
+    t, keys_written = token[row], (lexicon.keys[first], lexicon.keys[second])
+    given = {"letters": letters, "entry": first, "log_p_given_op": log_p[row, pair]}
+    return Candidates.of(Op.INSERT, 2 * t + 1, x.log_p_missing[t], *keys_written, **given)
+
+
 def _split(x: ProposerInput) -> Candidates:
     """Into two syllables that the corpus has in a row."""
     tokens = x.tokens
@@ -140,6 +171,7 @@ def _delete(x: ProposerInput) -> Candidates:
 PROPOSERS: dict[str, Callable[[ProposerInput], Candidates]] = {
     "respell": _respell,
     "insert": _insert,
+    "insert_two": _insert_two,
     "split": _split,
     "join": _join,
     "swap": _swap,

@@ -23,7 +23,7 @@ def where(mask: Tensor) -> Tensor:
 
 def find(sorted_keys: Tensor, keys: Tensor) -> tuple[Tensor, Tensor]:
     """Where each key is, and whether it is there at all."""
-    index = torch.searchsorted(sorted_keys, keys).clamp_(max=len(sorted_keys) - 1)
+    index = torch.searchsorted(sorted_keys, keys.contiguous()).clamp_(max=len(sorted_keys) - 1)
     return index, take(sorted_keys, index) == keys
 
 
@@ -56,7 +56,7 @@ def spare_rows(rows: int, device: torch.device) -> int:
     """How many rows to add. In bf16 the CPU compiles a kernel for each new shape, so sizes are rounded up to a few."""
     if device.type != "cpu" or not torch.is_autocast_enabled("cpu"):
         return 0
-    return -rows % max(1 << max(rows.bit_length() - 3, 0), 64)
+    return -rows % max(1 << max(rows.bit_length() - 4, 0), 64)
 
 
 def on_rows(layers: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:

@@ -10,9 +10,11 @@ from zhudag.model.candidates import Candidates, Op
 from zhudag.model.features.blocks import FeatureRegistry
 from zhudag.model.features.metre import METRE_WIDTH, Metre, is_syllable
 from zhudag.model.features.ngrams import EVIDENCE, ORDER
-from zhudag.model.features.page_errors import PAGE_ERRORS_WIDTH, PageErrorFeatures
+from zhudag.model.features.page_errors import PAGE_ERRORS_WIDTH, LetterConfusions, PageErrorFeatures
+from zhudag.model.features.page_letters import LETTER_CLASSES
 from zhudag.model.features.page_ngrams import PAGE_NGRAMS_WIDTH, PageNgramFeatures
 from zhudag.model.features.tokens import EncoderInput
+from zhudag.model.hashing import extend_hash
 from zhudag.model.hypothesis import UNCERTAINTY_WIDTH, Contexts, Hypothesis
 from zhudag.model.tensors import one_hot, take
 from zhudag.model.tokens import REACH
@@ -27,10 +29,25 @@ class PageStatistics:
     """What whole pages say about a batch's candidates. The ranker updates it before each sweep."""
 
     def __init__(self, encoded: EncoderInput, candidates: Candidates) -> None:
+        self._encoded, self._candidates = encoded, candidates
         self.errors = PageErrorFeatures(encoded.tokens, candidates)
 
     def update(self, hypothesis: Hypothesis, probability: Tensor) -> None:
         self.ngrams, self.error_features = PageNgramFeatures(hypothesis), self.errors(probability)
+        self._probability = probability.clone()
+        vars(self).pop("letter_features", None)
+
+    @cached_property
+    def letters(self) -> LetterConfusions:
+        return LetterConfusions(self._encoded.tokens, self._candidates)
+
+    @cached_property
+    def letter_features(self) -> Tensor:
+        """[C, 10] how many letters are traded, and for each trade how often the page needs it and has its letters."""
+        letters, page = self.letters, self._encoded.page_letters
+        removed, added = (letters.page * LETTER_CLASSES + side for side in (letters.removed, letters.added))
+        counts = take(page.surplus, removed), take(page.surplus, added), take(page.suspicion, removed)
+        return torch.cat([letters.sizes / 2, letters.elsewhere(self._probability), *counts], 1)
 
 
 @dataclass(frozen=True)
@@ -153,3 +170,17 @@ def _metre(x: ScorerInput) -> Tensor:
     more = is_syllable(x.candidates.keys).sum(1) - is_syllable(x.hypothesis.chosen(x.contexts.cell)).sum(1)
     fit = Metre(x.contexts.reading).fit(x.contexts.start - 1, more - x.candidates.takes_next.long())
     return torch.cat([fit - x.of_kept(fit), x.of_kept(fit)], 1)
+
+
+@CANDIDATE.add("letter_confusions", 10 + EMBEDDING_WIDTH)
+def _letter_confusions(x: ScorerInput) -> Tensor:
+    """What the page shows of the letters that a respelling trades, and what training did."""
+    trade = x.statistics.letters.trade.index_select(0, x.index)
+    learnt = x.embed_confusion(extend_hash(trade, trade)).sum(1)
+    return torch.cat([x.statistics.letter_features.index_select(0, x.index), learnt], 1)
+
+
+@CANDIDATE.add("phrase", 1)
+def _phrase(x: ScorerInput) -> Tensor:
+    """Whether two syllables would stand in the slot."""
+    return is_syllable(x.candidates.keys[:, 1:])

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from zhudag.model.candidates import Candidates, Op
+from zhudag.model.features.page_letters import LETTER_CLASSES, letter_class
 from zhudag.model.hashing import extend_hash
 from zhudag.model.tensors import segment_sum, take
 from zhudag.model.tokens import Tokens
@@ -11,6 +12,7 @@ from zhudag.model.tokens import Tokens
 PAGE_ERRORS_WIDTH = 4
 _PSEUDOCOUNT = 0.2
 _SHORT_PAGE = 50  # tokens
+_COMPARED = 8  # letters of a syllable
 
 
 class PageErrorFeatures:
@@ -40,3 +42,49 @@ class PageErrorFeatures:
         )
         elsewhere = torch.stack([alike - probability, on_page - in_slot], 1)
         return torch.cat([(elsewhere.float() + _PSEUDOCOUNT).log(), self._chances], 1) / 2
+
+
+class LetterConfusions:
+    """Each respelling as up to two trades of one letter for another, either of which may be no letter.
+
+    So a page's habit also counts for a syllable that has a second error.
+    """
+
+    def __init__(self, tokens: Tokens, candidates: Candidates) -> None:
+        token, steps = candidates.slot // 2, torch.arange(_COMPARED, device=tokens.page.device)
+        at = tokens.first[:-1, None] + steps
+        given = letter_class(take(tokens.letters, at.clamp(max=len(tokens.letters) - 1))) * (
+            at < tokens.first[1:, None]
+        )
+        respells = (candidates.op == Op.RESPELL)[:, None]
+        old = (given.index_select(0, token) * respells).byte()  # [C, _COMPARED]
+        new = (letter_class(candidates.letters[:, :_COMPARED]) * respells).byte()
+
+        # After their common start, the letters that only one of the two has.
+        differs = (old != new).cumsum(1) > 0
+        old, new = old * differs, new * differs
+        shared = old[:, :, None] == new[:, None]
+        old, new = old * ~shared.any(2), new * ~shared.any(1)
+        (self.removed, removed), (self.added, added) = (
+            _first_and_last(old),
+            _first_and_last(new),
+        )  # [C, 2] letter classes
+        self.sizes = torch.stack([removed, added], 1)
+        self.trade = self.removed * LETTER_CLASSES + self.added  # [C, 2]; 0 is none
+        self.page = take(tokens.page, token)[:, None]
+        self._cell, self._cells = self.page * LETTER_CLASSES**2 + self.trade, tokens.pages * LETTER_CLASSES**2
+
+    def elsewhere(self, probability: Tensor) -> Tensor:
+        """[C, 2] the logarithm of how often the rest of the page is expected to need each trade."""
+        own = probability[:, None].double().expand(-1, 2)
+        others = take(segment_sum(own.flatten(), self._cell.flatten(), self._cells), self._cell) - own
+        return (others.float() / _PSEUDOCOUNT).log1p() * (self.trade > 0) / 2
+
+
+def _first_and_last(letters: Tensor) -> tuple[Tensor, Tensor]:
+    """[C, 2] of each row's letters that are not 0, the last being 0 unless there are two; and [C] their number."""
+    rank = (letters > 0).cumsum(1)
+    count = rank[:, -1:]
+    return torch.stack(
+        [(letters * (rank == 1)).amax(1), (letters * (rank == count.clamp(min=2))).amax(1)], 1
+    ).long(), count[:, 0]

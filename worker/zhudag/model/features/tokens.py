@@ -9,9 +9,10 @@ from torch import Tensor
 from zhudag.model.features.blocks import FeatureRegistry
 from zhudag.model.features.metre import METRE_WIDTH, Metre
 from zhudag.model.features.ngrams import EVIDENCE, LEVEL_SCALE, ORDER, NgramTable
+from zhudag.model.features.page_letters import LETTER_CLASSES, PageLetters
 from zhudag.model.hashing import EDGE, extend_hash
 from zhudag.model.lexicon import Lexicon
-from zhudag.model.tensors import one_hot, take
+from zhudag.model.tensors import one_hot, segment_max, take
 from zhudag.model.tokens import PageInputs, Tokens
 from zhudag.rules.spelling import Verdict
 from zhudag.text.view import Gap
@@ -32,6 +33,11 @@ class EncoderInput:
         return torch.stack(
             [by_order[n].index_select(0, place - back) for n in range(ORDER) for back in range(n + 1)], 1
         )
+
+    @cached_property
+    def page_letters(self) -> PageLetters:
+        _, surplus, missed = self.evidence[:, 1:6].mean(1).T  # over the token's pairs and triples
+        return PageLetters(self.tokens, missed - surplus, self.lexicon, self.ngrams)
 
 
 TOKEN = FeatureRegistry[EncoderInput]()
@@ -84,3 +90,12 @@ def _metre(x: EncoderInput) -> Tensor:
     """How the token's line fits those around it with a syllable less, as it is, and with one more."""
     metre = Metre(x.tokens.padded_keys)
     return torch.cat([metre.fit(x.tokens.place, more) for more in (-1, 0, 1)], 1)
+
+
+@TOKEN.add("page_letters", LETTER_CLASSES + 3)
+def _page_letters(x: EncoderInput) -> Tensor:
+    """Which letters the page lacks or abounds in, and how far that and their company tell against the token's own."""
+    letters, tokens = x.page_letters, x.tokens
+    own = [letters.surplus, letters.suspicion, letters.surplus + letters.suspicion]
+    worst = [segment_max(take(each, letters.cell), tokens.token_of, len(tokens))[:, None] for each in own]
+    return torch.cat([letters.surplus.index_select(0, tokens.page), *worst], 1)
