@@ -12,13 +12,21 @@ from zhudag_events import MAX_PAGE_CHARACTERS
 def test_detect_ranks_volumes_worst_first(zhudag, tmp_path):
     clean = (CLEAN / "refuge.txt").read_text(encoding="utf-8")
     texts = {"good": clean, "[red]bad": clean.replace("ང", "ད").replace("ས་", "ས"), "english": "No Tibetan here."}
+    texts["dzongkha"] = "ཆ་རོགས་ཚུ་ ཐིམ་ཕུག་ལུ་འགྱོཝ་ཨིན།"
     lines = [json.dumps({"id": name, "volume": name, "source": "ocr", "text": text}) for name, text in texts.items()]
     (tmp_path / "pages.jsonl").write_text("\n".join(lines))
-    rows = [line.split() for line in zhudag("detect", "pages.jsonl").out.splitlines()[2:]]
-    assert [row[-3:] for row in rows] == [["1", "0", "[red]bad"], ["1", "0", "good"], ["1", "1", "english"]]
+    result = zhudag("detect", "pages.jsonl")
+    rows = [line.split() for line in result.out.splitlines()[2:]]
+    assert [" ".join(row[-4:]) for row in rows] == ["1 0 0 [red]bad", "1 0 0 good", "1 1 0 english", "1 0 1 dzongkha"]
+    assert "dzongkha: 1 page out of range. The text looks like Dzongkha" in result.err
     pages = [json.loads(line) for line in zhudag("detect", "pages.jsonl", "--json").out.splitlines()]
     assert [page["id"] for page in pages] == list(texts)
     assert rows[0][0] == f"{pages[1]['error_rate']:.1%}"
+
+
+def test_detect_uses_each_profiles_release(zhudag, tmp_path, monkeypatch):
+    monkeypatch.setenv("ZHUDAG_OCR_MODEL", "absent")
+    assert "no release 'absent'" in zhudag("detect", CLEAN / "refuge.txt").err
 
 
 def test_bench_reports_each_workload(zhudag, monkeypatch):

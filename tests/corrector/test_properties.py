@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from zhudag import Corrector
@@ -57,11 +57,24 @@ def rash():
 def test_edits_revert_exactly_and_touch_only_syllables(corrector, rash, page):
     for engine in (corrector, rash):
         (event,) = engine.correct_pages([page])
+        assume(all(edit.kind != "encoding" for edit in event.edits))  # those are there to change marks
         for tier in ("confident", "suggested"):
             corrected = apply(page.text, event, tier)
             assert revert(corrected, event, tier) == page.text
             assert NOT_OURS.findall(corrected) == NOT_OURS.findall(page.text)  # line breaks, shads, digits, marks...
         assert all(edit.tier != "confident" for edit in event.edits if edit.kind in ("missing", "extra", "swap"))
+
+
+@settings(seeded, max_examples=250)
+@given(
+    text=st.text(st.sampled_from([*map(chr, range(0x0F00, 0x0FDB)), *"་་་།།དས \n◌" * 12]), max_size=8),
+    source=st.sampled_from(["ocr", "pdf", "typed"]),
+)
+@example(text="༄༅། །ད།", source="ocr")
+def test_every_short_page_gives_an_event(corrector, rash, text, source):
+    for engine in (corrector, rash):
+        event = engine.correct(text, source)
+        assert revert(apply(text, event, "suggested"), event, "suggested") == text
 
 
 @settings(seeded, max_examples=25)

@@ -47,6 +47,8 @@ def test_verdicts(expected, syllables):
         ("དེ་ནས་ཨོཾ་མ་ཧེ་པདྨེ་ཞེས་དང་ཧཱུྃ", "ཨོཾ མ ཧེ པདྨེ ཧཱུྃ"),
         ("ཞེས། ཛ་ཡེ་པི་ཛ་ཡེ། གུ་ནུ་གུ་ནུ། ཅེས", "ཛ ཡེ པི ཛ ཡེ གུ ནུ གུ ནུ"),
         ("ཞེས། ཡཀྵ་སེན་པ་ཏ་ཡེ། ཅེས", "ཡཀྵ སེན པ ཏ ཡེ"),
+        ("ཕོ་བྲང་དུ་གཤེགསྟེ་སྩལྟེ་གྱུརྟོ་སྟེ་ལྟེ", "གཤེགསྟེ སྩལྟེ གྱུརྟོ"),
+        ("ཞེས། ཨེཝཾ མེ སུཏཾ ཝིཧརཏི ཏེན ཁོ། ཞེས", "ཨེཝཾ མེ སུཏཾ ཝིཧརཏི ཏེན ཁོ"),
         ("དེ་ནི་སུ་ལ་མི་ན་ཡང", ""),
         ("ཀུན་ཏུ་གྱུར་ཏོ། རབ་ཏུ་གྱིས་ཤིག", "ཏུ ཏོ ཤིག"),
         ("ཡི་དགས་དང་བ་དགས", "དགས"),
@@ -92,6 +94,30 @@ def test_mechanical_faults(text, source, expected):
 
 
 @pytest.mark.parametrize(
+    ("text", "source", "tier", "mended"),
+    [
+        ("སངས་རྒྱ ས་ཆོས", "pdf", "confident", "སངས་རྒྱས་ཆོས"),
+        ("སངས་རྒྱ ས་ཆོས", "typed", "suggested", "སངས་རྒྱས་ཆོས"),
+        ("ས ང ས ་རྒྱ ས ་ཆོ ས ་ད ང ་ཚོ ག ས ་ལ །", "typed", "confident", "སངས་རྒྱས་ཆོས་དང་ཚོགས་ལ།"),
+        ("བྱ ང་དུ ་སྐྱ བས་སུ ། ཤོག ས་བཛྲ ་ཞིག །འདུ ག ང་", "epub", "confident", "བྱང་དུ་སྐྱབས་སུ། ཤོག ས་བཛྲ་ཞིག །འདུག ང་"),
+        ("ཀ ཁ ག ང། ན མ། ཡོད་པར་གོ ངས་ ཧཱུྃ ཅི་ ཨཱཿ ་", "pdf", None, None),
+        ("སངས་རྒྱ ས་ཆོས", "ocr", None, None),
+        ("བཪ་ཪྙིང་ཪླུང་སཪྦ་ཀཱཪྻ་ཪྭ", "ocr", "confident", "བར་རྙིང་རླུང་སཪྦ་ཀཱཪྻ་ཪྭ"),
+        ("ཧཾཱུ་ཨཾོ་ཆ◌ོས་ཆོ༹གས་ཇ༹་ཕ༹", "typed", "confident", "ཧཱུཾ་ཨོཾ་ཆོས་ཚོགས་ཛ་ཕ༹"),
+        ("ཨོ༷་ཨཱཿཧཱུ༷", "ocr", "suggested", "ཨོཾ་ཨཱཿཧཱུཾ"),
+        ("ཨོ༷་རྒྱ༷ན་པདྨ། ཨ༷་ཕ། ◌ི་ཞེས", "typed", None, None),
+        ("རྒྱས་ོཆས་ིཀྱ", "pdf", "suggested", "རྒྱས་ཆོས་ཀྱི"),
+    ],
+)
+def test_spaces_and_look_alikes(text, source, tier, mended):
+    edits = sorted(mechanical_edits(page(text, source)), key=lambda edit: -edit.start)
+    assert {edit.tier for edit in edits} == ({tier} if tier else set())
+    for edit in edits:
+        text = text[: edit.start] + edit.replacement + text[edit.end :]
+    assert text == (mended or text)
+
+
+@pytest.mark.parametrize(
     ("given", "cause"),
     [
         (page(" \n"), "empty"),
@@ -103,6 +129,9 @@ def test_mechanical_faults(text, source, expected):
         (page("སྐྱེས་ཏྐྱེ། །མ་རྣམས་འདྐྱེན་པའི་བདྐྱེ་བ", "pdf"), "font map"),
         (page("སངས་(cid:212)ས་ཆོས་དང་ཚོགས་(cid:88)ི་མཆོག", "pdf"), "font map"),
         (page("ཀ་ཁ། ÅôÔÊ ¿ËÐÛ ºÊ¼ÛÔ ÆôÅ¼ ÔÊÐÛÅ ËÐ¾ÛÅ ºôÔÊ ÅôÔÊ ¿ËÐÛ", "pdf"), "legacy font"),
+        (page("སངས་ƫ ས་ཆོས་དང་ཚོགས་ǉ ི་མཆོག", "pdf"), "pdf-cmap-fix"),
+        (page("སངས་\u0f48ས་ཆོས་དང་ཚོགས་¹ི་མཆོག", "pdf"), "font map"),
+        (page("སསངངསས་་རྒྱརྒྱསས་་ཆོཆོསས་་དདངང་་ཚོཚོགགསས་་ཀྱིཀྱི་་མམཆོཆོགག", "pdf"), "--source ocr"),
         (page("ཀ་ཁ་ག", warnings=("loop",)), "loop"),
     ],
 )
@@ -116,6 +145,7 @@ def test_triage_skips_with_a_reason(given, cause):
         page("སངས་Ûས་ཆོས་དང་ཚོགས་Äི་མཆོག", "ocr"),
         page("ཧ་" * 500),
         page("ཤོག"),
+        page("ཆོས¹་དང་²ཚོགས་ཀྱི³་མཆོག§་ལ", "epub"),
         page("ཁོས་CDདང་TVཉོས་ནས་#ཆོས། ཨུཏྐྲྀཥྚ། སཏྐཱ་ར། ཙི་ཀི་ཏྐ།", "epub"),
         page("The word བྱང་ཆུབ means awakening, and " + "so the text goes on. " * 30, "epub"),
         page("ལོ་2020་ལ་(Lhasa)དུ་《ཐུབ》ཅེས་iPhone་ནང་北京ལ།", "pdf"),

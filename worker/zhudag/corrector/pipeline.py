@@ -1,8 +1,7 @@
 """One batch of pages through triage, the rules and the model, in one process."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import pairwise
 from pathlib import Path
@@ -13,55 +12,38 @@ import torch
 from numpy.typing import NDArray
 
 from zhudag.corrector.devices import BATCH_CHARACTERS, LEAST_COST, one_thread
+from zhudag.corrector.page_work import PageWork
 from zhudag.editing.error_rate import estimates
 from zhudag.editing.flags import Findings, findings
-from zhudag.editing.merging import merge
 from zhudag.editing.ocr_confidence import engine_name, leaning
 from zhudag.model.tokens import PageInputs, Tokens
 from zhudag.releases.manifest import ProfileCalibration, Release, load_release
 from zhudag.rules.checking import check
-from zhudag.rules.mechanical import mechanical_edits
-from zhudag.rules.terms import Terms, touches
-from zhudag.rules.triage import reason_to_skip
+from zhudag.rules.terms import Terms
 from zhudag.sequences import chunks
-from zhudag.text.sections import Section, sections
+from zhudag.text.sections import Section
 from zhudag.text.view import View, segment
-from zhudag_events import Edit, EditEvent, Page, Profile, ProfileName, profile_of, text_sha256
+from zhudag_events import EditEvent, Page, Profile, ProfileName, profile_of, text_sha256
 
 Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """How damaged a page is. `error_rate` is None if it has no syllable, or was skipped for `reason`."""
+    """How damaged a page is. `error_rate` is None if it has no syllable, is in another language, or was skipped."""
 
     id: str
     volume: str | None
     syllables: int
     error_rate: float | None
     reason: str | None
-
-
-@dataclass
-class _Work:
-    """What is known of one page so far."""
-
-    page: Page
-    reason: str | None
-    edits: list[Edit] = field(default_factory=list)
-    syllables: float = 0
-    errors: float = 0
-
-    @property
-    def error_rate(self) -> float | None:
-        return round(min(self.errors / self.syllables, 1), 3) if self.syllables else None
+    held_back: str | None  # why the page is out of the model's range
 
 
 @dataclass(frozen=True)
 class _Part:
-    work: _Work
+    work: PageWork
     section: Section
-    fixed: list[int]  # the offsets in the section's text of what the rules delete
 
 
 _Examine = Callable[[Tokens, PageInputs, Sequence[_Part]], list[Findings]]
@@ -82,10 +64,7 @@ class Pipeline:
         return [self._event(work) for work in self._work(pages, self._find)]
 
     def estimate(self, pages: list[Page]) -> list[Estimate]:
-        return [
-            Estimate(work.page.id, work.page.volume, round(work.syllables), work.error_rate, work.reason)
-            for work in self._work(pages, self._detect)
-        ]
+        return [_estimate(work) for work in self._work(pages, self._detect)]
 
     def _find(self, tokens: Tokens, pages: PageInputs, parts: Sequence[_Part]) -> list[Findings]:
         tunings = [self._tunings[profile_of(part.work.page.source)] for part in parts]
@@ -106,13 +85,9 @@ class Pipeline:
         counts = estimates(encoding.input.tokens, encoding, [part.section for part in parts])
         return [Findings([], *count) for count in counts]
 
-    def _work(self, pages: list[Page], examine: _Examine) -> list[_Work]:
-        works, parts = [_Work(page, reason_to_skip(page)) for page in pages], []
-        for work in works:
-            if work.reason is None:
-                work.edits = mechanical_edits(work.page)
-                deleted = _deleted(work.edits)
-                parts += [_Part(work, section, _within(section, deleted)) for section in sections(work.page)]
+    def _work(self, pages: list[Page], examine: _Examine) -> list[PageWork]:
+        works = [PageWork(page) for page in pages]
+        parts = [_Part(work, section) for work in works for section in work.sections]
         # A batch is read at once, unless a huge page has swollen it.
         limit = BATCH_CHARACTERS[self.device.type] * 3 // 2
         for some in chunks(parts, limit, lambda part: len(part.section.text) + LEAST_COST):
@@ -122,21 +97,16 @@ class Pipeline:
     @torch.inference_mode()
     def _read(self, parts: Sequence[_Part], examine: _Examine) -> None:
         texts = [part.section.text for part in parts]
-        view = segment(texts, [(number, at) for number, part in enumerate(parts) for at in part.fixed])
+        view = segment(texts)
         if not len(view):
             return
         pages = PageInputs([part.work.page for part in parts], [part.section.shift for part in parts], self.device)
         for part, found in zip(parts, examine(Tokens.of(check(view, texts), self.device), pages, parts), strict=True):
-            part.work.edits += found.edits
-            part.work.syllables += found.syllables
-            part.work.errors += found.errors
+            part.work.add(found)
 
-    def _event(self, work: _Work) -> EditEvent:
+    def _event(self, work: PageWork) -> EditEvent:
         page, profile = work.page, profile_of(work.page.source)
-        edits = merge(work.edits, len(page.text))
-        if self._terms and edits:
-            covered = self._terms.cover(page.text)
-            edits = tuple(edit for edit in edits if not touches(edit, covered))
+        edits, held_back = work.result(self._terms)
         return EditEvent(
             id=page.id,
             revision=page.revision,
@@ -148,7 +118,13 @@ class Pipeline:
             status="skipped" if work.reason else "edited" if edits else "clean",
             reason=work.reason,
             edits=edits,
+            held_back=held_back,
         )
+
+
+def _estimate(work: PageWork) -> Estimate:
+    held_back = held.explain() if (held := work.hold_back) and held.sure else None
+    return Estimate(work.page.id, work.page.volume, round(work.syllables), work.error_rate, work.reason, held_back)
 
 
 class ProfileRouter:
@@ -177,14 +153,3 @@ class ProfileRouter:
             for pipeline in set(routes)
         }
         return [next(results[pipeline]) for pipeline in routes]
-
-
-def _deleted(edits: list[Edit]) -> list[int]:
-    """The page offsets, in order, of the characters that the rules' fixes delete."""
-    return sorted(at for edit in edits if edit.tier == "confident" for at in range(edit.start, edit.end))
-
-
-def _within(section: Section, offsets: list[int]) -> list[int]:
-    """Those of the sorted page offsets that fall in a section, as offsets in its text."""
-    first, last = (bisect_left(offsets, section.shift + at) for at in (0, len(section.text)))
-    return [at - section.shift for at in offsets[first:last]]

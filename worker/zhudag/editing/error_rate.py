@@ -12,7 +12,7 @@ from zhudag.model.tokens import Tokens
 from zhudag.text.sections import Section
 from zhudag.text.view import Gap, View
 
-Count = tuple[float, float]  # syllables, and expected errors
+Count = tuple[float, ...]  # syllables and expected errors: the section's own, and then with its context
 
 
 def count(view: View, sections: Sequence[Section], doubt: NDArray[np.float64], cut: NDArray[np.float64]) -> list[Count]:
@@ -20,8 +20,8 @@ def count(view: View, sections: Sequence[Section], doubt: NDArray[np.float64], c
     start, end = np.array([(section.start, section.end) for section in sections])[view.page].T
     own = (view.start >= start) & (view.start < end) & ~view.is_shad
     wrong = np.maximum.reduce([doubt[::2], cut, np.roll(cut, 1)]) + doubt[1::2]
-    syllables, errors = (np.bincount(view.page, weights, len(sections)).tolist() for weights in (own, own * wrong))
-    return list(zip(syllables, errors, strict=True))
+    columns = own, own * wrong, ~view.is_shad, ~view.is_shad * wrong
+    return list(zip(*(np.bincount(view.page, weights, len(sections)).tolist() for weights in columns), strict=True))
 
 
 def estimates(pieces: Tokens, encoding: Encoding, sections: Sequence[Section]) -> list[Count]:

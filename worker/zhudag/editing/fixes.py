@@ -8,7 +8,7 @@ from zhudag.model.candidates import Op
 from zhudag.model.network import Prediction
 from zhudag.releases.manifest import CalibrationTarget
 from zhudag.rules.protection import Guard
-from zhudag.rules.spelling import Verdict, verdict
+from zhudag.rules.spelling import Verdict, has_old_achung, verdict
 from zhudag.text.alphabet import SHAD, TSHEG
 from zhudag.text.view import Gap
 
@@ -71,11 +71,15 @@ class Fixes:
             return True
         if written == SHAD:
             return op == Op.INSERT  # a lost shad helps in reading the rest, but punctuation is not ours to add
-        if op == Op.RESPELL and drops_old_ending(self._builder.spans.tokens[t], written):
+        token = self._builder.spans.tokens[t]
+        old_ending = op != Op.INSERT and has_old_achung(token)
+        if old_ending and not written.startswith(token):  # only adding to it is suggested, as OCR leaves བྱའ of བྱའོ
+            return True
+        if op == Op.RESPELL and drops_old_ending(token, written):
             return False
         if op == Op.DELETE:
             return self._delete(t, confidence)
-        safe = op not in NEVER_CONFIDENT
+        safe = op not in NEVER_CONFIDENT and not old_ending
         if op != Op.INSERT:
             # A piece of a run is no surer than the tshegs that make it a syllable.
             last = t + (op in (Op.JOIN, Op.SWAP))

@@ -25,6 +25,8 @@ class Findings:
     edits: list[Edit]  # fixes before flags
     syllables: float
     errors: float  # expected
+    syllables_in_context: float
+    errors_in_context: float
 
 
 def findings(

@@ -93,7 +93,7 @@ class TokenSpans:
 
 def drops_old_ending(token: str, syllable: str) -> bool:
     """ལའ may be the old spelling of ལ. It is not protected outright, as OCR also leaves it of ལའང."""
-    return token == syllable + "འ"
+    return token == syllable + "འ" and not syllable.endswith("འ")
 
 
 def _needs_tsheg(syllable: str) -> bool:

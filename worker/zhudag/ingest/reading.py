@@ -9,6 +9,7 @@ from zhudag.ingest.files import find_files, open_document, unreadable
 from zhudag.ingest.naming import Naming
 from zhudag.ingest.readers.dispatch import read_document
 from zhudag.ingest.unique import UniqueIds
+from zhudag.ingest.volume_warnings import with_volume_warnings
 from zhudag.ingest.wylie import from_wylie
 from zhudag_events import Page, Source
 
@@ -38,7 +39,8 @@ def read_entries(
     """As `read_pages`, with each page's place. Without `ids` they may repeat, for output not keyed by them."""
     items = _read_files(paths, source, naming or Naming())
     items = from_wylie(items) if wylie else items
-    for item in _join_runs(with_context(map(ids.check, items) if ids else items)):
+    items = with_volume_warnings(with_context(map(ids.check, items) if ids else items))
+    for item in _join_runs(items):
         if isinstance(item, InputPage):
             yield item
         elif report:

@@ -13,7 +13,7 @@ from zhudag.corrector import PageCorrector
 from zhudag.editing.merging import merge
 from zhudag.rewriter.proposing import Passage, passages_of
 from zhudag.rewriter.protocol import STAGE, Discarded, Rewriter, Unanswered
-from zhudag.rules.terms import Terms, touches
+from zhudag.rules.terms import Terms, protected_cells, touches
 from zhudag.text.sections import sections
 from zhudag_events import Edit, EditEvent, Page, ProfileName, text_sha256
 
@@ -62,7 +62,7 @@ class SecondOpinion:
             yield self._merged(page, event, outcomes)
 
     def _chosen(self, page: Page, event: EditEvent) -> list[Passage]:
-        if event.status == "skipped" or (self.volumes and page.volume not in self.volumes):
+        if event.status == "skipped" or event.held_back or (self.volumes and page.volume not in self.volumes):
             return []
         found = [passage for section in sections(page) for passage in passages_of(section)]
         if not self.only_unsure:
@@ -75,10 +75,14 @@ class SecondOpinion:
         """An edit that so much as touches one of the first fixes may repair the same fault twice, so it is left out."""
         edits = event.edits
         if proposed := [edit for outcome in outcomes if isinstance(outcome, list) for edit in outcome]:
-            fixes, covered = [edit for edit in edits if edit.tier != "flagged"], self.terms.cover(page.text)
+            fixes, covered = [edit for edit in edits if edit.tier != "flagged"], protected_cells(page, self.terms)
             for fix in fixes:
                 covered[2 * fix.start : 2 * fix.end + 1] = True
-            allowed = [edit for edit in proposed if not touches(edit, covered)]
+            allowed = [
+                edit
+                for edit in proposed
+                if page.text.startswith(edit.original, edit.start) and not touches(edit, covered)
+            ]
             supplied = {edit.start for edit in allowed if edit.kind == "missing"}
             flags = [e for e in edits if e.tier == "flagged" and not (e.kind == "missing" and e.start in supplied)]
             edits = merge([*fixes, *allowed, *flags], len(page.text))

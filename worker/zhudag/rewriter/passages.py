@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from zhudag.text.alphabet import CONSONANTS, SHAD, TSHEGS
+from zhudag.text.sections import BLANK
 from zhudag_events.edit import LINE_BREAKS
 
 LONGEST = 200  # characters, which are 600 tokens to a model that reads bytes
@@ -25,4 +26,4 @@ def passages(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
 
 
 def on_one_line(passage: str) -> str:
-    return " ".join(_BREAK_IN_CLAUSE.sub("", passage).split())
+    return " ".join(_BREAK_IN_CLAUSE.sub("", passage.replace(BLANK, "")).split())

@@ -10,7 +10,7 @@ from zhudag.rewriter.passages import on_one_line, passages
 from zhudag.rewriter.protocol import Discarded
 from zhudag.rules.checking import check
 from zhudag.rules.protection import Guard, open_gaps
-from zhudag.rules.spelling import Verdict, verdict
+from zhudag.rules.spelling import Verdict, has_old_achung, verdict
 from zhudag.text.alphabet import TSHEG
 from zhudag.text.sections import Section
 from zhudag.text.view import segment
@@ -85,6 +85,7 @@ class _Reading:
         return not (
             any(self.checked.guard[t] == Guard.KEEP for t in tokens)
             or any(verdict(syllable) in (Verdict.ILLEGAL, Verdict.FOREIGN_STACK) for syllable in written)
+            or any(map(has_old_achung, old))
             or any(drops_old_ending(token, syllable) for token in old for syllable in written)
         )
 

@@ -33,7 +33,9 @@ def in_mantra(view: View, verdicts: NDArray[np.uint8]) -> Mask:
     fits |= reach <= 1
     goes_on = fits & ~view.is_shad & (view.gap != Gap.END)
     follows_sanskrit = np.roll(sanskrit & (view.gap != Gap.END), 1) & (view.gap != Gap.END) & np.roll(goes_on, -1)
-    between = np.flatnonzero(((reach <= _REACH) | follows_sanskrit) & ~fits)
+    no_tsheg = (view.gap != Gap.TSHEG) & (view.gap != Gap.LINE)
+    spaced = no_tsheg & np.roll(no_tsheg | view.is_shad, 1)  # Pali and Sanskrit are also written a word at a time
+    between = np.flatnonzero(((reach <= _REACH) | follows_sanskrit | spaced) & ~fits)
     fits[between] = [could_be_sanskrit(view.tokens[t]) for t in between.tolist()]
 
     run = np.cumsum(~fits | ~np.roll(fits, 1) | (np.roll(view.gap, 1) == Gap.END))

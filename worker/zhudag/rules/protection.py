@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zhudag.rules.mantras import in_mantra
-from zhudag.rules.spelling import Verdict, verdict
+from zhudag.rules.spelling import Verdict, shares_a_stack, verdict
 from zhudag.text.alphabet import TSHEGS
 from zhudag.text.view import Gap, Mask, View
 
@@ -39,6 +39,7 @@ def guards(view: View, judged: NDArray[np.uint8], texts: Sequence[str]) -> NDArr
     """
     kept: Mask = (judged >= Verdict.SANSKRIT) | in_mantra(view, judged)
     kept[_fragments(view, texts)] = True
+    kept[[t for t in np.flatnonzero(judged == Verdict.ILLEGAL).tolist() if shares_a_stack(view.tokens[t])]] = True
     for t in np.flatnonzero((view.gap == Gap.BARE_LINE) | (view.gap == Gap.FOREIGN)).tolist():
         kept[t : t + 2] |= _is_broken_after(view, t, texts[view.page[t]])
     illegal = np.bincount(view.page, (judged >= Verdict.ILLEGAL) & ~kept)

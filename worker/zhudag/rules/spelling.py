@@ -40,6 +40,7 @@ _TIBETAN_ONLY = re.compile("[འཞཟཅཆཇ]|[གངབམ]ས(?![\u0f71-\u0
 _STACK = re.compile(f"[{CONSONANTS}]")
 _MERGED = 6  # stacks: no syllable or abbreviation has so many
 _OLD_YA = re.compile("(?<=[མྨ])ྱ(?=[ིེ\u0f80])")
+_SUBJOINED_PARTICLE = re.compile("(?<=.[སལརན])(?:ྟ[ེོུམ]|ྐྱ(?:ིས?|ང)|ྒྱིས?|ྕ[ིེ][ངགས])$")
 _COMPONENTS = SylComponents()
 
 
@@ -55,18 +56,29 @@ def could_be_sanskrit(syllable: str) -> bool:
 def _has_old_ya(syllable: str) -> bool:
     """As in མྱེད and དམྱིགས."""
     modern = _OLD_YA.sub("", syllable)
-    return modern != syllable and (_is_legal(modern) or _has_old_ending(modern))
+    return modern != syllable and (_is_legal(modern) or has_old_ending(modern))
 
 
-def _has_old_ending(syllable: str) -> bool:
-    """A da-drag, as in གྱུརད, or a final འ after a vowel, as in མདོའ."""
+def has_old_ending(syllable: str) -> bool:
+    """A da-drag, as in གྱུརད, or a final འ that the syllable does not need, as in མདོའ and དཔྱའ."""
     return re.search("[ནརལ]ད$|[ིེོུྱྲླ]འ$", syllable) is not None and _is_legal(syllable[:-1])
+
+
+def has_old_achung(syllable: str) -> bool:
+    """Such as དཔྱའ, which botok takes for an ordinary syllable."""
+    return syllable.endswith("འ") and has_old_ending(syllable)
 
 
 def _shares_a_letter(syllable: str) -> bool:
     """A particle written with its host's last letter, as ལགསོ is for ལགས་སོ. (བུམོ has more likely lost a tsheg.)"""
     shared = re.search("(?<=..)([གངདནརལས]ོ|སུ|ནུ(?:ར|འི)?|(?<!ག)གིས?)$", syllable)
     return shared is not None and _is_legal(syllable[: shared.start() + 1])
+
+
+def shares_a_stack(syllable: str) -> bool:
+    """A particle written under its host's last letter: གཤེགསྟེ is གཤེགས་སྟེ, and a tsheg alone would change the verb."""
+    shared = _SUBJOINED_PARTICLE.search(syllable)
+    return shared is not None and not _is_legal(syllable) and _is_legal(syllable[: shared.start()])
 
 
 @lru_cache(maxsize=1 << 17)  # the whole canon has some 74,000 distinct syllables
@@ -85,7 +97,7 @@ def verdict(syllable: str) -> Verdict:
         return Verdict.ABBREVIATION
     if _is_legal(syllable):
         return Verdict.LEGAL
-    if _has_old_ending(syllable):
+    if has_old_ending(syllable):
         return Verdict.ARCHAIC
     if not merged and (_TWO_VOWELS.search(syllable) or _shares_a_letter(syllable)):
         return Verdict.ABBREVIATION

@@ -1,5 +1,6 @@
-"""Terms that the user protects: no edit may change one, however sure the model is."""
+"""What no edit may change, however sure the model is: the user's terms, and the places that an editor has marked."""
 
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import pairwise
@@ -9,11 +10,17 @@ import numpy as np
 
 from zhudag.errors import ZhudagError
 from zhudag.files import read_lines
+from zhudag.text.alphabet import CONSONANTS, IGNORED, SIGNS, TSHEGS
 from zhudag.text.view import Mask, segment
-from zhudag_events import Edit, text_sha256
+from zhudag_events import Edit, Page, text_sha256
 
 MOST_BYTES = 16 << 20
 LONGEST = 64  # syllables in a term
+
+_LETTERS = f"[{CONSONANTS}{SIGNS}{IGNORED}]*"
+_REST_OF_SYLLABLE = re.compile(_LETTERS)
+_NEXT_SYLLABLE = re.compile(rf"[{TSHEGS}\s]*{_LETTERS}")
+_FARTHEST = 100  # characters from a mark to its syllable's end
 
 
 def read_terms(path: Path) -> list[str]:
@@ -59,8 +66,34 @@ class Terms:
         return covered
 
 
+def protected_cells(page: Page, terms: Terms) -> Mask:
+    """`Terms.cover`, and the page's `marked` spans, widened to whole syllables.
+
+    An empty span is a gap in the source. It protects the syllable on each side, whose true neighbour is unknown.
+    """
+    covered = terms.cover(page.text) if terms else np.zeros(2 * len(page.text) + 1, bool)
+    for span in page.spans:
+        if span.role == "marked":
+            sides = (
+                page.text[max(span.start - _FARTHEST, 0) : span.start][::-1],
+                page.text[span.end : span.end + _FARTHEST],
+            )
+            marked = page.text[span.start : span.end]
+            left, right = _reach(sides[0], marked[:1]), _reach(sides[1], marked[-1:])
+            covered[2 * (span.start - left) + 1 : 2 * (span.end + right)] = True
+            covered[2 * span.start] |= span.start == span.end
+    return covered
+
+
+def _reach(side: str, edge: str) -> int:
+    """How far the protection goes into one side of a span, given the span's character there, if it has any."""
+    if not edge:
+        return len(_NEXT_SYLLABLE.findall(side)[0])
+    return len(_REST_OF_SYLLABLE.findall(side)[0]) if _REST_OF_SYLLABLE.fullmatch(edge) else 0
+
+
 def touches(edit: Edit, covered: Mask) -> bool:
-    """Whether the edit changes something that `Terms.cover` found."""
+    """Whether the edit changes something that `protected_cells` found."""
     return bool(covered[2 * edit.start : 2 * edit.end + 1].any())
 
 

@@ -16,6 +16,7 @@ TSHEG = "\u0f0b"
 TSHEGS = "\u0f0b\u0f0c"
 SHAD = "\u0f0d"
 VISARGA = "\u0f7f"
+DOTTED_CIRCLE = "\u25cc"
 SPACES = " \t\u00a0\u2002\u2003\u2009\u202f\u3000"
 # Emphasis marks and invisible hints: ignored for checking, kept in the output.
 IGNORED = "\u0f35\u0f37\u00ad\u200b\u200c\u200d\u2060\ufeff"

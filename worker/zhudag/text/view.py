@@ -85,12 +85,10 @@ class View:
         )
 
 
-def segment(texts: Sequence[str], ignore: Sequence[tuple[int, int]] = ()) -> View:
-    """View `texts` as if the characters at `ignore`, pairs of page and offset, were not there."""
+def segment(texts: Sequence[str]) -> View:
     page_start = np.cumsum([0, *(len(text) + 1 for text in texts)])
     points = alphabet.code_points("".join(f"{text}\n" for text in texts))
     role = alphabet.ROLES[points]
-    role[[page_start[page] + offset for page, offset in ignore]] = Role.IGNORED
     position = np.flatnonzero(role != Role.IGNORED)
     role, byte = role[position], (points[position] - BLOCK).astype(np.uint8)
     page = np.repeat(np.arange(len(texts)), np.diff(page_start))[position]

@@ -1,0 +1,85 @@
+"""One page on its way through the pipeline: what the rules find, what the model adds, and which edits may stay."""
+
+from collections.abc import Iterator
+
+from zhudag.editing.flags import Findings
+from zhudag.editing.merging import merge
+from zhudag.rules.mechanical import mechanical_edits
+from zhudag.rules.out_of_range import Census, HoldBack, hold_back, is_garbled
+from zhudag.rules.terms import Terms, protected_cells, touches
+from zhudag.rules.triage import reason_to_skip
+from zhudag.text.sections import Section, sections
+from zhudag_events import Edit, Page
+
+_FURNITURE_CONFIDENCE = 0.9  # fixed, as the other rules' are
+
+
+class PageWork:
+    def __init__(self, page: Page) -> None:
+        self.page, self.reason = page, reason_to_skip(page)
+        self.edits: list[Edit] = []  # they may overlap, and the earlier then wins
+        self.sections: list[Section] = []  # for the model to read
+        self.syllables = self._errors = self._syllables_in_context = self._errors_in_context = 0.0
+        self._by_rules: HoldBack | None = None
+        if self.reason is None:
+            self._by_rules = hold_back(page, Census.of(page.text))
+            self.edits = [*_furniture_edits(page), *mechanical_edits(page)]
+            # In another language, not even the model's count of errors means anything.
+            if not (self._by_rules and self._by_rules.sure and self._by_rules.cause != "garbled"):
+                self.sections = sections(page, self.edits)
+
+    def add(self, found: Findings) -> None:
+        """An edit of characters that the model did not read as they stand is left out."""
+        self.edits += [edit for edit in found.edits if self.page.text.startswith(edit.original, edit.start)]
+        self.syllables += found.syllables
+        self._errors += found.errors
+        self._syllables_in_context += found.syllables_in_context
+        self._errors_in_context += found.errors_in_context
+
+    @property
+    def error_rate(self) -> float | None:
+        return round(min(self._errors / self.syllables, 1), 3) if self.syllables else None
+
+    @property
+    def hold_back(self) -> HoldBack | None:
+        counts = (self.syllables, self._errors), (self._syllables_in_context, self._errors_in_context)
+        if not (self._by_rules and self._by_rules.sure) and any(is_garbled(self.page, *count) for count in counts):
+            return self._by_rules._replace(sure=True) if self._by_rules else HoldBack("garbled")
+        return self._by_rules
+
+    def result(self, terms: Terms) -> tuple[tuple[Edit, ...], str | None]:
+        """The edits for the page's event, and why any were held back."""
+        edits, held = self.edits, self.hold_back
+        if edits and (terms or self.page.spans):
+            protected = protected_cells(self.page, terms)
+            edits = [edit for edit in edits if not touches(edit, protected)]
+        kept = [_as_suggestion(edit) for edit in edits if _outlasts(edit, held)] if held else edits
+        return merge(kept, len(self.page.text)), held.explain() if held and (held.sure or kept != edits) else None
+
+
+def _outlasts(edit: Edit, held: HoldBack) -> bool:
+    """The rules' fixes hold in any language. The model's surest are worth a look if the page may yet be in range."""
+    return edit.tier != "flagged" if edit.stage == "rules" else edit.tier == "confident" and not held.sure
+
+
+def _as_suggestion(edit: Edit) -> Edit:
+    return edit.model_copy(update={"tier": "suggested"})
+
+
+def _furniture_edits(page: Page) -> Iterator[Edit]:
+    """One for each line of a span, as no edit removes a line break."""
+    for span in page.spans:
+        start = span.start
+        for line in page.text[span.start : span.end].splitlines(keepends=True) if span.role == "furniture" else ():
+            if original := line.splitlines()[0]:
+                yield Edit(
+                    start=start,
+                    end=start + len(original),
+                    original=original,
+                    replacement="",
+                    kind="furniture",
+                    stage="rules",
+                    confidence=_FURNITURE_CONFIDENCE,
+                    tier="suggested",
+                )
+            start += len(line)
