@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -53,22 +53,76 @@ def hocr(pages: Pages) -> bytes:
     return f"<html><body>{''.join(divs)}</body></html>".encode()
 
 
+def page_xml(page: str, image: str = "1.tif") -> bytes:
+    """As Transkribus writes it, with the region's text after that of its lines."""
+    reading = "<TextEquiv><Unicode>{}</Unicode></TextEquiv>".format
+    lines = "".join(
+        f'<TextLine><Coords points="0,{n} 100,{n + 1}"/>{reading(line)}</TextLine>'
+        for n, line in enumerate(escape(page).splitlines())
+    )
+    about = f'imageFilename="{image}" imageWidth="100" imageHeight="100"'
+    return f"<PcGts><Page {about}><TextRegion>{lines}{reading(escape(page))}</TextRegion></Page></PcGts>".encode()
+
+
+def zipped(members: Mapping[str, str | bytes]) -> bytes:
+    with ZipFile(out := io.BytesIO(), "w", ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return out.getvalue()
+
+
+def export(pages: Pages) -> bytes:
+    """Transkribus's zip file, with each page as PAGE-XML and as text."""
+    texts = {f"book/txt/{n}.txt": page for n, page in enumerate(pages)}
+    return zipped({"log.txt": "LOGFILE", **texts, **{f"book/page/{n}.xml": page_xml(p) for n, p in enumerate(pages)}})
+
+
+def word_with(body: str, **notes: str) -> bytes:
+    """`notes` has the XML within the parts `footnotes` and `endnotes`."""
+    schemas = "http://schemas.openxmlformats.org"
+    part = f'<w:{{0}} xmlns:w="{schemas}/wordprocessingml/2006/main">{{1}}</w:{{0}}>'.format
+
+    def relationships(**targets: str) -> str:
+        link = f'<Relationship Id="{{0}}" Type="{schemas}/officeDocument/2006/relationships/{{0}}" Target="{{1}}"/>'
+        links = "".join(link.format(*target) for target in targets.items())
+        return f'<Relationships xmlns="{schemas}/package/2006/relationships">{links}</Relationships>'
+
+    kinds = {"document": "document.main"} | {name: name for name in notes}
+    types = "".join(
+        f'<Override PartName="/word/{name}.xml" '
+        f'ContentType="application/vnd.openxmlformats-officedocument.wordprocessingml.{kind}+xml"/>'
+        for name, kind in kinds.items()
+    )
+    default = '<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
+    return zipped(
+        {
+            "[Content_Types].xml": f'<Types xmlns="{schemas}/package/2006/content-types">{default}{types}</Types>',
+            "_rels/.rels": relationships(officeDocument="word/document.xml"),
+            "word/_rels/document.xml.rels": relationships(**{name: f"{name}.xml" for name in notes}),
+            "word/document.xml": part("document", f"<w:body>{body}</w:body>"),
+            **{f"word/{name}.xml": part(name, content) for name, content in notes.items()},
+        }
+    )
+
+
+def word(pages: Pages) -> bytes:
+    run = '<w:r><w:rPr><w:szCs w:val="32"/></w:rPr><w:t xml:space="preserve">{}</w:t></w:r>'.format
+    paragraphs = ("</w:p><w:p>".join(map(run, escape(page).splitlines())) for page in pages)
+    return word_with("<w:p>" + '<w:r><w:br w:type="page"/></w:r>'.join(paragraphs) + "</w:p>")
+
+
 def epub(pages: Pages, **members: str) -> bytes:
     """A chapter for each page. `members` adds or replaces files in META-INF."""
     numbers = range(len(pages))
     items = "".join(f'<item id="c{n}" href="text/c%20{n}.xhtml"/>' for n in reversed(numbers))
     spine = "".join(f'<itemref idref="c{n}"/>' for n in numbers)
     container = '<container><rootfiles><rootfile full-path="book/content.opf"/></rootfiles></container>'
-    with ZipFile(out := io.BytesIO(), "w", ZIP_DEFLATED) as book:
-        for name, content in ({"container": container} | members).items():
-            book.writestr(f"META-INF/{name}.xml", content)
-        book.writestr("book/content.opf", f"<package><manifest>{items}</manifest><spine>{spine}</spine></package>")
-        for number, page in enumerate(pages):
-            body = "".join(f"\n  <p>{line}</p>" for line in escape(page).splitlines())
-            book.writestr(
-                f"book/text/c {number}.xhtml", f"<html><head><title>ཀ</title></head><body>{body}</body></html>"
-            )
-    return out.getvalue()
+    files = {f"META-INF/{name}.xml": content for name, content in ({"container": container} | members).items()}
+    files["book/content.opf"] = f"<package><manifest>{items}</manifest><spine>{spine}</spine></package>"
+    for number, page in enumerate(pages):
+        body = "".join(f"\n  <p>{line}</p>" for line in escape(page).splitlines())
+        files[f"book/text/c {number}.xhtml"] = f"<html><head><title>ཀ</title></head><body>{body}</body></html>"
+    return zipped(files)
 
 
 def pdf(pages: Pages, *, scanned: bool = False) -> bytes:
@@ -101,11 +155,14 @@ def pdf(pages: Pages, *, scanned: bool = False) -> bytes:
 
 FORMATS: dict[str, Callable[[Pages], bytes]] = {
     ".txt": text,
+    ".md": text,
     ".jsonl": json_lines,
     ".csv": table,
     ".parquet": parquet,
     ".xml": tei,
     ".hocr": hocr,
+    ".zip": export,
+    ".docx": word,
     ".epub": epub,
     ".pdf": pdf,
 }

@@ -75,3 +75,46 @@ def test_a_chapter_whose_head_is_left_open_is_read(load):
         members.writestr("book.opf", '<package><item id="a" href="a.html"/><itemref idref="a"/></package>')
         members.writestr("a.html", "<html><head><title>A</title><body><p>བྱང་ཆུབ་སེམས་དཔའ།</p></body></html>")
     assert [page.text for page in load("a.epub", book.getvalue())[0]] == ["བྱང་ཆུབ་སེམས་དཔའ།"]
+
+
+def spans(page):
+    return [(page.text[span.start : span.end], span.role) for span in page.spans]
+
+
+@pytest.mark.parametrize(
+    ("body", "text", "notes"),
+    [
+        ('ཆོས<sup><a href="notes.html#n1">[1]</a></sup>་དང་།', "ཆོས་དང་།", []),
+        ('ཆོས་<span role="doc-pagebreak">༡༢</span>དང་། 10<sup>2</sup>', "ཆོས་དང་། 102", []),
+        ('<a href="#n">ཆོས</a>་<span hidden>ཀ</span>དང་།<span class="footnote">ཁ</span>', "ཆོས་དང་།\nཀ\nཁ", ["ཀ", "ཁ"]),
+        ('ཆོས་དང་།<aside epub:type="footnote"><p><a role="doc-backlink">1</a>ཀ</p></aside>ཁ', "ཆོས་དང་།\nཀ\nཁ", ["ཀ"]),
+    ],
+)
+def test_an_epubs_notes_and_page_numbers_do_not_fuse_with_its_text(load, make, body, text, notes):
+    package = '<package><item id="a" href="a.html"/><itemref idref="a"/></package>'
+    members = {"META-INF/container.xml": '<rootfile full-path="p"/>', "p": package, "a.html": f"<div>{body}</div>"}
+    (page,), _ = load("a.epub", make.zipped(members))
+    assert (page.text, spans(page)) == (text, [(note, "note") for note in notes])
+
+
+def test_a_word_file_gives_its_text_as_word_shows_it_and_then_its_notes(load, make):
+    def run(content, style=""):
+        return f"<w:r><w:rPr>{style}</w:rPr>{content if '<' in content else f'<w:t>{content}</w:t>'}</w:r>"
+
+    box = f"<w:txbxContent><w:p>{run('ཅ')}</w:p></w:txbxContent>"
+    reference, page_break = run('<w:footnoteReference w:id="1"/>'), run('<w:br w:type="page"/>')
+    body = f"""<w:p><w:pPr><w:tabs><w:tab/></w:tabs></w:pPr>{run("ཆོ", "<w:b/>")}{reference}{run("ས་")}
+      <w:del>{run("<w:delText>ད</w:delText><w:tab/>")}</w:del><w:ins>{run("ང")}</w:ins>{run("<w:tab/><w:t>ཀ</w:t><w:br/>")}
+      {run("<w:instrText>PAGE</w:instrText>")}{run("ཁ", "<w:vanish/>")}{run("ག", '<w:vanish w:val="0"/>')}</w:p><w:p/>
+      <w:p>{run(f"<mc:Choice>{box}</mc:Choice><mc:Fallback>{box}</mc:Fallback>")}{page_break}{run("ཆ")}</w:p>"""
+    notes = f"""<w:footnote w:type="separator"><w:p>{run("<w:separator/>")}</w:p></w:footnote>
+      <w:footnote w:id="1"><w:p>{run("ཇ")}</w:p></w:footnote>"""
+    pages, errors = load("a.docx", make.word_with(body, footnotes=notes))
+    assert ([page.text for page in pages], errors) == (["ཆོས་ང\tཀ\nཁག\n\n\nཅ", "ཆ", "ཇ"], [])
+    assert [page.break_before for page in pages] == ["section", "page", "section"]
+    assert list(map(spans, pages)) == [[("ཁ", "note")], [], [("ཇ", "note")]]
+
+
+def test_a_word_file_in_a_legacy_font_or_with_a_password_is_refused(load, make):
+    assert "legacy font" in load("a.docx", make.word([LEGACY]))[1][0]
+    assert "password" in load("a.docx", b"\xd0\xcf\x11\xe0" + bytes(500))[1][0]

@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -103,3 +104,33 @@ def test_wylie_is_converted_only_on_request():
     write("2.txt", "ka \\U99999999")
     with pytest.raises(InputError, match="cannot be converted from Wylie"):
         list(read_pages(["2.txt"], wylie=True))
+
+
+def test_acip_is_told_from_wylie_and_keeps_its_folio_marks_and_comments():
+    write("1.txt", "@001A *, ,TSOGS KYI MCHOG RNAMS LA, [sic] (RTZA BA) DANG\foM AHhU~M/")
+    first, second = read_pages(["1.txt"], wylie=True)
+    assert first.text == "@001A ༄༅། །ཚོགས་ཀྱི་མཆོག་རྣམས་ལ། [sic] (རྩ་བ)་དང"
+    assert second.text.startswith("ཨོཾ་ཨ")
+
+
+def test_a_pipe_in_a_folder_is_reported_and_not_waited_for():
+    write("v/1.txt", "ཀ")
+    os.mkfifo("v/2.txt")
+    errors = []
+    assert [page.text for page in read_pages(["v"], report=errors.append)] == ["ཀ"]
+    assert ["it is a pipe" in str(error) for error in errors] == [True]
+
+
+def test_folders_that_link_to_each_other_are_read_once():
+    for name in ["all/a", "all/b", "all/c", "outside"]:
+        write(f"{name}/text.txt", name)
+        for other in ["all", "all/a", "all/b", "all/c", "outside"]:
+            Path(name, f"to-{Path(other).name}").symlink_to(Path(other).absolute())
+    for inputs in ["all"], ["all/a"], ["all", "outside"]:
+        assert sorted(page.text for page in read_pages(inputs)) == ["all/a", "all/b", "all/c", "outside"]
+
+
+def test_an_unpacked_export_of_transkribus_gives_each_page_once(make):
+    for name in ["v/page/1.xml", "v/alto/1.xml", "v/txt/1.txt", "w/page/1.xml", "w/txt/other.txt"]:
+        write(name, make.page_xml(name).decode() if name.endswith(".xml") else name)
+    assert [page.text for page in read_pages(["."])] == ["v/page/1.xml", "w/page/1.xml", "w/txt/other.txt"]

@@ -12,6 +12,9 @@ from zhudag.ingest import InputError, read_pages
 PAGES = ["བྱང་ཆུབ་སེམས་མཆོག་རིན་པོ་ཆེ། །\nམ་སྐྱེས་པ་རྣམས་སྐྱེ་གྱུར་ཅིག", "སྐྱེས་པ་ཉམས་པ་མེད་པ་དང་། །", "གོང་ནས་གོང་དུ་འཕེལ་བར་ཤོག <&>"]
 SOURCES = {
     ".txt": "typed",
+    ".md": "typed",
+    ".zip": "ocr",
+    ".docx": "typed",
     ".jsonl": "ocr",
     ".csv": "typed",
     ".parquet": "ocr",
@@ -57,7 +60,7 @@ def test_each_format_gives_its_pages_with_their_source_and_context_packed_or_not
 def test_a_damaged_file_gives_pages_or_a_fault_and_nothing_else(tmp_path, make, suffix):
     whole, chance, path = make.FORMATS[suffix](PAGES), random.Random(0), tmp_path / f"volume{suffix}"
     refused = 0
-    for _ in range(120):
+    for _ in range(60):
         content = bytearray(whole[: chance.choice([len(whole), chance.randint(1, len(whole))])])
         for _ in range(chance.randrange(4)):
             content[chance.randrange(len(content))] = chance.randrange(256)

@@ -102,10 +102,10 @@ def test_the_same_fault_on_many_lines_is_one_message(read):
     ("content", "cause"),
     [
         (json.dumps({"id": "1", "text": "ཀ"}, indent=2).encode() * 2, "one object on each line"),
-        ((line() * 3).decode().encode("utf-16"), "not UTF-8"),
+        ((line() * 3).decode().encode("utf-32"), "not UTF-8"),
         (b"\n", "no pages"),
     ],
-    ids=["indented", "utf-16", "empty"],
+    ids=["indented", "utf-32", "empty"],
 )
 def test_a_file_that_is_not_json_lines_is_one_message(read, content, cause):
     pages, (error,) = read(content)

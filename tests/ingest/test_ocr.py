@@ -1,5 +1,7 @@
+import io
 import json
 
+import pyarrow.parquet
 import pytest
 
 
@@ -113,3 +115,53 @@ def test_a_table_in_page_xml_is_read_in_its_turn(load):
 def test_an_error_of_google_vision_s_with_no_message_is_no_blank_page(load):
     pages, errors = load("1.json", '{"responses": [{"error": {"code": 3}}]}')
     assert (pages, "error (3)" in errors[0]) == ([], True)
+
+
+def boxes(page):
+    return [(page.text[box.start : box.end], box.left, box.top, box.right, box.bottom) for box in page.boxes]
+
+
+def test_each_engines_lines_have_their_boxes_as_shares_of_the_image(load, make):
+    expected = [("ཀ་ཁ", 0, 0, 1, 0.01), ("ག", 0, 0.01, 1, 0.02)]
+    assert boxes(load("1.xml", make.page_xml("ཀ་ཁ\nག"))[0][0]) == expected
+    lines = "<span class=ocr_line title='bbox 0 0 200 1'>ཀ་ཁ</span><span class=ocr_line title='bbox 0 1 900 2'>ག</span>"
+    assert boxes(load("1.hocr", f"<div class=ocr_page title='bbox 0 0 200 100'>{lines}</div>")[0][0]) == expected
+    vision = response("ཀ་ཁ\nག", ("ཀ་", 1), ("ཁ", 1), ("ག", 1))
+    (page,) = vision["fullTextAnnotation"]["pages"]
+    page |= {"width": 200, "height": 100}
+    first, second, third = page["blocks"][0]["paragraphs"][0]["words"]
+    first["boundingBox"] = {"vertices": [{}, {"x": 50, "y": 1}]}
+    second["boundingBox"] = {"vertices": [{"x": 60}, {"x": 200, "y": 1}]}
+    third["boundingBox"] = {"normalizedVertices": [{"y": 0.01}, {"x": 1, "y": 0.02}]}
+    assert boxes(load("1.json", json.dumps(vision))[0][0]) == expected
+
+
+def test_google_visions_answer_for_a_pdf(load):
+    pages = [VISION | {"context": {"pageNumber": number}} for number in (3, 4)]
+    answers = [{"inputConfig": {}, "responses": pages, "totalPages": 9}, {"inputConfig": {}, "error": {"code": 7}}]
+    pages, (error,) = load("1.json", json.dumps({"responses": answers}))
+    assert ([page.label for page in pages], "error (7)" in error) == (["3", "4"], True)
+
+
+def test_regions_that_page_xml_calls_furniture_or_notes_are_spans(load):
+    kinds = {"ཀ": 'type="header"', "ཁ": "", "ག": 'custom="structure {type:footnote;}"'}
+    regions = (f"<TextRegion {k}><TextEquiv><Unicode>{t}</Unicode></TextEquiv></TextRegion>" for t, k in kinds.items())
+    (page,), _ = load("1.xml", f"<PcGts><Page>{''.join(regions)}</Page></PcGts>")
+    assert [(page.text[span.start : span.end], span.role) for span in page.spans] == [("ཀ", "furniture"), ("ག", "note")]
+
+
+def test_bdrcs_footnotes_follow_the_page_as_a_note(load):
+    table = pyarrow.table({"img_file_name": ["1.tif"], "page_text": ["ཀ"], "footnote_text": ["ཁ\n\nག"]})
+    pyarrow.parquet.write_table(table, content := io.BytesIO())
+    (page,), _ = load("v.parquet", content.getvalue())
+    assert (page.text, [(span.start, span.end, span.role) for span in page.spans]) == ("ཀ\nཁ\n\nག", [(2, 6, "note")])
+
+
+def test_google_books_zip_gives_each_page_once_and_names_what_it_does_not_read(load, make):
+    members = {"00000010.html": make.hocr(["ག"]), "00000010.txt": "x", "00000010.jp2": "", "00000002.txt": "ཁ"}
+    members |= {"00000001.html": make.hocr(["ཀ"]), "checksum.md5": "", "UOM_1.xml": "<METS:mets >", "__MACOSX/._1": ""}
+    pages, errors = load("book.zip", make.zipped(members))
+    assert ([(page.text, page.source) for page in pages], errors) == ([("ཀ", "ocr"), ("ཁ", "ocr"), ("ག", "ocr")], [])
+    pages, (error,) = load("book.zip", make.zipped(members | {"other.pdf": ""}))
+    assert (len(pages), "other.pdf" in error) == (3, True)
+    assert "Unpack it" in load("book.zip", make.zipped({"one.txt": "ཀ", "two.txt": "ཁ"}))[1][0]

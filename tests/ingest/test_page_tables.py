@@ -47,7 +47,7 @@ def test_a_bad_row_costs_that_row(load):
     [
         ("pairs.csv", "source,target\nཀ,ཁ\n", "no header.*`id`"),
         ("empty.csv", "id,text\n", "no pages"),
-        ("utf16.csv", CSV.encode("utf-16"), "not UTF-8"),
+        ("utf32.csv", CSV.encode("utf-32"), "not UTF-8"),
         ("other.parquet", parquet(img_file_name=["1.tif"], contours=[1]), "has the columns img_file_name, contours"),
     ],
     ids=lambda value: value if isinstance(value, str) and "." in value else "",

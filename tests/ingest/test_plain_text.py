@@ -89,3 +89,30 @@ def test_memory_does_not_hold_the_file(tmp_path):
     tracemalloc.stop()
     assert characters == len(CLAUSE) * 100_000
     assert peak < path.stat().st_size / 8
+
+
+def test_only_a_form_feed_is_a_page_break(tmp_path):
+    def breaks(text):
+        return [page.break_before for page in read_pages([saved(tmp_path, text)])]
+
+    assert breaks(CLAUSE * 400) == ["section", "none"]
+    assert breaks(CLAUSE * 400 + "\f" + CLAUSE) == ["page", "none", "page"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_the_desktop_apps_single_file_is_read_by_its_page_numbers(tmp_path, encoding):
+    text = f"\ufeff--- Page 1 ---\r\nཀ\r\nཁ\r\n--- Page 2 ---\r\n--- Page 4 ---\r\n{CLAUSE * 1000}\r\n--- Page 5 ---"
+    (path := tmp_path / "book.txt").write_bytes(text.encode(encoding))
+    entries = list(read_entries([path]))
+    found = [(entry.page.label, entry.page.text) for entry in entries]
+    assert found == [("1", "ཀ\r\nཁ"), ("2", ""), ("4", CLAUSE * 1000), ("5", "")]
+    assert {(entry.page.source, entry.encoding) for entry in entries} == {("ocr", encoding)}
+    assert "".join(entry.prefix + entry.page.text + entry.suffix for entry in entries) == text
+
+
+def test_markdown_is_kept_as_it_is_with_its_notes_and_links_set_apart(load):
+    text = "# ཀ\n\nཁ[^1]་[ག](#ང) **ཅ**\n\n[^1]: ཆ།\n"
+    (page,), _ = load("book.md", text)
+    assert page.text == text
+    found = [(text[span.start : span.end], span.role) for span in page.spans]
+    assert found == [("[^1]", "note"), ("](#ང)", "marked"), ("[^1]: ཆ།", "note")]

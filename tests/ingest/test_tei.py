@@ -41,7 +41,7 @@ BAD = {
     "&shad;": '<!DOCTYPE TEI SYSTEM "tei.dtd">' + tei("ཀ&shad;"),
     "nested over the limit": tei("<hi>" * 300),
     "not well-formed": tei("<pb/>ཀ<pb/>ཁ<pb/>ག<p>"),
-    "not UTF-8": tei("ཀ").encode("utf-16"),
+    "not UTF-8": tei("ཀ").encode("utf-16-le"),
     "declares the encoding": '<?xml version="1.0" encoding="ISO-8859-1"?>' + tei("&#3904;"),
     "over the limit of 8 MiB": tei("<!--" + "x" * (9 << 20)),
     "no text": tei(""),
@@ -58,3 +58,18 @@ def test_bad_xml_gives_its_cause_and_no_page(load, cause):
 def test_a_colophon_s_parts_do_not_run_together(load):
     (page,), _ = load("a.xml", "<TEI><text><closer><dateline>ཀ</dateline><signed>ཁ</signed></closer></text></TEI>")
     assert page.text == "ཀ\nཁ"
+
+
+def test_what_an_editor_has_marked_is_a_marked_span(load):
+    body = (
+        "<p>ཀ་<sic>ཁ</sic>་<unclear>ག་<hi>ང</hi></unclear>་ཚོ<gap/>ས་ཅ་<choice><orig>ད</orig><corr>ཇ</corr></choice></p>"
+    )
+    (page,), _ = load("text.xml", tei(body))
+    assert page.text == "ཀ་ཁ་ག་ང་ཚོ ས་ཅ་ཇ"
+    assert [page.text[span.start : span.end] for span in page.spans] == ["ཁ", "ག་ང", "ཚོ ས", "ཇ"]
+    assert {span.role for span in page.spans} == {"marked"}
+
+
+def test_only_a_pb_is_a_page_break(load):
+    pages, _ = load("text.xml", tei(f"<p>{CLAUSE * 400}<pb/>{CLAUSE * 400}</p>"))
+    assert [page.break_before for page in pages] == ["section", "none", "page", "none"]

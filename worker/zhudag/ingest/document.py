@@ -4,15 +4,17 @@ import codecs
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, Literal, NamedTuple
 
 from zhudag.errors import ZhudagError
 from zhudag_events import Page, Source
 
 STANDARD_INPUT = Path("-")
-NOT_UTF8 = "this is not UTF-8 text. Save it as UTF-8, or convert it with iconv"
+NOT_UTF8 = "this is not UTF-8 text, nor UTF-16 with a byte order mark. Save it as UTF-8, or convert it with iconv"
 NO_PAGES = "there are no pages in it. Check the export that wrote it"
 CHUNK_BYTES = 1 << 16
+
+MarkupFormat = Literal["tei", "word", "page-xml", "hocr"]
 
 
 class InputError(ZhudagError):
@@ -36,11 +38,21 @@ class Document:
     name: str  # as the user would name it, for messages
     path: Path | None  # a pipe has none
     suffix: str  # in lower case, and without that of its compression
-    content: IO[bytes]  # unpacked and seekable
+    content: IO[bytes]  # unpacked and seekable; text is in UTF-8, with any byte order mark that it had
     size: int  # of `content`
     packed_size: int
     revision: int
     source: Source | None  # the user's choice, which overrides what the format or the file says
+    encoding: str = "utf-8"  # that its text was saved in
+    member: str | None = None  # its name within the zip file at `path`
+
+    def bytes_at(self, start: int, end: int) -> bytes:
+        """Read without disturbing a parser that is on its way through the content."""
+        parsed = self.content.tell()
+        self.content.seek(start)
+        found = self.content.read(end - start)
+        self.content.seek(parsed)
+        return found
 
     def limit(self, size: int, kind: str) -> None:
         """For a format that is read whole."""
@@ -55,6 +67,8 @@ class TextRun(NamedTuple):
     start: int
     end: int
     editable: bool
+    role: str | None = None  # of the page's span that it is in
+    style: bytes = b""  # in Word, its run's `w:rPr` element
 
     def byte_at(self, offset: int) -> int:
         return self.end if offset == len(self.text) else self.start + len(self.text[:offset].encode())
@@ -62,11 +76,18 @@ class TextRun(NamedTuple):
 
 @dataclass(frozen=True)
 class Markup:
-    """A page's part of a TEI file. A file's parts join to the file, and a page's runs to its text."""
+    """A page's part of its file, for writing edits back. The parts join to the file, and a page's runs to its text.
 
-    content: bytes
-    runs: Sequence[TextRun]
-    prefix: str  # that the file gives TEI's elements, such as `tei:`
+    In a zip file, which a Word file is, the parts with one `member` join to that member.
+    """
+
+    content: bytes  # in UTF-8, whatever the file's encoding
+    runs: Sequence[TextRun]  # their bytes count from the start of `content`
+    prefix: str  # that the file gives its elements, such as `tei:`
+    format: MarkupFormat = "tei"
+    path: Path | None = None
+    member: str | None = None
+    copies: Sequence[Sequence[TextRun]] = ()  # like `runs`, for the words and regions that repeat PAGE-XML's lines
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,7 +101,8 @@ class SourceSpan:
     prefix: str = ""
     suffix: str = ""
     is_tei: bool = False
-    markup: Markup | None = None  # of a TEI page, unless its text has been converted
+    markup: Markup | None = None  # in a format that edits can be written into, unless its text has been converted
+    encoding: str = "utf-8"  # of the file
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Convert pages in Extended Wylie to Unicode."""
+"""Convert pages in Extended Wylie or in ACIP's upper-case scheme to Unicode."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,28 +6,43 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 from pyewts import pyewts
+from pyewts.ACIP import ACIPtoEWTS
 
 from zhudag.ingest.document import InputError, InputPage
+from zhudag.text.alphabet import CONSONANTS, SIGNS, TSHEG
+from zhudag.text.transliteration import is_acip
 from zhudag_events import Page, describe_invalid
 
 _LINE = re.compile(r"[^\n\r\f]+")
 _TIBETAN = re.compile("[\u0f00-\u0fff]")
+_ENDS_IN_LETTER = re.compile(f"[{CONSONANTS}{SIGNS}]$")
+# Comments, folio marks and the parentheses around small letters, which pyewts would delete.
+_KEPT_IN_ACIP = re.compile(r"(\[[^\[\]]*\]|\{[^{}]*\}|@\S* ?|[()])")
 
 
 def from_wylie(items: Iterable[InputPage | InputError]) -> Iterator[InputPage | InputError]:
-    """A line that has Tibetan letters stays as it is. Confidences and markup are tied to the old text, and go."""
+    """A line that has Tibetan letters stays as it is. What is tied to places in the old text goes."""
     converter = pyewts()
 
+    def from_acip(line: str) -> str:
+        pieces, last = _KEPT_IN_ACIP.split(line), ""
+        for number, piece in list(enumerate(pieces))[::2]:
+            space = (TSHEG if _ENDS_IN_LETTER.search(last) else " ") if piece.startswith(" ") else ""  # pyewts drops it
+            pieces[number] = space + converter.toUnicode(ACIPtoEWTS(piece))
+            last = pieces[number] or last
+        return "".join(pieces)
+
     def convert(text: str) -> str:
-        return _LINE.sub(lambda line: line[0] if _TIBETAN.search(line[0]) else converter.toUnicode(line[0]), text)
+        scheme = from_acip if is_acip(text) else converter.toUnicode
+        return _LINE.sub(lambda line: line[0] if _TIBETAN.search(line[0]) else scheme(line[0]), text)
 
     for item in items:
         if isinstance(item, InputPage):
             try:
                 texts = {name: convert(getattr(item.page, name)) for name in ("text", "before", "after")}
                 # One revision more, so that it replaces the same page if that was first read without being converted.
-                new = {"confidences": (), "revision": item.page.revision + 1} if texts["text"] != item.page.text else {}
-                page = Page.model_validate(dict(item.page) | texts | new)
+                new = {"confidences": (), "spans": (), "boxes": (), "revision": item.page.revision + 1}
+                page = Page.model_validate(dict(item.page) | texts | (new if texts["text"] != item.page.text else {}))
                 item = replace(item, page=page, markup=None)
             except (ValueError, OverflowError) as error:
                 cause = describe_invalid(error) if isinstance(error, ValidationError) else "a bad \\u escape"

@@ -72,7 +72,7 @@ def correct_files(
 def _usual_format(out: object, stream: BinaryIO, first: InputPage) -> Format:
     if isinstance(out, str | Path):
         return format_of(Path(out)) or "text"
-    return "edits" if stream.isatty() else "tei" if first.markup else "jsonl" if first.is_record else "text"
+    return "edits" if stream.isatty() else "tei" if first.is_tei else "jsonl" if first.is_record else "text"
 
 
 def _check_file(out: Path, form: Format | None, inputs: InputSet, overwrite: bool) -> None:

@@ -1,82 +1,125 @@
-"""An EPUB's text in reading order, a line for each paragraph. Each chapter begins a page."""
+"""An EPUB's text in reading order, with a line for each paragraph. Each chapter begins a page."""
 
-import lzma
-import posixpath
 import re
-import zlib
 from collections.abc import Iterator
+from typing import Literal, NamedTuple
 from urllib.parse import unquote
-from xml.etree.ElementTree import Element
-from zipfile import BadZipFile, ZipFile
 
 from zhudag.ingest.document import Document, InputError, RawPage, TextRun
-from zhudag.ingest.files import check_unpacked_size
-from zhudag.ingest.readers.layout import LaidPage, Layout
-from zhudag.ingest.readers.markup_events import html_events, xml_tree
+from zhudag.ingest.readers.layout import LINE_BREAK, LaidPage, Layout
+from zhudag.ingest.readers.markup_events import Event, html_events
 from zhudag.ingest.readers.text import BYTE_ORDER_MARK
 from zhudag.ingest.readers.text_quality import checked_book
-
-MAX_LIST_BYTES = 16 << 20  # of each file that lists the book's contents
+from zhudag.ingest.readers.zipped import ZipMembers, member_at
 
 _ENCRYPTION = "META-INF/encryption.xml"
 _UNSEEN = frozenset(["head", "script", "style", "rt", "rp"])
 _BLOCKS = re.compile(
-    "p|div|br|hr|h[1-6]|li|d[dt]|t[dh]|pre|blockquote|(fig)?caption|section|article|aside|header|footer"
+    "p|div|br|hr|h[1-6]|li|[oud]l|d[dt]|t[dh]|table|pre|blockquote|(fig)?caption|section|article|aside|header|footer"
 )
+# What an element's `epub:type`, `role` or `class` may call it.
+_LABELS = re.compile(r"(?:doc-)?(?:noteref|backlink|pagebreak)|(?:foot|end)note-?(?:ref|link|anchor)|pagenum", re.I)
+_NOTES = re.compile(r"(?:doc-)?(?:foot|end|rear)notes?", re.I)
+_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_NOTE_MARK = re.compile(r"\s*[\[(༼]?(?:[\d⁰¹²³⁴-⁹]{1,4}|[*†‡§]{1,3}|[a-z])[\])༽]?\s*")
+_ENDS_IN_TIBETAN = re.compile(r"[\u0f00-\u0f1f\u0f34-\u0fff]\Z")  # but for its digits
+_MOST_HELD = 10_000  # runs of inline notes that wait for the end of their paragraph
+
+# text: the running text. note: a note with paragraphs of its own. aside: a note within a line, or hidden text.
+# label: a note's mark or a page's number. unseen: no text at all.
+_Kind = Literal["text", "note", "aside", "label", "unseen"]
+
+
+class _Enclosing(NamedTuple):
+    kind: _Kind
+    may_be_mark: bool = False  # it is raised, or a link within the book
 
 
 def read_epub(document: Document) -> Iterator[RawPage]:
-    try:
-        with ZipFile(document.content) as book:
-            chapters = _chapters(document, book)
-            yield from checked_book(document.name, _pages(document, book, chapters))
-    except (BadZipFile, KeyError, EOFError, RuntimeError, UnicodeError, zlib.error, lzma.LZMAError) as error:
-        cause = f"it cannot be read as an EPUB ({str(error).strip(chr(34))}). Check that the file is whole"
-        raise InputError(document.name, cause) from None
+    return checked_book(document.name, _pages(document))
 
 
-def _chapters(document: Document, book: ZipFile) -> list[str]:
-    def listed(member: str, element: str) -> list[Element]:
-        if book.getinfo(member).file_size > MAX_LIST_BYTES:
-            raise InputError(document.name, f"its {member} is over the limit of {MAX_LIST_BYTES >> 20} MiB")
-        with book.open(member) as content:
-            return list(xml_tree(f"{document.name}, {member}", content).iter(element))
+def _pages(document: Document) -> Iterator[RawPage]:
+    members = ZipMembers(document, "an EPUB")
+    for name in _chapters(document, members):
+        with members.open(name) as chapter:
+            for number, page in enumerate(_laid_out(chapter)):
+                yield RawPage(page.text, "epub", page.fields(), size=0 if number else chapter.packed_size)
 
-    package = next((root.get("full-path", "") for root in listed("META-INF/container.xml", "rootfile")), "a package")
-    members = {
-        item.get("id"): posixpath.normpath(posixpath.join(posixpath.dirname(package), unquote(item.get("href", ""))))
-        for item in listed(package, "item")
+
+def _chapters(document: Document, members: ZipMembers) -> list[str]:
+    roots = members.listed("META-INF/container.xml", "rootfile")
+    package = next((root.get("full-path", "") for root in roots), "a package")
+    items = {
+        item.get("id"): member_at(package, item.get("href", ""))
+        for item in members.listed(package, "item")
         if not item.get("media-type", "").startswith("image/")
     }
-    spine = dict.fromkeys(members.get(item.get("idref")) for item in listed(package, "itemref"))
-    chapters = [member for member in spine if member]
-    if _ENCRYPTION in book.namelist():  # which may be only for its fonts
-        locked = {unquote(file.get("URI", "")) for file in listed(_ENCRYPTION, "CipherReference")}
+    spine = dict.fromkeys(items.get(item.get("idref")) for item in members.listed(package, "itemref"))
+    chapters = [name for name in spine if name]
+    if _ENCRYPTION in members.names:  # which may be only for its fonts
+        locked = {unquote(file.get("URI", "")) for file in members.listed(_ENCRYPTION, "CipherReference")}
         if not locked.isdisjoint(chapters):
             raise InputError(document.name, "its text is locked with DRM. Ask the publisher for a copy that is not")
-    # A member never unpacks to more than the size that it states.
-    check_unpacked_size(document.name, sum(book.getinfo(member).file_size for member in chapters), document.packed_size)
+    members.check_size(chapters)
     return chapters
 
 
-def _pages(document: Document, book: ZipFile, chapters: list[str]) -> Iterator[RawPage]:
-    for member in chapters:
-        for number, page in enumerate(_chapter(f"{document.name}, {member}", book, member)):
-            yield RawPage(page.text, "epub", size=0 if number else book.getinfo(member).compress_size)
+def _laid_out(chapter: Document) -> Iterator[LaidPage]:
+    """A note within a line would break a sentence or even a syllable, so it gets a line after its paragraph."""
+    layout, enclosing = Layout(), [_Enclosing("text")]
+    asides: list[TextRun] = []
+    for event in html_events(chapter.name, chapter.content):
+        here = enclosing[-1]
+        if event.kind == "text":
+            event.value = event.value.removeprefix(BYTE_ORDER_MARK)
+            if here.kind == "aside" and not (here.may_be_mark and _NOTE_MARK.fullmatch(event.value)):
+                asides.append(event.run("note"))
+            elif here.kind in ("text", "note") and not _is_note_mark(event.value, here, layout.page):
+                layout.add(event.run("note" if here.kind == "note" else None))
+        else:
+            if event.kind == "start":
+                enclosing.append(_entered(here, event))
+            else:
+                enclosing.pop()
+            if here.kind == "aside" and (enclosing[-1].kind != "aside" or _BLOCKS.fullmatch(event.element)):
+                asides.append(LINE_BREAK)
+            elif here.kind in ("text", "note") and _BLOCKS.fullmatch(event.element):
+                _end_paragraph(layout, asides)
+        if len(asides) > _MOST_HELD:
+            _end_paragraph(layout, asides)
+        yield from layout.finished()
+    _end_paragraph(layout, asides)
+    yield from layout.finished(last=True)
 
 
-def _chapter(name: str, book: ZipFile, member: str) -> Iterator[LaidPage]:
-    lines, unseen = Layout(), 0
-    with book.open(member) as content:
-        for event in html_events(name, content):
-            if event.kind == "text":
-                if not unseen:
-                    lines.add(TextRun(event.value.removeprefix(BYTE_ORDER_MARK), 0, 0, False))
-                    yield from lines.finished()
-            elif event.element == "body":  # which ends a head that was left open
-                unseen = 0
-            elif event.element in _UNSEEN:
-                unseen += 1 if event.kind == "start" else -1
-            elif _BLOCKS.fullmatch(event.element):
-                lines.end_line()
-    yield from lines.finished(last=True)
+def _entered(parent: _Enclosing, event: Event) -> _Enclosing:
+    attributes, kind = event.attributes, parent.kind
+    names = " ".join(attributes.get(name, "") for name in ("epub:type", "role", "class")).split()
+    is_block = _BLOCKS.fullmatch(event.element)
+    if event.element == "body":  # which ends a head that was left open
+        kind = "text"
+    elif kind in ("unseen", "label") or event.element in _UNSEEN:
+        kind = "unseen"
+    elif any(map(_LABELS.fullmatch, names)) and not is_block:
+        kind = "label"
+    elif any(map(_NOTES.fullmatch, names)) or "hidden" in attributes or _HIDDEN.search(attributes.get("style", "")):
+        kind = "aside" if kind == "aside" or not is_block else "note"
+    is_link = event.element == "a" and "#" in attributes.get("href", "")
+    return _Enclosing(kind, parent.may_be_mark or is_link or event.element == "sup")
+
+
+def _is_note_mark(text: str, here: _Enclosing, page: LaidPage) -> bool:
+    """Older books do not say which of their links and raised numbers are the marks of notes."""
+    follows_tibetan = page.runs and _ENDS_IN_TIBETAN.search(page.runs[-1].text[-1:])
+    return bool(here.may_be_mark and follows_tibetan and _NOTE_MARK.fullmatch(text))
+
+
+def _end_paragraph(layout: Layout, asides: list[TextRun]) -> None:
+    for run in LINE_BREAK, *asides:
+        if run is LINE_BREAK:
+            layout.end_line()
+        else:
+            layout.add(run)
+    layout.end_line()
+    asides.clear()

@@ -59,6 +59,8 @@ def read_json(document: Document) -> Iterator[RawPage | InputPage | InputError]:
     value = _load(document)
     if isinstance(value, dict):
         value = next((value[key] for key in ("responses", "pages") if isinstance(value.get(key), list)), [value])
+    if isinstance(value, list):  # Google Vision's `files:annotate` answers with a batch for each file
+        value = [page for item in value for page in _responses(item)]
     if not isinstance(value, list) or not value:
         raise InputError(document.name, NO_PAGES)
     for number, item in enumerate(value, 1):
@@ -67,6 +69,13 @@ def read_json(document: Document) -> Iterator[RawPage | InputPage | InputError]:
         except ValueError as error:
             cause = describe_invalid(error) if isinstance(error, ValidationError) else str(error)
             yield InputError(document.name, cause, number, "page")
+
+
+def _responses(item: Any) -> list[Any]:
+    match item:
+        case {"responses": [_, *_] as responses}:
+            return list(responses)
+    return [item]
 
 
 def _load(document: Document) -> object:

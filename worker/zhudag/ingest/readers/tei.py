@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain, pairwise
 
-from zhudag.ingest.document import Document, InputError, Markup, RawPage, TextRun
-from zhudag.ingest.readers.layout import LaidPage, Layout
-from zhudag.ingest.readers.markup_events import Event, xml_events
+from zhudag.ingest.document import Document, InputError, RawPage, TextRun
+from zhudag.ingest.readers.layout import LaidPage, Layout, with_markup
+from zhudag.ingest.readers.markup_events import Event, root_prefix, xml_events
 
 _ASIDE = frozenset(["note", "desc", "figDesc", "del", "rdg"])  # not part of the running text
 _SUPERSEDED = frozenset(["orig", "sic", "abbr"])  # within a choice
+# An editor has looked at these, and chosen a reading or left the source's own on purpose.
+_MARKED = frozenset(["choice", "corr", "reg", "sic", "orig", "unclear", "supplied", "surplus", "damage"])
 _BLOCKS = frozenset(
     {"p", "ab", "div", "head", "l", "lg", "item", "cell", "figure", "fw", "trailer"}
     | {"opener", "closer", "byline", "dateline", "salute", "signed", "titlePart"}
@@ -26,38 +27,21 @@ class _Open:
     in_text: bool = False
     hidden: bool = False
     preserve: bool = False
-    decided: bool = False  # someone has chosen this reading, so it is not edited again
+    marked: bool = False
     readings: list[str] = field(default_factory=list)  # those of a choice so far
 
 
 def read_tei(document: Document) -> Iterator[RawPage]:
-    prefix = None
-    for event in xml_events(document.name, document.content):  # a file that is not well-formed gives no page at all
-        if prefix is None and event.kind == "start":
-            prefix = event.value.removesuffix(event.element)
-    done = 0
-    for page, following in pairwise(chain(_pages(document), [None])):
-        if page:
-            end = max([done, *(run.end for run in page.runs)]) if following else document.size
-            runs = [TextRun(text, start - done, stop - done, editable) for text, start, stop, editable in page.runs]
-            markup = Markup(_bytes(document, done, end), runs, prefix or "")
-            yield RawPage(page.text, "typed", {"label": page.label}, size=end - done, is_tei=True, markup=markup)
-            done = end
-    if not done:
+    prefix, page = root_prefix(document.name, document.content), None
+    for page, markup in with_markup(document, _pages(document), "tei", prefix):
+        yield RawPage(page.text, "typed", page.fields(), size=len(markup.content), is_tei=True, markup=markup)
+    if not page:
         raise InputError(document.name, "this TEI has no text in its text element. Check the export that wrote it")
 
 
-def _bytes(document: Document, start: int, end: int) -> bytes:
-    parsed = document.content.tell()
-    document.content.seek(start)
-    found = document.content.read(end - start)
-    document.content.seek(parsed)
-    return found
-
-
 def _pages(document: Document) -> Iterator[LaidPage]:
-    pages, enclosing, in_cdata, has_breaks = Layout(), [_Open()], False, False
-    for event, following in pairwise(xml_events(document.name, document.content)):
+    pages, enclosing, has_breaks = Layout(), [_Open()], False
+    for event in xml_events(document.name, document.content):
         here = enclosing[-1]
         if event.kind == "start":
             enclosing.append(here := _entered(here, event))
@@ -67,10 +51,8 @@ def _pages(document: Document) -> Iterator[LaidPage]:
         elif event.kind == "end":
             if enclosing.pop().element in _BLOCKS and here.in_text and not here.hidden:
                 pages.end_line()
-        elif event.kind == "other":
-            in_cdata = event.value == "<![CDATA["  # where there can be no markup for an edit
-        elif here.in_text and not here.hidden and here.element != "choice":
-            pages.add(TextRun(event.value, event.at, following.at, not here.decided and not in_cdata), here.preserve)
+        elif event.kind == "text" and here.in_text and not here.hidden and here.element != "choice":
+            pages.add(event.run("marked" if here.marked else None, editable=not here.marked), here.preserve)
         yield from pages.finished()
     yield from pages.finished(last=True)
 
@@ -86,7 +68,7 @@ def _entered(parent: _Open, event: Event) -> _Open:
         parent.in_text or event.element == "text",
         hidden,
         space == "preserve" if space else parent.preserve,
-        parent.decided or event.element in ("choice", "corr", "reg"),
+        parent.marked or event.element in _MARKED,
     )
 
 
@@ -105,6 +87,8 @@ def _start(pages: Layout, event: Event, here: _Open, has_breaks: bool) -> None:
             pages.append(None)
     elif event.element == "gap":
         code = _CODE_POINT.fullmatch(label or "")
+        if not code:
+            pages.mark_gap(event.at)
         pages.add(
             TextRun(chr(int(code[1], 16)) if code else " ", event.at, event.at, False), bool(code) or here.preserve
         )

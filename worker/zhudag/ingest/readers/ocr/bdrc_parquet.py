@@ -18,6 +18,7 @@ class _Row(BaseModel):
     img_file_name: str = Field(min_length=1)
     img_idx: int | None = None
     text: str | list[str | None] = Field("", validation_alias=AliasChoices(*_TEXTS))
+    footnote_text: str = ""
     confidence: float = 0  # the page's median; 0 where the engine gave none
     model_id: str | None = None
     ok: bool = True
@@ -74,4 +75,7 @@ def _sheet(row: _Row, size: int) -> RawPage:
         fields["position"] = row.img_idx + 1
     if text and row.confidence:
         fields["confidences"] = [{"start": 0, "end": len(text), "confidence": round(row.confidence, 3)}]
+    if notes := row.footnote_text.strip():
+        text += ("\n" if text else "") + notes
+        fields["spans"] = [{"start": len(text) - len(notes), "end": len(text), "role": "note"}]
     return RawPage(text, "ocr", fields, key=row.img_file_name, size=size, is_record=True)

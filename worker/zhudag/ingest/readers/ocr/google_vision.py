@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from pydantic.alias_generators import to_camel, to_snake
 
 from zhudag.ingest.document import RawPage
-from zhudag.ingest.readers.ocr.confidences import confidence_spans
+from zhudag.ingest.readers.ocr.positions import Box, box_around, confidence_spans, line_boxes, located
 
 
 class _Part(BaseModel, alias_generator=to_camel, populate_by_name=True):
@@ -17,7 +17,18 @@ class _Symbol(_Part):
     text: str = ""
 
 
+class _Vertex(_Part):
+    x: float = 0
+    y: float = 0
+
+
+class _Outline(_Part):
+    vertices: tuple[_Vertex, ...] = ()
+    normalized_vertices: tuple[_Vertex, ...] = ()  # for a page of a PDF
+
+
 class _Word(_Part):
+    bounding_box: _Outline | None = None
     symbols: tuple[_Symbol, ...] = ()
     confidence: float | None = None
 
@@ -31,6 +42,8 @@ class _Block(_Part):
 
 
 class _Page(_Part):
+    width: float = 0
+    height: float = 0
     blocks: tuple[_Block, ...] = ()
 
 
@@ -63,7 +76,9 @@ class _Response(_Part):
 def is_vision(item: dict[str, Any]) -> bool:
     """The response for a blank image is empty."""
     keys = set(map(to_snake, item))
-    return keys <= {"error", "context"} or not keys.isdisjoint({"full_text_annotation", "text_annotations"})
+    return keys <= {"error", "context", "input_config", "total_pages"} or not keys.isdisjoint(
+        {"full_text_annotation", "text_annotations"}
+    )
 
 
 def vision_sheet(item: dict[str, Any], size: int) -> RawPage:
@@ -72,14 +87,28 @@ def vision_sheet(item: dict[str, Any], size: int) -> RawPage:
         raise ValueError(f"Google Vision answered with an error ({cause}). Run OCR on the page again")
     full = response.full_text_annotation or _FullText()
     text = full.text or next((annotation.description for annotation in response.text_annotations), "")
-    words = (
-        ("".join(symbol.text for symbol in word.symbols), word.confidence or None)  # 0 stands for none
+    words = [
+        (page, word)
         for page in full.pages
         for block in page.blocks
         for paragraph in block.paragraphs
         for word in paragraph.words
-    )
+    ]
+    places = located(text, ("".join(symbol.text for symbol in word.symbols) for _, word in words))
+    found = [(place, page, word) for place, (page, word) in zip(places, words, strict=True) if place]
     context = response.context or _Context()
     label = str(context.page_number or context.uri.rpartition("/")[2]) or None
-    fields = {"engine": "google_vision", "label": label, "confidences": confidence_spans(text, words)}
+    fields = {
+        "engine": "google_vision",
+        "label": label,
+        "confidences": confidence_spans((place, word.confidence or None) for place, _, word in found),  # 0 is none
+        "boxes": line_boxes(text, ((place, _box(page, word)) for place, page, word in found)),
+    }
     return RawPage(text, "ocr", fields, may_be_loose=True, size=size)
+
+
+def _box(page: _Page, word: _Word) -> Box | None:
+    outline = word.bounding_box or _Outline()
+    if outline.normalized_vertices:
+        return box_around([(vertex.x, vertex.y) for vertex in outline.normalized_vertices], 1, 1)
+    return box_around([(vertex.x, vertex.y) for vertex in outline.vertices], page.width, page.height)
