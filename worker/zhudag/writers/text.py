@@ -19,10 +19,10 @@ def write_text(out: BinaryIO, pages: Iterable[CorrectedPage]) -> None:
     ending, volume = None, None
     for corrected in pages:
         origin = corrected.origin
-        if ending is None:
+        if ending is None or (origin and origin.continues):
             opening = origin.prefix if origin else ""
         else:
-            opening = "" if ending or follows_on(corrected.page, volume) or (origin and origin.continues) else FORM_FEED
+            opening = "" if ending or follows_on(corrected.page, volume) else FORM_FEED
         ending, volume = origin.suffix if origin else "", corrected.page.volume
         out.write((opening + corrected.text + ending).encode())
 
