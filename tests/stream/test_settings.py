@@ -1,7 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from zhudag.errors import ZhudagError
-from zhudag.settings import load_settings
+from zhudag.settings import Settings, load_settings
 
 
 @pytest.fixture
@@ -59,3 +61,14 @@ def test_a_bad_file_names_its_fault(config, content, message):
         config.write_bytes(content)
     with pytest.raises(ZhudagError, match=message):
         load_settings(config)
+
+
+def test_a_password_in_a_variable_is_never_read_as_json(monkeypatch):
+    for password in "1e5", "true", "[1]", '{"a": 1}':
+        monkeypatch.setenv("ZHUDAG_LIBRDKAFKA_SASL_PASSWORD", password)
+        assert load_settings().librdkafka["sasl.password"].get_secret_value() == password
+
+
+def test_the_docs_describe_every_setting():
+    page = (Path(__file__).parents[2] / "docs" / "settings.md").read_text("utf-8")
+    assert [name for name in Settings.model_fields if f"`{name}`" not in page] == []

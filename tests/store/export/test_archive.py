@@ -44,7 +44,7 @@ def test_the_folder_has_bdrcs_names_and_header_and_nothing_else(desk, archive, t
         '<pb n="1a"/>',
         "<lb/><choice><orig>བྱད་</orig><corr>བྱང་</corr></choice>ཆུབ",
     ]
-    assert "Pema" in (tmp_path / "IE1.UT1ER123_0001.provenance.jsonl").read_text("utf-8")
+    assert "Pema" in (tmp_path / "IE1.provenance/UT1ER123_0001.jsonl").read_text("utf-8")
     assert "--overwrite" in archive().err
 
 

@@ -150,10 +150,11 @@ class _Export:
     def archive(self, folder: Path, names: list[str], volume_ids: Sequence[str]) -> None:
         """Nothing else may lie in an archive, so the record of who decided what goes beside the folder."""
         units = plan_units(folder, names, volume_ids)
-        beside = {unit: Path(f"{folder.resolve()}.{unit.id}.provenance.jsonl") for unit in units}
+        beside = {unit: Path(f"{folder.resolve()}.provenance", f"{unit.id}.jsonl") for unit in units}
         self._check([file for unit in units for file in (unit.file, unit.source, beside[unit])], new_folders=True)
         for unit in units:
             write_unit(unit, _corrected(self._read([unit.name])), _corrected(self._counted(self._read([unit.name]))))
+            beside[unit].parent.mkdir(exist_ok=True)
             self._write_provenance(beside[unit], [unit.name])
 
     def _read(self, names: Sequence[str], *, only_reviewed: bool = False) -> Iterator[SelectedPage]:
