@@ -7,7 +7,7 @@ import pytest
 
 from zhudag.review.app import build_app
 from zhudag.review.images import ImageLinks
-from zhudag.review.serving import listen, make_server
+from zhudag.review.server import listen, make_server
 
 
 @pytest.fixture

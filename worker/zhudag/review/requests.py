@@ -1,4 +1,4 @@
-"""What the page may ask."""
+"""The parameters of each API request."""
 
 from typing import Annotated, Literal
 
@@ -12,22 +12,22 @@ from zhudag.store.queries import Order
 Syllable = Annotated[str, Field(pattern="^[\u0f00-\u0fff]+$")]
 
 
-class Nothing(BaseModel):
+class EmptyRequest(BaseModel):
     pass
 
 
-class Listing(BaseModel):
+class ListRequest(BaseModel):
     volume: str | None = None
     name: str = Field("", max_length=1000)
     order: Order = "worst"
     offset: int = Field(0, ge=0, lt=2**31)
 
 
-class PageName(BaseModel):
+class PageRequest(BaseModel):
     page: str
 
 
-class Seen(PageName):
+class PageStepRequest(PageRequest):
     text_sha256: str
     marks: frozenset[str]
 
@@ -35,21 +35,21 @@ class Seen(PageName):
         return ExpectedVersion(reviewer, self.page, self.text_sha256, self.marks)
 
 
-class Deciding(Seen):
+class DecideRequest(PageStepRequest):
     choice: Choice
 
 
-class Retyping(Seen):
+class RetypeRequest(PageStepRequest):
     start: int
     end: int
     reading: str
 
 
-class Reviewing(Seen):
+class ReviewRequest(PageStepRequest):
     reviewed: bool
 
 
-class PatternName(BaseModel):
+class PatternRequest(BaseModel):
     original: str
     replacement: str | None = None
     volume: str | None = None
@@ -60,10 +60,10 @@ class PatternName(BaseModel):
         return Pattern(self.original, self.replacement, self.volume, self.before, self.after)
 
 
-class PatternDeciding(PatternName):
+class DecidePatternRequest(PatternRequest):
     choice: Literal["accepted", "rejected"]
 
 
-class Protecting(BaseModel):
+class ProtectRequest(BaseModel):
     term: str
     protected: bool

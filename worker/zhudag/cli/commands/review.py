@@ -38,10 +38,10 @@ def review(
 
     from zhudag.cli.terminal import say
     from zhudag.errors import ZhudagError
-    from zhudag.review.access import read_users
     from zhudag.review.app import build_app
+    from zhudag.review.auth import read_users
     from zhudag.review.images import ImageLinks
-    from zhudag.review.serving import is_loopback, listen, make_server
+    from zhudag.review.server import is_loopback, listen, make_server
 
     if users and reviewer:
         raise ZhudagError("With --users, each decision has the name of whoever signed in. Leave out --reviewer.")

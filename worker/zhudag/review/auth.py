@@ -11,7 +11,7 @@ from starlette.types import ASGIApp
 
 from zhudag.errors import ZhudagError
 from zhudag.files import read_lines
-from zhudag.review.serving import is_loopback
+from zhudag.review.server import is_loopback
 
 SHORTEST_PASSWORD = 12
 MAX_REQUEST_BYTES = 8 << 20
@@ -43,7 +43,7 @@ def read_users(path: Path) -> dict[str, str]:
     return users
 
 
-class Guard(BaseHTTPMiddleware):
+class AuthMiddleware(BaseHTTPMiddleware):
     """Sets `request.state.reviewer`. `who` is the one reviewer on loopback, or the passwords of those who sign in."""
 
     def __init__(self, app: ASGIApp, who: str | dict[str, str]) -> None:
@@ -90,7 +90,7 @@ def _signed_in(request: Request, users: dict[str, str]) -> str | None:
 
 
 def _from_this_site(request: Request) -> bool:
-    """No form can send JSON, and a script elsewhere would need a leave that we never give. Browsers also say so."""
+    """No form can send JSON, and a script elsewhere would need CORS, which we never allow. Browsers also say so."""
     headers = request.headers
     if headers.get("content-type", "").partition(";")[0] != "application/json":
         return False

@@ -10,7 +10,7 @@ from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
 import pytest
 
 from zhudag.errors import ZhudagError
-from zhudag.review.access import read_users
+from zhudag.review.auth import read_users
 from zhudag.review.images import ImageLinks
 
 JSON = {"Content-Type": "application/json"}
