@@ -23,7 +23,7 @@ class TrainingData:
         self.config, self.splits = config, _consistent([read_pairs(source) for source in config.pairs])
         mix = shares(config, self.splits)
         for split, share in zip(self.splits, mix, strict=True):
-            use = f"{share:.0%} of the pages trained on" if share else "for counting confusions and measuring only"
+            use = f"{share:.1%} of the pages trained on" if share else "for counting confusions and measuring only"
             progress.say(f"{split.source.name}: {split.report.summary()}; {use}")
         self.checked = [p for s in self.splits for p in s.validation[:: 1 + len(s.validation) // _CHECKED_PAGES]]
         self.with_confidences = {source: load_pairs(source.path, "ocr") for source in config.confidences}

@@ -36,6 +36,8 @@ def table(results: Results, price: float | None) -> Table:
     shown.add_section()
     for phase in results.timings[0].shares:
         row(f"time in {phase}", lambda timing, phase=phase: timing.shares[phase], ".0%")  # type: ignore[misc]
+    row("operations a batch", lambda timing: timing.batch.operations)
+    row("  waits for the device", lambda timing: timing.batch.waits)
     shown.add_section()
     row("hours for the corpus", hours, ",.1f")
     row("cost of that", lambda timing: None if price is None else hours(timing) * price, ",.2f")

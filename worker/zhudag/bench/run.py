@@ -8,9 +8,12 @@ from rapidfuzz.distance import Levenshtein
 
 from zhudag.bench import measure
 from zhudag.bench.baseline import baseline_rate
+from zhudag.bench.operations import OperationCounts, count_operations
 from zhudag.bench.workloads import Workload
 from zhudag.corrector import Corrector
+from zhudag.corrector.devices import BATCH_CHARACTERS, LEAST_COST
 from zhudag.releases.manifest import Release
+from zhudag.sequences import chunks
 from zhudag.settings import Settings
 from zhudag.text.view import segment
 from zhudag_events import ApplyTier, apply
@@ -29,6 +32,7 @@ class Timing(BaseModel):
     latency_seconds: float
     host_a_core: float
     shares: dict[str, float]  # of the time on one core
+    batch: OperationCounts  # of one batch
     command: float | None = None  # without its start
     worker: float | None = None
     differs_from_cpu: float | None = None  # syllables, as a percentage of those that the CPU changes
@@ -83,6 +87,7 @@ def _in_process(corrector: Corrector, alone: Corrector, release: Release, worklo
     library = measure.library_rate(corrector.correct_pages, workload)
     share = Workload.of("", workload.pages, workload.characters // corrector.processes)
     phases = measure.phases(alone, release.model, share)
+    batch = next(chunks(workload.pages, BATCH_CHARACTERS[alone.device.type], lambda page: len(page.text) + LEAST_COST))
     return Timing(
         name=workload.name,
         pages=len(workload.pages),
@@ -92,6 +97,7 @@ def _in_process(corrector: Corrector, alone: Corrector, release: Release, worklo
         latency_seconds=measure.latency(corrector, workload.pages),
         host_a_core=share.characters / phases["host"],
         shares={name: seconds / sum(phases.values()) for name, seconds in phases.items()},
+        batch=count_operations(lambda: list(alone.correct_pages(batch))),
     )
 
 
