@@ -17,7 +17,17 @@ from zhudag_events.edit import (
     profile_of,
 )
 from zhudag_events.fields import page_fields
-from zhudag_events.page import MAX_PAGE_CHARACTERS, ConfidenceSpan, LineBox, Page, Source, Span, text_sha256
+from zhudag_events.page import (
+    MAX_PAGE_CHARACTERS,
+    ConfidenceSpan,
+    LineBox,
+    NamedBy,
+    Page,
+    Source,
+    Span,
+    VolumeVersion,
+    text_sha256,
+)
 
 __all__ = [
     "LINE_BREAKS",
@@ -34,6 +44,7 @@ __all__ = [
     "Evidence",
     "Figures",
     "LineBox",
+    "NamedBy",
     "Page",
     "Profile",
     "ProfileName",
@@ -44,6 +55,7 @@ __all__ = [
     "Tier",
     "TooLargeError",
     "UnknownSchemaError",
+    "VolumeVersion",
     "apply",
     "decode",
     "describe_invalid",

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field, field_validator, model_va
 MAX_PAGE_CHARACTERS = 200_000
 
 Source = Literal["ocr", "pdf", "epub", "typed"]
+NamedBy = Literal["content", "path", "user"]
 
 
 class PageTooLargeError(ValueError):
@@ -58,6 +59,15 @@ class LineBox(BaseModel, frozen=True):
     bottom: Share
 
 
+class VolumeVersion(BaseModel, frozen=True):
+    """The reading of a whole volume that a page is part of. A store shows one version of each volume."""
+
+    named_by: NamedBy
+    time: Long | None = None
+    pages: Long | None = None
+    content_name: Text | None = None
+
+
 class Page(BaseModel, frozen=True):
     """A page to correct. `avro/page.*.avsc` documents each field."""
 
@@ -77,6 +87,7 @@ class Page(BaseModel, frozen=True):
     spans: tuple[Span, ...] = ()
     boxes: tuple[LineBox, ...] = ()
     break_before: Literal["page", "section", "none"] = "page"
+    volume_version: VolumeVersion | None = None
 
     @field_validator("id")
     @classmethod

@@ -132,6 +132,7 @@ def test_the_store_is_filled_once_however_often_the_file_is_corrected_edited_or_
     assert "the store itself" in zhudag("correct", "v", "--store", "my.sqlite", "-o", "my.sqlite").err
     write("v/book.txt", f"{NOISY}\f" * 249 + "ཀ")
     shutil.move("v", "w")
+    assert zhudag("correct", "w", "--store", "my.sqlite", "--volume", "book").status == 0
     assert zhudag("correct", "w", "--store", "my.sqlite", "-o", "out/").status == 0
     assert stored("my.sqlite") == 250
 

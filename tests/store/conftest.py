@@ -151,6 +151,12 @@ class Desk:
         expected = self.expected([state.annotations.index(annotation) for annotation in word.annotations], id, who)
         decide.retype(self.store, expected, word.start, word.end, reading)
 
+    def retype_span(self, start, end, reading, id="v/1", who="Pema"):
+        state = self.state(id)
+        chosen = [word for word in words(state.page.text, state.annotations) if start <= word.start < end]
+        numbers = [state.annotations.index(each) for word in chosen for each in word.annotations]
+        decide.retype(self.store, self.expected(numbers, id, who), start, end, reading)
+
     def finish(self, **where):
         decide.mark_reviewed(self.store, self.expected(**where), True)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import make_url
 
 from zhudag.errors import ZhudagError
 from zhudag.store import Store, migrations, tables
@@ -80,19 +81,37 @@ def test_what_is_no_store_is_refused_and_left_as_it_is(tmp_path):
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-def test_a_password_is_never_shown():
+def test_a_store_may_be_given_as_libpq_s_settings(postgres, open_desk):
+    url = make_url(location := postgres())
+    open_desk(location).put("ཀ")
+    desk = open_desk(f"host={url.query['host']} port=5432 user=zhudag dbname={url.database} password=secret")
+    assert "secret" not in desk.store.location
+    assert desk.text() == open_desk(desk.store.location).text() == "ཀ"
+
+
+def test_a_password_is_never_shown(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
-        place = f"127.0.0.1:{reserved.getsockname()[1]}/etexts"
+        port = reserved.getsockname()[1]
+        place = f"127.0.0.1:{port}/etexts"
         for url in (
             f"postgresql://me:secret@{place}",
             f"postgres://me@{place}?password=secret",
             f"postgresql://me:x@secret@{place}",
             f"mysql://me:secret@{place}",
+            f"postgresql:/me:secret@{place}",
+            f"me:secret@{place}",
+            f"host=127.0.0.1 port={port} dbname=etexts user=me password=secret",
+            f"password = 'a secret' host=127.0.0.1 port={port}",
+            f"host=127.0.0.1 port={port} password=a secret",
+            f"host=127.0.0.1;port={port};password=secret",
+            f"Server=127.0.0.1;Port={port};Password=secret",
         ):
             with pytest.raises(ZhudagError) as failure:
                 Store(url)
             assert "secret" not in str(failure.value)
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_commands_list_and_pin_releases(desk, zhudag):

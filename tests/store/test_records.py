@@ -7,6 +7,7 @@ from zhudag.store import queries
 from zhudag.store.page_state import NotFoundError
 from zhudag.store.records import TimestampedRecord, add_batch
 from zhudag.store.releases import list_releases, use_release
+from zhudag_events import EditEvent
 
 TEXT = "བྱད་ཆུབ་སེམས་དཔའ།"
 FIX = (2, 3, "ང")
@@ -82,6 +83,42 @@ def test_the_highest_version_is_current_until_another_is_pinned(any_desk):
     assert desk.rows() == before
     with pytest.raises(ZhudagError, match=r"2027\.9, 2027\.10"):
         use_release(desk.store, "2028", ["ocr"])
+
+
+def test_releases_with_unlike_names_follow_each_other_as_they_were_first_used(open_desk, new_location):
+    desk, late = open_desk(new_location()), open_desk(new_location())
+    page = desk.put(TEXT, model="2027.02")
+    uses = {"bdrc-1": "bdrc-1", "2027.01": "bdrc-1", "2027.03": "2027.03", "bdrc-2": "bdrc-2", "2027.10": "2027.10"}
+    for release, shown in uses.items():
+        desk.put(TEXT, model=release)
+        assert desk.state().event.model == desk.rows("pages")["pages"][0].release == shown
+    desk.put(TEXT, model="bdrc-1")
+    assert desk.state().event.model == "2027.10"
+    list(use_release(desk.store, "bdrc-1", ["ocr"]))
+    assert desk.state().event.model == "bdrc-1"
+
+    late.store.add([page], [desk.event(page, model="2027.03")], made=2)
+    late.store.add([], [desk.event(page, model="bdrc-1")], made=3)
+    other = desk.page(TEXT, id="v/2")
+    late.store.add([other], [desk.event(other, model="bdrc-1")], made=1)
+    assert {row.id: row.release for row in late.rows("pages")["pages"]} == {"v/1": "2027.03", "v/2": "bdrc-1"}
+
+
+def test_of_two_texts_with_one_revision_the_later_is_shown(any_desk):
+    for number in range(20):
+        any_desk.put(f"{TEXT} {number % 12}")
+        assert any_desk.text() == f"{TEXT} {number % 12}"
+
+
+def test_the_fields_of_version_2_come_back(any_desk):
+    box = {"start": 0, "end": 3, "left": 0.1, "top": 0.2, "right": 0.9, "bottom": 0.3}
+    page = any_desk.page(TEXT, spans=[{"start": 0, "end": 3, "role": "marked"}], boxes=[box], break_before="none")
+    event = any_desk.event(page, FIX).model_dump() | {"held_back": "It is Dzongkha."}
+    event["edits"][0]["alternatives"] = [{"replacement": "ན", "confidence": 0.05}]
+    event["edits"][0]["evidence"] = [{"witness": "lhasa", "page": "lhasa/1", "reading": "ང"}]
+    any_desk.store.add([page], [event := EditEvent.model_validate(event)])
+    assert (any_desk.state().page, any_desk.state().event) == (page, event)
+    assert any_desk.state().annotations[0].edit.evidence
 
 
 def test_a_release_s_latest_answer_is_shown_whenever_it_arrives(desk):

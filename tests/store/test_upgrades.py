@@ -69,13 +69,15 @@ def test_another_repair_of_a_rejected_place_is_open(desk):
     assert desk.states() == ["rejected", "rejected"]
 
 
-def test_a_revised_text_starts_afresh_and_the_old_one_keeps_its_decisions(desk):
+def test_a_page_s_new_text_takes_over_the_decisions_whose_passages_are_unchanged(desk):
     desk.put(TEXT, (2, 3, "ང"))
     desk.decide("accepted", 0)
     desk.finish()
-    desk.put(TEXT + " །", (2, 3, "ང"), revision=1)
+    desk.put("ཀ། " + TEXT, (5, 6, "ང"), revision=1)
+    assert (desk.states(), desk.state().review, desk.state().outdated) == (["accepted"], None, 1)
+    desk.put(TEXT.replace("ཆུབ", "བཞིན"), (2, 3, "ང"), revision=2)
     assert (desk.states(), desk.state().review, desk.state().outdated) == (["open"], None, 2)
-    desk.put(TEXT, (2, 3, "ང"), revision=2)
+    desk.put(TEXT, (2, 3, "ང"), revision=3)
     assert desk.states() == ["accepted"]
     assert desk.state().review.reviewer == "Pema"
 

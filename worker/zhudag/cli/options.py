@@ -28,6 +28,15 @@ SourceOption = Annotated[
 
 WylieOption = Annotated[bool, typer.Option("--wylie", help="The input is in Extended Wylie: convert it to Unicode.")]
 
+VolumeOption = Annotated[
+    str | None,
+    typer.Option(
+        "--volume",
+        metavar="NAME",
+        help="The inputs are the whole of this volume. In a store they replace its text, and its decisions carry over.",
+    ),
+]
+
 IdPrefixOption = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Begin page ids with NAME and the file's path in the input, instead of a hash."),

@@ -111,7 +111,7 @@ class Pipeline:
             id=page.id,
             revision=page.revision,
             text_sha256=text_sha256(page.text),
-            event_id=text_sha256(f"{self.identity} {page.model_dump_json()}"),
+            event_id=text_sha256(f"{self.identity} {page.model_dump_json(exclude={'volume_version'})}"),
             model=self.version,
             profile=Profile(name=profile, figures=self._tunings[profile].figures),
             error_rate=work.error_rate,

@@ -2,7 +2,7 @@
 
 from zhudag.ingest.document import STANDARD_INPUT, InputError, InputPage
 from zhudag.ingest.files import find_files
-from zhudag.ingest.naming import Naming
+from zhudag.ingest.ids import Naming
 from zhudag.ingest.reading import read_entries, read_pages
 
 __all__ = ["STANDARD_INPUT", "InputError", "InputPage", "Naming", "find_files", "read_entries", "read_pages"]

@@ -36,6 +36,7 @@ def correct_files(
     overwrite: bool = False,
     wylie: bool = False,
     id_prefix: str | None = None,
+    volume: str | None = None,
     settings: Settings | None = None,
     corrector: PageCorrector | None = None,
     progress: Progress = no_progress,
@@ -46,7 +47,7 @@ def correct_files(
     `corrector`, the one that `settings` name is loaded. Bad input is logged and counted in the summary's `faults`, and
     the other pages are still written. What stops the whole run raises `ZhudagError`.
     """
-    inputs = InputSet(paths, source, wylie=wylie, id_prefix=id_prefix, keyed=store is not None)
+    inputs = InputSet(paths, source, wylie=wylie, id_prefix=id_prefix, volume=volume, keyed=store is not None)
     run = CorrectionRun(inputs, apply, remove_furniture, store, settings or load_settings(), corrector, progress)
     if isinstance(out, str | Path) and names_a_folder(out):
         FolderJob(Path(out), format or "parquet", run, overwrite=overwrite).work()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from zhudag.errors import ZhudagError
 from zhudag.ingest import STANDARD_INPUT, InputError, InputPage, Naming, find_files, read_entries
-from zhudag.ingest.unique import UniqueIds
+from zhudag.ingest.ids import UniqueIds
 from zhudag.messages import log, plural
 from zhudag_events import Source
 
@@ -16,7 +16,7 @@ from zhudag_events import Source
 class InputSet:
     """One pass over the inputs.
 
-    `keyed` is for pages that will be kept by their ids, in a topic or a store: ids may not repeat, and are remembered.
+    `keyed` is for pages that will be kept by their ids, in a topic or a store: ids may not repeat.
     """
 
     def __init__(
@@ -26,10 +26,11 @@ class InputSet:
         *,
         wylie: bool = False,
         id_prefix: str | None = None,
+        volume: str | None = None,
         keyed: bool = True,
     ) -> None:
         self.paths, self.source, self.wylie = [Path(path) for path in paths], source, wylie
-        self.naming = Naming(self.paths, id_prefix, remember=keyed)
+        self.naming = Naming(self.paths, id_prefix, volume)
         self._ids = UniqueIds() if keyed else None
         self.faults: list[str] = []
 

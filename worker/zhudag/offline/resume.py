@@ -35,6 +35,8 @@ class FolderJob:
     def __init__(self, out: Path, form: Format, run: CorrectionRun, *, overwrite: bool = False) -> None:
         if out.exists() and not out.is_dir():
             raise ZhudagError(f"{out} is a file. Name a folder, or leave out the final slash.")
+        if run.inputs.naming.volume:
+            raise ZhudagError("--volume makes one volume of all the inputs. Name a file for -o, not a folder.")
         for path in run.inputs.paths:
             if path == STANDARD_INPUT or (path.exists() and not path.is_dir() and not path.is_file()):
                 raise ZhudagError("A pipe has no name to give its result in a folder. Name a file for -o.")

@@ -62,6 +62,8 @@ class CorrectionRun(ExitStack):
 
                 self.store = stack.enter_context(zhudag.store.Store(self._location))
                 self.summary.store = self.store.location
+                self._volumes = zhudag.store.VolumeReport()
+                stack.callback(self._tell_of_volumes)
             self.corrector = self._given or loading.load_corrector(self.settings, self.summary.rewriter.add)
             self._report = stack.enter_context(self._progress("Correcting", self.inputs.size()))
             self.push(stack.pop_all())
@@ -150,16 +152,11 @@ class CorrectionRun(ExitStack):
         self._done += size
         self._report(self._done, plural(self.summary.statuses.total(), "page"))
 
+    def _tell_of_volumes(self) -> None:
+        for message in self._volumes.messages():
+            log.info(message)
+
     def _keep(self, results: list[tuple[Page, EditEvent]]) -> None:
         if self.store and results:
-            from zhudag.store.records import outranked
-
-            pages = [page for page, _ in results]
-            self.store.add(pages, [event for _, event in results])
-            with self.store.reading() as connection:
-                if older := outranked(connection, pages):
-                    log.warning(
-                        f"The store keeps a newer text for {plural(len(older), 'page')}, such as {older[0].id}."
-                        " To show these instead, save or touch their file again, or raise their `revision`."
-                    )
+            self.store.add([page for page, _ in results], [event for _, event in results], report=self._volumes)
         results.clear()

@@ -17,12 +17,24 @@ from zhudag.store.tables import AnyText, escaped
 LOCK_SECONDS = 120  # that a writer waits for another
 PAUSE_SECONDS = 0.01  # between the transactions of a long job: time enough for a writer that waits to get in
 _WRITER_LOCK = int.from_bytes(b"zhudag")
+# Also a mistyped URL, which as a file's name would show its password in every message.
+_URL = re.compile(r"\s*['\"]?([\w+:]+://|postgres[\w+]*:|[^/\\\s:]{2,}:[^/\\]*@)", re.IGNORECASE)
+_LIBPQ = re.compile(
+    r"^\s*(host|hostaddr|port|dbname|user|service|sslmode)\s*=|(^|[\s;])(password|pwd)\s*=", re.IGNORECASE
+)
+_NO_DRIVER = "PostgreSQL needs its driver: pip install 'zhudag[postgres]'."
+_FORMS = (
+    "A store is the path of a SQLite file, a URL such as postgresql://USER:PASSWORD@HOST:5432/DATABASE, or libpq's"
+    " 'host=HOST dbname=DATABASE user=USER'. In a URL, write an @ in the password as %40."
+)
 
 
 def open_engine(location: str | None, *, create: bool) -> tuple[Engine, str]:
     """The engine, and the location without any password."""
-    if location and re.match(r"[\w+]+://", location) and not location.startswith("sqlite:///"):
-        return _postgres(location)
+    if location and _LIBPQ.search(location) and not location.startswith("sqlite:///") and not _URL.match(location):
+        return _postgres(_from_libpq(location))
+    if location and _URL.match(location) and not location.startswith("sqlite:///"):
+        return _postgres(location.strip())
     path = Path(location.removeprefix("sqlite:///")) if location else user_data_path("zhudag") / "store.sqlite"
     return _sqlite(path.expanduser().absolute(), create)
 
@@ -49,16 +61,29 @@ def _make_room(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA wal_autocheckpoint = 8000")
 
 
+def _from_libpq(location: str) -> str:
+    try:
+        from psycopg import Error, conninfo
+    except ImportError:
+        raise ZhudagError(_NO_DRIVER) from None
+    try:
+        given = {name: str(value) for name, value in conninfo.conninfo_to_dict(location).items()}
+    except Error:  # its message quotes the string
+        raise ZhudagError(_FORMS) from None
+    if any("=" in value for name, value in given.items() if name in ("host", "port", "dbname", "user")):
+        raise ZhudagError(_FORMS)  # the settings are not separated by spaces, so this one may hold the password
+    host = given.pop("host") if re.fullmatch(r"[\w.-]+", given.get("host", "")) else None  # not a socket, nor a list
+    user, database = given.pop("user", None), given.pop("dbname", None)
+    return URL.create("postgresql", user, None, host, None, database, given).render_as_string()
+
+
 def _postgres(location: str) -> tuple[Engine, str]:
     try:
         url = make_url(location)
     except (ArgumentError, ValueError):
         url = None
     if url is None or url.get_backend_name() not in ("postgresql", "postgres") or "@" in (url.host or ""):
-        raise ZhudagError(
-            "A store is the path of a SQLite file, or a URL such as postgresql://USER:PASSWORD@HOST:5432/DATABASE."
-            " Write an @ in the password as %40."
-        )
+        raise ZhudagError(_FORMS)
     try:
         engine = create_engine(
             url.set(drivername="postgresql+psycopg", query={"connect_timeout": "10", **url.query}),
@@ -67,8 +92,9 @@ def _postgres(location: str) -> tuple[Engine, str]:
             max_overflow=-1,
         )
     except ImportError:
-        raise ZhudagError("PostgreSQL needs its driver: pip install 'zhudag[postgres]'.") from None
-    return engine, url.set(query={}).render_as_string(hide_password=True)
+        raise ZhudagError(_NO_DRIVER) from None
+    shown = {name: value for name, value in url.query.items() if name in ("host", "port", "service")}
+    return engine, url.set(query=shown).render_as_string(hide_password=True)
 
 
 def begin(connection: Connection, *, write: bool) -> None:

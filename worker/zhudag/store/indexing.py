@@ -8,11 +8,12 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, select
 
+from zhudag.sequences import chunks
 from zhudag.store.database import upsert
 from zhudag.store.decisions.reconcile import Annotation
 from zhudag.store.decisions.spans import SyllableChange, in_syllables
-from zhudag.store.keys import natural, number_of, ordered
-from zhudag.store.page_state import Fresh, PageState, load_states
+from zhudag.store.keys import key_of, natural, number_of
+from zhudag.store.page_state import PAGES_AT_ONCE, Fresh, PageState, load_states, page_order
 from zhudag.store.tables import MILLION, UNRATED, occurrences, pages, patterns, volumes
 from zhudag_events import profile_of
 
@@ -37,10 +38,11 @@ def open_changes(state: PageState) -> Iterator[tuple[Annotation, SyllableChange]
 
 def reindex(connection: Connection, keys: Sequence[bytes], fresh: Fresh | None = None) -> None:
     sums = _Sums()
-    gone = []
+    gone, indexed = [], set()
     for old in connection.execute(select(pages).where(pages.c.key.in_(keys))).mappings():
         numbers = [number for (number,) in struct.iter_unpack("<q", old["patterns"])]
         sums.count(dict(old), numbers, -1)
+        indexed.add(old["key"])
         gone += [{"v": old["volume"], "p": number, "k": old["key"]} for number in set(numbers)]
     if gone:
         same = occurrences.c.volume == bindparam("v"), occurrences.c.pattern == bindparam("p")
@@ -66,9 +68,18 @@ def reindex(connection: Connection, keys: Sequence[bytes], fresh: Fresh | None =
             )
         rows.append(_page_row(state) | {"volume": volume, "patterns": struct.pack(f"<{len(numbers)}q", *numbers)})
         sums.count(rows[-1], numbers, +1)
+    if withdrawn := indexed - {row["key"] for row in rows}:
+        connection.execute(delete(pages).where(pages.c.key.in_(withdrawn)))
     upsert(connection, pages, rows)
     upsert(connection, occurrences, found)
     sums.write(connection)
+
+
+def reindex_all(connection: Connection) -> None:
+    for volume in connection.scalars(select(volumes.c.key)).all():
+        keys = connection.scalars(select(pages.c.key).where(pages.c.volume == volume).order_by(pages.c.place)).all()
+        for some in chunks(keys, PAGES_AT_ONCE):
+            reindex(connection, some)
 
 
 def _page_row(state: PageState) -> dict[str, Any]:
@@ -77,7 +88,9 @@ def _page_row(state: PageState) -> dict[str, Any]:
     return {
         "key": state.key,
         "id": page.id,
-        "place": ordered(page.position or 0) + natural(page.id),
+        "place": page_order(page),
+        "text": state.text_key,
+        "text_hash": key_of(page.text),
         "label": page.label,
         "profile": profile_of(page.source),
         "release": event.model if event else None,

@@ -1,5 +1,6 @@
 """A page as it now stands: its latest text, the current release's edits, and the decisions on them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,11 +10,14 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection, Row, Table, select
 
 from zhudag.errors import ZhudagError
+from zhudag.sequences import chunks
 from zhudag.store.decisions.reconcile import Annotation, Decision, reconcile
 from zhudag.store.decisions.spans import Change
-from zhudag.store.keys import key_of, natural
-from zhudag.store.tables import actions, decisions, events, pins, texts
+from zhudag.store.keys import key_of, natural, ordered
+from zhudag.store.tables import actions, decisions, events, pins, releases, texts
 from zhudag_events import DecodeError, EditEvent, Page, decode, profile_of
+
+PAGES_AT_ONCE = 200
 
 E = TypeVar("E", Page, EditEvent)
 Fresh = Mapping[bytes, Page | EditEvent]  # records just written, by key, which need not be decoded again
@@ -44,8 +48,29 @@ class PageState:
 
     @property
     def volume(self) -> str:
-        """A page that names no volume is filed by its id: a/b/c/1 under a/b, a/1 under a."""
-        return self.page.volume or "/".join(self.page.id.split("/")[:-1][:2]) or "pages"
+        return volume_of(self.page)
+
+
+def volume_of(page: Page) -> str:
+    """A page that names no volume is filed by its id: a/b/c/1 under a/b, a/1 under a."""
+    return page.volume or "/".join(page.id.split("/")[:-1][:2]) or "pages"
+
+
+def page_order(page: Page) -> bytes:
+    return ordered(page.position or 0) + natural(page.id)
+
+
+def shown_texts(connection: Connection, keys: Collection[bytes]) -> dict[bytes, bytes]:
+    """The key of the text that each of the pages shows, if it has one."""
+    query = select(texts.c.rank, texts.c.page, texts.c.key).where(texts.c.page.in_(keys))
+    rows = connection.execute(query.where(texts.c.withdrawn_from.is_(None))) if keys else ()
+    return {page: text for _, page, text in sorted(map(tuple, rows))}
+
+
+def load_pages(connection: Connection, keys: Iterable[bytes]) -> dict[bytes, Page]:
+    """By the keys of their texts."""
+    found = (_records(connection, texts, Page, some, {}) for some in chunks(keys, PAGES_AT_ONCE))
+    return {key: page for some in found for key, page in some.items()}
 
 
 def load_state(connection: Connection, page_id: str) -> PageState:
@@ -56,8 +81,7 @@ def load_state(connection: Connection, page_id: str) -> PageState:
 
 def load_states(connection: Connection, keys: Sequence[bytes], fresh: Fresh | None = None) -> list[PageState]:
     """In the order of the page keys, leaving out any page whose text has not arrived."""
-    versions = connection.execute(select(texts.c.rank, texts.c.page, texts.c.key).where(texts.c.page.in_(keys)))
-    latest = {page: text for _, page, text in sorted(map(tuple, versions))}
+    latest = shown_texts(connection, keys)
     pages = _records(connection, texts, Page, latest.values(), fresh or {})
     chosen = _current_events(connection, pages)
     answers = _records(connection, events, EditEvent, chosen.values(), fresh or {})
@@ -72,13 +96,32 @@ def load_states(connection: Connection, keys: Sequence[bytes], fresh: Fresh | No
     return states
 
 
-def pinned(connection: Connection) -> dict[str, str]:
-    return {row.profile: row.release for row in connection.execute(select(pins))}
+class ReleaseOrder:
+    """Which of a profile's releases are newer than which, and the pins.
 
+    Numbered releases compare by their numbers, and so do those with one prefix, such as bdrc-1 and bdrc-2. Names say
+    nothing across these families, so there the newer is the one that was first used later. Using an old release of a
+    family after its successor does not make it new.
+    """
 
-def choose_release(names: Iterable[str], pin: str | None) -> str | None:
-    """The highest of the versions, or the highest that is not above the pinned one."""
-    return max((name for name in names if pin is None or natural(name) <= natural(pin)), key=natural, default=None)
+    def __init__(self, connection: Connection) -> None:
+        self.pins = {row.profile: row.release for row in connection.execute(select(pins))}
+        self.ranks: dict[tuple[str, str], tuple[int, bytes]] = {}
+        earliest: dict[tuple[str, str], int] = {}
+        for row in sorted(connection.execute(select(releases)), key=lambda row: natural(row.name), reverse=True):
+            family = row.profile, re.split("[0-9]", row.name)[0]
+            earliest[family] = min(earliest.get(family, row.first_used), row.first_used)
+            self.ranks[row.profile, row.name] = earliest[family], natural(row.name)
+
+    def oldest_first(self) -> list[tuple[str, str]]:
+        """Profiles and names."""
+        return sorted(self.ranks, key=lambda release: (release[0], self.ranks[release]))
+
+    def choose(self, profile: str, names: Iterable[str]) -> str | None:
+        """The newest of them, or the newest that is not newer than the pinned one."""
+        limit = self.ranks[profile, self.pins[profile]] if profile in self.pins else None
+        allowed = (name for name in names if limit is None or self.ranks[profile, name] <= limit)
+        return max(allowed, key=lambda name: self.ranks[profile, name], default=None)
 
 
 def _current_events(connection: Connection, pages: dict[bytes, Page]) -> dict[bytes, bytes]:
@@ -88,8 +131,8 @@ def _current_events(connection: Connection, pages: dict[bytes, Page]) -> dict[by
     for text, profile, release, key in connection.execute(columns.where(events.c.text.in_(pages))):
         if profile == profile_of(pages[text].source):
             offered[text, profile][release] = key
-    pin = pinned(connection)
-    choices = ((text, keys, choose_release(keys, pin.get(profile))) for (text, profile), keys in offered.items())
+    order = ReleaseOrder(connection)
+    choices = ((text, keys, order.choose(profile, keys)) for (text, profile), keys in offered.items())
     return {text: keys[release] for text, keys, release in choices if release is not None}
 
 

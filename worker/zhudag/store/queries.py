@@ -1,17 +1,19 @@
 """Lists of volumes and pages, from the derived tables."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, func, select
 
 from zhudag.sequences import chunks
-from zhudag.store.keys import number_of
-from zhudag.store.page_state import NotFoundError, PageState, load_states
-from zhudag.store.records import PAGES_AT_ONCE
-from zhudag.store.tables import MILLION, UNRATED, pages, volumes
+from zhudag.store.keys import key_of, number_of
+from zhudag.store.page_state import PAGES_AT_ONCE, NotFoundError, PageState, load_states
+from zhudag.store.tables import MILLION, UNRATED, pages, versions, volumes
 
 Order = Literal["worst", "natural"]
+
+_HASH = re.compile(r"(?<=.)-[0-9a-f]{12}\Z|(?<=^stdin)-[0-9a-f]{16}\Z", re.DOTALL)
 
 
 def totals(connection: Connection) -> dict[str, int]:
@@ -32,11 +34,36 @@ def volume_names(connection: Connection) -> list[str]:
     return list(connection.scalars(select(volumes.c.name).order_by(volumes.c.place)))
 
 
+def without_hash(volume: str) -> str:
+    return _HASH.sub("", volume)
+
+
+def namesakes(connection: Connection, name: str) -> list[str]:
+    """The volumes that have this name, with or without a hash after it."""
+    query = select(volumes.c.name).where(volumes.c.name.startswith(name, autoescape=True)).order_by(volumes.c.place)
+    return [other for other in connection.scalars(query) if name in (other, without_hash(other))]
+
+
 def find_volume(connection: Connection, name: str) -> dict[str, Any]:
-    if row := connection.execute(select(volumes).where(volumes.c.key == number_of(name))).first():
+    """By its name, or a name that was merged into it. The hash may be left out if only one volume fits."""
+    found = namesakes(connection, name) if _row(connection, name) is None else [name]
+    if not found:
+        merged = versions.c.merged_into.is_not(None), versions.c.name.startswith(name, autoescape=True)
+        rows = connection.execute(select(versions).where(*merged))
+        found = sorted({row.merged_into for row in rows if name in (row.name, without_hash(row.name))})
+    if len(found) > 1:
+        raise NotFoundError(f"{len(found):,} volumes are called {name!r}. Name one of them: {', '.join(found[:10])}.")
+    if found and (row := _row(connection, found[0])):
         return _volume(row)
     some = ", ".join(connection.scalars(select(volumes.c.name).order_by(volumes.c.place).limit(3)))
     raise NotFoundError(f"The store has no volume {name!r}. Its first are: {some or 'none'}.")
+
+
+def pages_with_text(connection: Connection, text: str) -> list[tuple[str, str]]:
+    """The volumes and ids of the pages that show exactly this text."""
+    query = select(volumes.c.name, pages.c.id).join(volumes, volumes.c.key == pages.c.volume)
+    rows = connection.execute(query.where(pages.c.text_hash == key_of(text)).order_by(volumes.c.place, pages.c.place))
+    return [(volume, page) for volume, page in rows]
 
 
 def list_pages(
@@ -69,6 +96,10 @@ def read_volume(connection: Connection, name: str, *, only_reviewed: bool = Fals
     query = select(pages.c.key).where(pages.c.volume == number_of(name), pages.c.reviewed >= int(only_reviewed))
     for keys in chunks(connection.scalars(query.order_by(pages.c.place)).all(), PAGES_AT_ONCE):
         yield from load_states(connection, keys)
+
+
+def _row(connection: Connection, name: str) -> Row[Any] | None:
+    return connection.execute(select(volumes).where(volumes.c.key == number_of(name))).first()
 
 
 def _volume(row: Row[Any]) -> dict[str, Any]:

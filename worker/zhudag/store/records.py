@@ -1,30 +1,38 @@
-"""Taking in pages and edit events. Each key keeps its highest-ranked record, so the order of arrival cannot matter."""
+"""Taking in pages and edit events. Each key keeps its highest-ranked record, so the order of arrival cannot matter.
+
+For a stream's consumer, the store also keeps where to go on, and the records that it could not read yet.
+"""
 
 import gc
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sqlalchemy import Connection, Table, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
 from zhudag.sequences import chunks
-from zhudag.store import tables
 from zhudag.store.database import upsert
+from zhudag.store.decisions.carry import carry_decisions
 from zhudag.store.indexing import reindex
-from zhudag.store.keys import DIGEST_BYTES, digest, key_of, ordered
-from zhudag.store.tables import offsets, unread
-from zhudag_events import EditEvent, Page, encode, text_sha256
+from zhudag.store.keys import digest, key_of, ordered
+from zhudag.store.page_state import PAGES_AT_ONCE, shown_texts, volume_of
+from zhudag.store.releases import note_releases
+from zhudag.store.report import VolumeReport
+from zhudag.store.tables import events, offsets, texts, unread
+from zhudag.store.texts import TextKey, decided_texts, keep_highest, text_row
+from zhudag.store.volumes import ArrivedPage, finish_versions, stage
+from zhudag_events import EditEvent, Page, encode
 
 if TYPE_CHECKING:
     from zhudag.store.store import Store
 
-PAGES_AT_ONCE = 200
 _UNREAD_AT_ONCE = 100
 _SINGLE_OBJECT = b"\xc3\x01"  # Avro's marker; unlike a registry's framing, this form can be read with no one's help
 
 
 class TimestampedRecord(NamedTuple):
     record: Page | EditEvent
-    made: int  # in nanoseconds since 1970; it decides between records that say different things of one text
+    made: int  # in nanoseconds since 1970; it decides between records that say different things of one page
     arrived_as: bytes = b""
 
     def encoded(self) -> bytes:
@@ -37,33 +45,43 @@ def collect_seldom() -> None:
     gc.set_threshold(50_000)
 
 
-def add_records(connection: Connection, records: Iterable[TimestampedRecord]) -> None:
+def add_records(connection: Connection, records: Iterable[TimestampedRecord], report: VolumeReport) -> None:
     for some in chunks(records, PAGES_AT_ONCE):
-        texts = [_text_row(each.record, each) for each in some if isinstance(each.record, Page)]
-        events = [_event_row(each.record, each) for each in some if isinstance(each.record, EditEvent)]
-        texts, events = _keep_highest(connection, tables.texts, texts), _keep_highest(connection, tables.events, events)
-        seen = {(row["profile"], row["release"]) for row in events}
-        upsert(connection, tables.releases, [{"key": key_of(p, n), "profile": p, "name": n} for p, n in seen])
-        if new := texts + events:
-            reindex(connection, list({row["page"] for row in new}), {row["key"]: row["decoded"] for row in new})
+        arrived = [
+            ArrivedPage(page, (page.volume_version and page.volume_version.time) or each.made, each.encoded())
+            for each in some
+            if isinstance(page := each.record, Page)
+        ]
+        answers = [_event_row(each.record, each) for each in some if isinstance(each.record, EditEvent)]
+        new_texts, changed = _add_texts(connection, stage(connection, arrived, report), report)
+        new = [row for row in new_texts + keep_highest(connection, events, answers) if row["is_news"]]
+        note_releases(connection, [(row["profile"], row["release"], row["made"]) for row in answers])
+        if changed := changed | {row["page"] for row in new}:
+            reindex(connection, list(changed), {row["key"]: row["decoded"] for row in new})
+        if arrived:
+            finish_versions(connection, list(dict.fromkeys(volume_of(each.page) for each in arrived)), report)
 
 
-def outranked(connection: Connection, pages: Sequence[Page]) -> list[Page]:
-    """Those of the stored pages for which the store shows another text."""
-    texts = tables.texts
-    rows = select(texts.c.page, texts.c.key).where(texts.c.page.in_([key_of(page.id) for page in pages]))
-    shown = {row.page: row.key for row in connection.execute(rows.order_by(texts.c.rank))}
-    return [page for page in pages if shown[key_of(page.id)] != key_of(page.id, text_sha256(page.text))]
-
-
-def _text_row(page: Page, dated: TimestampedRecord) -> dict[str, Any]:
-    """The rank also orders a page's different texts: by revision, then by hash.
-
-    One text can come again with another source, position or context. The later record wins.
-    """
-    sha256, record = text_sha256(page.text), dated.encoded()
-    rank = ordered(page.revision) + bytes.fromhex(sha256) + ordered(dated.made) + digest(record)
-    return {"key": key_of(page.id, sha256), "page": key_of(page.id), "rank": rank, "record": record, "decoded": page}
+def _add_texts(
+    connection: Connection, arrived: list[ArrivedPage], report: VolumeReport
+) -> tuple[list[dict[str, Any]], set[bytes]]:
+    """Returns the rows written, and the single pages that now show another text. Their decisions follow it."""
+    single = {TextKey.of(page): page for page, *_ in arrived if not (page.volume_version and page.volume_version.time)}
+    keys = {key.page for key in single}
+    before = shown_texts(connection, keys)
+    rows = keep_highest(connection, texts, [text_row(*each) for each in arrived])
+    after = shown_texts(connection, keys)
+    report.outranked += [page.id for key, page in single.items() if after[key.page] != key.text]
+    revised = defaultdict(list)
+    for key, page in single.items():
+        if before.get(key.page) != key.text == after[key.page]:
+            revised[volume_of(page)].append(key)
+    for new in revised.values():
+        old = [TextKey(key.page, before[key.page]) for key in new if key.page in before]
+        earlier = decided_texts(connection, texts.c.page.in_([key.page for key in new]), old + new)
+        carry_decisions(connection, old, new, earlier)
+        report.revised += len(old)
+    return rows, {key.page for new in revised.values() for key in new}
 
 
 def _event_row(event: EditEvent, dated: TimestampedRecord) -> dict[str, Any]:
@@ -77,20 +95,9 @@ def _event_row(event: EditEvent, dated: TimestampedRecord) -> dict[str, Any]:
         "release": event.model,
         "rank": ordered(dated.made) + digest(record),
         "record": record,
+        "made": dated.made,
         "decoded": event,
     }
-
-
-def _keep_highest(connection: Connection, table: Table, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Write the rows that outrank what is stored, and return those that are more than a later copy of it."""
-    if not rows:
-        return []
-    best = {row["key"]: row for row in sorted(rows, key=lambda row: row["rank"])}
-    ranks = connection.execute(select(table.c.key, table.c.rank).where(table.c.key.in_(best)))
-    stored = {row.key: row.rank for row in ranks}
-    higher = [row for key, row in best.items() if row["rank"] > stored.get(key, b"")]
-    upsert(connection, table, higher)
-    return [row for row in higher if not stored.get(row["key"], b"").endswith(row["rank"][-DIGEST_BYTES:])]
 
 
 Offsets = Mapping[tuple[str, int], int]  # the next one, by topic and partition
@@ -109,12 +116,13 @@ def stored_offsets(store: "Store") -> Offsets:
 
 def add_batch(
     store: "Store", records: Sequence[TimestampedRecord], set_aside: Sequence[DeferredRecord], after: Offsets
-) -> None:
+) -> VolumeReport:
     with store.writing() as connection:
-        add_records(connection, records)
+        add_records(connection, records, report := VolumeReport())
         if set_aside:
             connection.execute(insert(unread), [each._asdict() for each in set_aside])
         upsert(connection, offsets, [{"topic": t, "partition": p, "next": at} for (t, p), at in after.items()])
+    return report
 
 
 def read_again(
@@ -130,7 +138,7 @@ def read_again(
         answers = {row.id: read(DeferredRecord(row.topic, row.made, row.record)) for row in rows}
         if done := {number: dated for number, dated in answers.items() if dated}:
             with store.writing() as connection:
-                add_records(connection, done.values())
+                add_records(connection, done.values(), VolumeReport())
                 connection.execute(delete(unread).where(unread.c.id.in_(done)))
         last = rows[-1].id
         yield list(answers.values())

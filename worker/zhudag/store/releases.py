@@ -1,18 +1,19 @@
-"""Which release is current for each profile: the highest version, unless another is pinned."""
+"""Which release is current for each profile: the newest, unless another is pinned."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import Connection, delete, func, select
 
 from zhudag.errors import ZhudagError
 from zhudag.store.database import upsert
-from zhudag.store.indexing import reindex
-from zhudag.store.keys import natural
-from zhudag.store.page_state import choose_release, pinned
-from zhudag.store.records import PAGES_AT_ONCE
-from zhudag.store.store import Store
+from zhudag.store.indexing import reindex, reindex_all
+from zhudag.store.keys import key_of, natural
+from zhudag.store.page_state import PAGES_AT_ONCE, ReleaseOrder
 from zhudag.store.tables import pages, pins, releases
+
+if TYPE_CHECKING:
+    from zhudag.store.store import Store
 
 
 class ReleaseStatus(NamedTuple):
@@ -23,23 +24,36 @@ class ReleaseStatus(NamedTuple):
     pages: int  # that show its edits
 
 
+def note_releases(connection: Connection, uses: Sequence[tuple[str, str, int]]) -> None:
+    """Record when each release was first used, given profiles, names and times. Records may come in any order."""
+    first = {(profile, name): time for profile, name, time in sorted(uses, reverse=True)}
+    known = {(row.profile, row.name): row.first_used for row in connection.execute(select(releases))} if first else {}
+    if earlier := {release: time for release, time in first.items() if time < known.get(release, time + 1)}:
+        before = ReleaseOrder(connection).oldest_first()
+        rows = [
+            {"key": key_of(p, name), "profile": p, "name": name, "first_used": t} for (p, name), t in earlier.items()
+        ]
+        upsert(connection, releases, rows)
+        if before != [release for release in ReleaseOrder(connection).oldest_first() if release in known]:
+            reindex_all(connection)
+
+
 def list_releases(connection: Connection) -> list[ReleaseStatus]:
-    known = sorted(connection.execute(select(releases)), key=lambda row: (row.profile, natural(row.name)))
-    pin = pinned(connection)
+    order = ReleaseOrder(connection)
+    known = order.oldest_first()
     counts = select(pages.c.profile, pages.c.release, func.count()).group_by(pages.c.profile, pages.c.release)
     shown = {(profile, release): count for profile, release, count in connection.execute(counts)}
-    current = {
-        profile: choose_release((row.name for row in known if row.profile == profile), pin.get(profile))
-        for profile in {row.profile for row in known}
-    }
+    current = {profile: order.choose(profile, (name for p, name in known if p == profile)) for profile, _ in known}
     return [
-        ReleaseStatus(profile, name, name == current[profile], name == pin.get(profile), shown.get((profile, name), 0))
-        for _, profile, name in known
+        ReleaseStatus(
+            profile, name, name == current[profile], name == order.pins.get(profile), shown.get((profile, name), 0)
+        )
+        for profile, name in known
     ]
 
 
-def use_release(store: Store, release: str | None, profiles: Sequence[str]) -> Iterator[int]:
-    """Pin a release for those of the profiles that have its edits; with None, follow the highest version again.
+def use_release(store: "Store", release: str | None, profiles: Sequence[str]) -> Iterator[int]:
+    """Pin a release for those of the profiles that have its edits; with None, follow the newest again.
 
     Pages and exports change at once. The lists catch up as the caller iterates, by the yielded numbers of pages.
     """
@@ -55,7 +69,7 @@ def use_release(store: Store, release: str | None, profiles: Sequence[str]) -> I
     return _recount(store, profiles)
 
 
-def _recount(store: Store, profiles: Sequence[str]) -> Iterator[int]:
+def _recount(store: "Store", profiles: Sequence[str]) -> Iterator[int]:
     # In the volumes' order, which is the order of the rows that this rewrites.
     with store.reading() as connection:
         volumes = list(connection.scalars(select(pages.c.volume).distinct()))

@@ -4,15 +4,18 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from itertools import chain, zip_longest
-from typing import Self
+from typing import Any, Self
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from zhudag.errors import ZhudagError
 from zhudag.store.database import PAUSE_SECONDS, begin, let_readers_in, open_engine
+from zhudag.store.indexing import reindex_all
 from zhudag.store.migrations import is_current, migrate
 from zhudag.store.records import TimestampedRecord, add_records
+from zhudag.store.report import VolumeReport
+from zhudag.store.volumes import remove_volume
 from zhudag_events import EditEvent, Page
 
 
@@ -29,22 +32,39 @@ class Store:
                 current = is_current(connection, self.location, create=create)
             if not current:
                 with self.writing() as connection:
-                    migrate(connection)
+                    if not is_current(connection, self.location, create=create):  # another process may have been first
+                        migrate(connection)
+                        reindex_all(connection)
             with self._connected() as connection:
                 let_readers_in(connection)
         except BaseException:
             self.close()
             raise
 
-    def add(self, pages: Iterable[Page] = (), events: Iterable[EditEvent] = (), *, made: int | None = None) -> None:
+    def add(
+        self,
+        pages: Iterable[Page] = (),
+        events: Iterable[EditEvent] = (),
+        *,
+        made: int | None = None,
+        report: VolumeReport | None = None,
+    ) -> None:
         """Store pages and edit events in one transaction. Neither their order nor their repetition matters.
 
-        `made` is when they were made, in nanoseconds since 1970, if that was not just now.
+        `made` is when they were made, in nanoseconds since 1970, if that was not just now. `report` is told what became
+        of their volumes.
         """
         made = time.time_ns() if made is None else made
         both = chain.from_iterable(zip_longest(pages, events))  # a page beside its event is indexed only once
         with self.writing() as connection:
-            add_records(connection, (TimestampedRecord(record, made) for record in both if record))
+            add_records(
+                connection, (TimestampedRecord(record, made) for record in both if record), report or VolumeReport()
+            )
+
+    def remove(self, volume: str) -> dict[str, Any]:
+        """Take a volume out of the store, and return its name and counts. Its decisions return if it is added again."""
+        with self.writing() as connection:
+            return remove_volume(connection, volume, time.time_ns())
 
     def reading(self) -> AbstractContextManager[Connection]:
         return self._transaction(write=False)

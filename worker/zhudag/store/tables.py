@@ -49,7 +49,15 @@ def _table(name: str, key: dict[str, Any], /, optional: tuple[str, ...] = (), **
 
 
 # What arrived. `record` is the event in Avro. Of two records with one key, that with the higher `rank` is kept.
-texts = _table("texts", {"key": LargeBinary}, page=LargeBinary, rank=LargeBinary, record=LargeBinary)
+texts = _table(
+    "texts",
+    {"key": LargeBinary},
+    page=LargeBinary,
+    rank=LargeBinary,
+    record=LargeBinary,
+    withdrawn_from=BigInteger,  # the volume, if that has since been replaced or removed
+    optional=("withdrawn_from",),
+)
 events = _table(
     "events",
     {"key": LargeBinary},
@@ -59,9 +67,38 @@ events = _table(
     rank=LargeBinary,
     record=LargeBinary,
 )
-releases = _table("releases", {"key": LargeBinary}, profile=Text, name=AnyText)
+releases = _table("releases", {"key": LargeBinary}, profile=Text, name=AnyText, first_used=BigInteger)
 offsets = _table("offsets", {"topic": Text, "partition": Integer}, next=BigInteger)
 unread = _table("unread", {"id": _Serial}, topic=Text, made=BigInteger, record=LargeBinary)  # of unknown schemas
+
+# The version that each volume shows, and the pages of new versions until all of them have arrived.
+versions = _table(
+    "versions",
+    {"key": BigInteger},
+    name=AnyText,
+    floor=BigInteger,
+    time=BigInteger,
+    is_named=Boolean,
+    pages=BigInteger,
+    merged_into=AnyText,
+    optional=("time", "pages", "merged_into"),
+)
+staged = _table(
+    "staged",
+    {"volume": BigInteger, "time": BigInteger, "page": LargeBinary},
+    is_named=Boolean,
+    text=LargeBinary,
+    record=LargeBinary,
+)
+staged_totals = _table(
+    "staged_totals",
+    {"volume": BigInteger, "time": BigInteger},
+    is_named=Boolean,
+    named_by=Text,
+    pages=BigInteger,
+    content_name=AnyText,
+    optional=("content_name",),
+)
 
 # What people did. A decision or a term stands until an action has `ended` it; none is ever deleted.
 pins = _table("pins", {"profile": Text}, release=AnyText)
@@ -100,6 +137,8 @@ pages = _table(
     accepted=Integer,
     reviewed=Integer,
     patterns=LargeBinary,  # those of its rows in `occurrences`, packed, which saves that table a second index
+    text=LargeBinary,  # its key in `texts`
+    text_hash=LargeBinary,  # of the text alone, whatever page has it
     optional=("label", "release", "reason"),
 )
 volumes = _table(
@@ -131,14 +170,17 @@ occurrences = _table(
 )
 
 REPEATED = text("open > 1")
+_WITHDRAWN = text("withdrawn_from IS NOT NULL")
 
 Index("texts_by_page", texts.c.page)
+Index("texts_withdrawn", texts.c.withdrawn_from, sqlite_where=_WITHDRAWN, postgresql_where=_WITHDRAWN)
 Index("events_by_text", events.c.text)
 Index("actions_by_reviewer", actions.c.reviewer, actions.c.id)
 Index("decisions_by_page", decisions.c.page)
 Index("decisions_by_action", decisions.c.action)
 Index("decisions_by_end", decisions.c.ended)
 Index("pages_in_order", pages.c.volume, pages.c.place)
+Index("pages_by_text", pages.c.text_hash)
 Index("pages_by_rate", pages.c.error_rate, pages.c.key)
 Index("pages_by_volume_and_rate", pages.c.volume, pages.c.error_rate, pages.c.key)
 Index("patterns_repeated", patterns.c.volume, patterns.c.open, sqlite_where=REPEATED, postgresql_where=REPEATED)

@@ -53,7 +53,8 @@ def fill_store(
             for batch in consumer.batches(until_idle=until_idle, stop=stop):
                 read, set_aside, unreadable = _sorted_out(cluster, batch)
                 after = {(names[place.topic], place.partition): place.offset for place in offsets_after(batch)}
-                add_batch(store, read, set_aside, after)
+                for message in add_batch(store, read, set_aside, after).messages(finished=False):
+                    log.info(message)
                 yield Stored(*_counts(read), unreadable, len(set_aside))
 
 

@@ -16,6 +16,7 @@ from zhudag.cli.options import (
     RewriterUnsureOption,
     RewriterVolumesOption,
     SourceOption,
+    VolumeOption,
     WylieOption,
 )
 
@@ -57,6 +58,7 @@ def correct(
     rewriter_volumes: RewriterVolumesOption = None,
     rewriter_unsure: RewriterUnsureOption = None,
     wylie: WylieOption = False,
+    volume: VolumeOption = None,
     id_prefix: IdPrefixOption = None,
 ) -> None:
     """Correct files, with no broker.
@@ -84,6 +86,7 @@ def correct(
         overwrite=overwrite,
         store=store,
         wylie=wylie,
+        volume=volume,
         id_prefix=id_prefix,
         settings=settings,
         progress=tracking,

@@ -34,7 +34,7 @@ def demo(
     from zhudag.offline import RunSummary
     from zhudag.offline.inputs import InputSet, check_faults
     from zhudag.settings import load_settings
-    from zhudag.store import Store
+    from zhudag.store import Store, VolumeReport
     from zhudag.stream.embedded import run_demo
     from zhudag.writers.edits import describe_edits
 
@@ -47,13 +47,13 @@ def demo(
     console.print("pages → embedded Kafka broker → worker (rules, model) → edit events → store\n", style="dim")
     settings = load_settings(model=model)
     corrector = loading.load_releases(settings)
-    results = []
+    results, volumes = [], VolumeReport()
     usual = settings.store
     is_shared = bool(usual and "://" in usual and not usual.startswith("sqlite:"))  # so no place for a demo's pages
     with Store(store or (None if is_shared else usual)) as kept, progress("Correcting") as advance:
         for page, event in run_demo(chain([first], pages), corrector):
             console.print(describe_edits(page.id, page.text, event))
-            kept.add([page], [event])
+            kept.add([page], [event], report=volumes)
             summary.add(event)
             advance(1)
             if not files:
@@ -65,6 +65,8 @@ def demo(
             f"Wrong characters, against the typeset text: {errors['none']} as read,"
             f" {errors['confident']} after the confident edits, {errors['suggested']} with the suggested ones too."
         )
+    for message in volumes.messages():
+        say(message)
     say(f"The pages and their edits are in {kept.location}.")
     say(f"To review them: {review_command(kept.location) if store or is_shared else 'zhudag review'}")
     if not files:

@@ -1,4 +1,4 @@
-"""`zhudag store`: fill the etext store from Kafka, and choose whose edits it shows."""
+"""`zhudag store`: fill the etext store from Kafka, list and remove its volumes, and choose whose edits it shows."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -74,6 +74,41 @@ def fill(
 
 
 @app.command()
+def volumes(context: typer.Context, location: Location = None, config: Config = None) -> None:
+    """List the store's volumes, with their pages and edits."""
+    from zhudag.cli.terminal import say
+    from zhudag.messages import plural, printable
+    from zhudag.store.queries import list_volumes
+
+    with open_store(location or context.obj[0], config or context.obj[1]) as store, store.reading() as connection:
+        rows = list_volumes(connection, "natural", 0, 2**31)
+    width = min(max((len(row["name"]) for row in rows), default=0), 60)
+    for row in rows:
+        counts = f"{plural(row['open'], 'open edit')}, {row['accepted']:,} accepted"
+        print(
+            f"{printable(row['name']):{width}}  {plural(row['pages'], 'page')}, {row['reviewed']:,} reviewed; {counts}"
+        )
+    if not rows:
+        say("The store has no volumes.")
+
+
+@app.command()
+def remove(
+    context: typer.Context,
+    volume: Annotated[str, typer.Argument(help="Its name; the hash may be left out if only one volume fits.")],
+    location: Location = None,
+    config: Config = None,
+) -> None:
+    """Take a volume out of the store. Its decisions are kept, and return if it is added again under that name."""
+    from zhudag.cli.terminal import say
+    from zhudag.messages import plural
+
+    with open_store(location or context.obj[0], config or context.obj[1]) as store:
+        removed = store.remove(volume)
+    say(f"Removed the {plural(removed['pages'], 'page')} of {removed['name']}. Its decisions are kept.")
+
+
+@app.command()
 def releases(context: typer.Context, location: Location = None, config: Config = None) -> None:
     """List the releases whose edits the store holds, and which is current for each profile."""
     with open_store(location or context.obj[0], config or context.obj[1]) as store:
@@ -83,7 +118,7 @@ def releases(context: typer.Context, location: Location = None, config: Config =
 @app.command()
 def use(
     context: typer.Context,
-    release: Annotated[str, typer.Argument(help="A version, or `newest` to follow the highest version again.")],
+    release: Annotated[str, typer.Argument(help="A version, or `newest` to follow the newest again.")],
     profile: Annotated[Literal["ocr", "typed"] | None, typer.Option(help="Both if unset.")] = None,
     location: Location = None,
     config: Config = None,

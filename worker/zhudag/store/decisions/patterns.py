@@ -12,8 +12,7 @@ from zhudag.store.decisions.reconcile import Annotation
 from zhudag.store.decisions.spans import SyllableChange
 from zhudag.store.indexing import open_changes, pattern_of
 from zhudag.store.keys import number_of
-from zhudag.store.page_state import PageState, load_states
-from zhudag.store.records import PAGES_AT_ONCE
+from zhudag.store.page_state import PAGES_AT_ONCE, PageState, load_states
 from zhudag.store.store import Store
 from zhudag.store.tables import REPEATED, occurrences, patterns, volumes
 

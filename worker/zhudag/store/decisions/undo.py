@@ -10,7 +10,7 @@ from zhudag.errors import ZhudagError
 from zhudag.sequences import chunks
 from zhudag.store.decisions.actions import Action
 from zhudag.store.indexing import reindex
-from zhudag.store.records import PAGES_AT_ONCE
+from zhudag.store.page_state import PAGES_AT_ONCE
 from zhudag.store.store import Store
 from zhudag.store.tables import actions, decisions, pages, terms
 

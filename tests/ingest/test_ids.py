@@ -1,10 +1,11 @@
-import random
 import shutil
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
-from zhudag.ingest import InputError, Naming, read_entries
+from zhudag.ingest import Naming, read_entries, read_pages
+from zhudag.ingest.volumes import find_volumes
 
 BOOK, SERIES = {"book.txt": "ཀ\fཁ"}, {"p1.txt": "ཀ", "p2.txt": "ཁ", "p10.txt": "ག"}
 both = pytest.mark.parametrize("files", [BOOK, SERIES], ids=["book", "series"])
@@ -42,21 +43,11 @@ def test_ids_do_not_depend_on_where_the_files_lie_or_how_they_are_named(files, m
 @both
 def test_two_volumes_with_the_same_names_never_collide_even_at_one_path(files):
     save("incoming", files)
-    first = ids("incoming", remember=True)
+    first = ids("incoming")
     shutil.move("incoming", "done")
     save("incoming", files, "།")
-    assert not set(first) & set(ids("incoming", remember=True))
-    assert ids("done") == first
-
-
-@both
-def test_remembered_ids_survive_editing_adding_and_renaming(files):
-    save("volume", files)
-    first = ids("volume", remember=True)
-    assert first == ids("volume")
-    save("volume", files | {"p11.txt": "ང"}, "།")
-    shutil.move("volume", "renamed")
-    assert ids("renamed")[:-1] == first
+    assert not set(first) & set(ids("incoming"))
+    assert [id.replace("done", "incoming") for id in ids("done")] == first
 
 
 def test_numbered_files_of_one_page_make_a_volume():
@@ -80,43 +71,51 @@ def test_a_prefix_gives_the_ids_of_the_first_release_and_parts_records():
     ]
 
 
-def test_damaged_notes_are_a_fault():
-    save("v", BOOK | {".zhudag-ids": "oops"})
-    with pytest.raises(InputError, match="zhudag-ids: it is damaged"):
-        ids("v")
+@pytest.mark.parametrize(
+    "sets",
+    [
+        [["a1", "a2"], ["b1", "b2"]],
+        [["001", "002", "003"], ["1", "2"]],
+        [[f"{n:02}" for n in range(1, 13)], ["1", "2"]],
+        [["p01"], [f"p{n}" for n in range(1, 13)]],
+        [["P1", "P2"], ["p1", "p2"]],
+        [["vol1_p1", "vol1_p2"], ["vol2_p1", "vol2_p2"], ["vol3_p3", "vol3_p4"]],
+        [["page1_7", "page2_7"], ["page1_8", "page2_8"]],
+        [["1_book1", "2_book1"], ["1_book2", "2_book2"]],
+        [["I0918_1", "I0918_2"], ["I0919_1", "I0919_2"]],
+        [["vol5"], ["vol9"]],
+        [["0001_12a", "0002_12b", "0003_13a"]],
+        [["1a", "1b", "2a"]],
+        [["p8", "p009", "p10"]],
+    ],
+)
+@pytest.mark.parametrize("prefix", [None, "x"])
+def test_sets_of_page_files_in_one_folder_are_never_mixed(sets, prefix):
+    save("v", {f"{name}.txt": name for names in sets for name in names})
+    volumes = defaultdict(list)
+    for page in sorted(pages("v", prefix=prefix), key=lambda page: page.position):
+        volumes[page.volume].append(page.text)
+    assert sorted(volumes.values()) == sorted(sets)
+    assert sorted([file.stem for file in volume.files] for volume in find_volumes(Path("v"))) == sorted(sets)
 
 
-def prose(seed):
-    return "་".join(random.Random(seed).choices("ཀཁགངཅཆཇཉཏཐདནཔཕབམ", k=200))
+def test_a_missing_page_file_leaves_a_gap():
+    save("v", {"p4.txt": "ཀ", "p5.txt": "ཁ", "p7.txt": "ག"})
+    for naming in ({}, {"volume": "x"}):
+        assert [(page.position, page.after) for page in pages("v", **naming)] == [(1, "ཁ"), (2, ""), (4, "")]
 
 
-@both
-def test_another_text_under_remembered_file_names_is_another_volume(files):
-    def read(seed, edit=str):
-        save("incoming", {name: edit(prose(f"{seed}{name}")) for name in files})
-        return {page.volume for page in pages("incoming", remember=True)}
-
-    first, second = read(1), read(2)
-    assert first != second
-    assert read(1, lambda text: "ཞ་" + text.replace("ཀ", "ཞ", 5)) == first
-    assert read(2, lambda text: text + "།") == second
-
-
-def test_pages_added_before_a_series_join_its_volume():
-    save("v", {"p900.txt": prose(900), "p901.txt": prose(901)})
-    first = ids("v", remember=True)
-    save("v", {f"p{number}.txt": prose(number) for number in range(60)})
-    assert ids("v", remember=True)[-2:] == first
-
-
-def test_a_text_that_has_become_shorter_withdraws_its_last_pages():
-    save("v", {"book.txt": "ཀ\fཁ\fག\fང"})
-    first = ids("v", remember=True)
-    save("v", {"book.txt": "ཀ\fག"})
-    assert [(page.id, page.text) for page in pages("v", remember=True)] == [
-        *zip(first, ["ཀ", "ག", "", ""], strict=True)
+def test_a_named_volume_is_all_the_inputs_in_their_order():
+    save("v", BOOK | {"p1.txt": "ག", "rows.csv": "id,text\n1,ང"})
+    assert ids("v/book.txt", volume="x") == ["x#1", "x#2"]
+    found = list(read_pages(["v", "v/p1.txt"], volume="x"))[:4]
+    assert [(page.id, page.position) for page in found] == [
+        ("x/book.txt#1", 1),
+        ("x/book.txt#2", 2),
+        ("x/p1.txt#1", 3),
+        ("x/1", 4),
     ]
-    assert len(pages("v")) == 2
+    assert [page.volume_version.pages for page in found] == [None, None, None, 4]
 
 
 def test_a_numbered_file_alone_is_named_after_itself():
