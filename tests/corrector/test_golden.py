@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from zhudag import samples
+from zhudag import Corrector, samples
 from zhudag_events import Page
 
 GOLDEN = Path(__file__).with_name("golden.jsonl")
@@ -46,8 +46,8 @@ def outcome(event):
     return {"id": event.id, "status": event.status, "error_rate": event.error_rate, "edits": edits}
 
 
-def test_the_shipped_release_gives_the_recorded_events(corrector, request):
-    found = [outcome(event) for event in corrector.correct_pages(pages())]
+def test_the_shipped_release_gives_the_recorded_events(request):
+    found = [outcome(event) for event in Corrector("shipped", bf16=False).correct_pages(pages())]
     if request.config.getoption("--record-golden"):
         GOLDEN.write_text("".join(json.dumps(each, ensure_ascii=False) + "\n" for each in found), "utf-8")
     for actual, line in zip(found, GOLDEN.read_text("utf-8").splitlines(), strict=True):

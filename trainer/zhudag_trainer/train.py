@@ -49,7 +49,9 @@ def train(config: TrainingConfig, output: Path, device: torch.device, progress: 
     training["confidences"] = {engine: asdict(result) for engine, result in results.items()}
     training["data"][:0] = base.manifest.training.get("data", []) if base else []
     trusted = {engine: result.trust for engine, result in results.items() if result.kept}
-    manifest = Manifest(version=config.version, profiles=profiles, confidences=trusted, training=training)
+    manifest = Manifest(
+        version=config.version, profiles=profiles, confidences=trusted, bf16=trainee.bf16, training=training
+    )
     write_release(trainee.model, manifest, output)
     return manifest
 

@@ -9,6 +9,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from zhudag.corrector.devices import has_bf16
 from zhudag.errors import ZhudagError
 from zhudag.model.config import ModelConfig
 from zhudag.model.features.ngrams import ORDER
@@ -106,8 +107,4 @@ def _on_backbone(shape: ModelConfig, name: str) -> Network:
 
 
 def use_bf16(config: TrainingConfig, device: torch.device) -> bool:
-    if config.precision != "auto":
-        return config.precision == "bf16"
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
+    return has_bf16(device) if config.precision == "auto" else config.precision == "bf16"

@@ -41,7 +41,7 @@ def table(results: Results, price: float | None) -> Table:
     shown.add_section()
     row("hours for the corpus", hours, ",.1f")
     row("cost of that", lambda timing: None if price is None else hours(timing) * price, ",.2f")
-    row("differs from CPU, %", lambda timing: timing.differs_from_cpu, ".2f")
+    row("differs from CPU fp32, %", lambda timing: timing.differs_from_cpu, ".2f")
     return shown
 
 

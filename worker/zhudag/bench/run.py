@@ -35,7 +35,7 @@ class Timing(BaseModel):
     batch: OperationCounts  # of one batch
     command: float | None = None  # without its start
     worker: float | None = None
-    differs_from_cpu: float | None = None  # syllables, as a percentage of those that the CPU changes
+    differs_from_cpu: float | None = None  # syllables, as a percentage of those that the CPU changes in fp32
 
 
 class Results(BaseModel):
@@ -63,14 +63,15 @@ def run(
         for number, workload in enumerate(workloads):
             report(number / len(workloads) / 2, f"the library on {workload.name}")
             timings.append(_in_process(corrector, alone, release, workload))
-    on_cpu = Corrector(settings.model, device="cpu") if device.type == "cuda" else None
+    reference = Corrector(settings.model, device="cpu", bf16=False)
     start = min(measure.command_seconds(settings, Workload.of("", workloads[0].pages, 1).pages) for _ in range(2))
     for number, (workload, timing) in enumerate(zip(workloads, timings, strict=True)):
         report((1 + number / len(workloads)) / 2, f"the commands on {workload.name}")
         seconds = measure.command_seconds(settings, workload.pages) - start
         timing.command = workload.characters / seconds if seconds > start / 10 else None
         timing.worker = measure.worker_rate(settings, corrector, workload) if kafka else None
-        timing.differs_from_cpu = difference(corrector, on_cpu, workload) if on_cpu else None
+        if reference.identity != corrector.identity:
+            timing.differs_from_cpu = difference(corrector, reference, workload)
     report(1, "the published TiSpell")
     return Results(
         release=corrector.version,

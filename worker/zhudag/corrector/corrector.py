@@ -41,7 +41,8 @@ class Corrector:
     `model` is a release, its version, its folder or a Hugging Face id; by default the current release. A mapping gives
     the profiles `ocr` and `typed` one each. `device` is by default CUDA if present, else the CPU. No edit changes any
     of `terms`. `processes=None` starts one for each core. Your script then needs Python's `if __name__ == "__main__":`
-    guard, and should make the corrector before it starts any thread.
+    guard, and should make the corrector before it starts any thread. `bf16=False` keeps to fp32, which is slower where
+    the release and the hardware both allow bf16.
     """
 
     def __init__(
@@ -51,6 +52,7 @@ class Corrector:
         device: str | None = None,
         terms: Iterable[str] = (),
         processes: int | None = 1,
+        bf16: bool = True,
     ) -> None:
         releases, self.terms = _releases(model), Terms(terms)
 
@@ -61,7 +63,7 @@ class Corrector:
 
         self.device = choose_device(device)
         self.processes = processes or usual_processes(self.device)
-        make = partial(ProfileRouter, releases, self.device, self.terms)
+        make = partial(ProfileRouter, releases, self.device, self.terms, bf16)
         self._router = make()
         self._pool = ProcessPool(self._router, make, self.processes)
         pipelines = self._router.pipelines

@@ -29,6 +29,13 @@ def choose_device(name: str | None) -> torch.device:
     return device
 
 
+def has_bf16(device: torch.device) -> bool:
+    """In hardware. Emulated, it is slower than fp32."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
+
+
 def usual_processes(device: torch.device) -> int:
     """One for each core, within OMP_NUM_THREADS, the memory, and a container's limits on both."""
     import psutil

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from zhudag.corrector.devices import BATCH_CHARACTERS, LEAST_COST, one_thread
+from zhudag.corrector.devices import BATCH_CHARACTERS, LEAST_COST, has_bf16, one_thread
 from zhudag.corrector.page_work import PageWork
 from zhudag.editing.error_rate import estimates
 from zhudag.editing.flags import Findings, findings
@@ -50,14 +50,17 @@ _Examine = Callable[[Tokens, PageInputs, Sequence[_Part]], list[Findings]]
 
 
 class Pipeline:
-    def __init__(self, release: Release | Path, device: torch.device, terms: Terms) -> None:
+    def __init__(self, release: Release | Path, device: torch.device, terms: Terms, bf16: bool) -> None:
         release = release if isinstance(release, Release) else load_release(release)
         self.release = release
         self.model, self.device, self.version = release.model.to(device).eval(), device, release.manifest.version
         self._terms = terms
         self._tunings = {name: release.manifest.profiles.get(name, ProfileCalibration()) for name in ("ocr", "typed")}
         self._trusted = release.manifest.confidences
-        self.identity = f"{version('zhudag')} {text_sha256(release.manifest.model_dump_json())} {terms.sha256}"
+        self._bf16 = bf16 and release.manifest.bf16 and has_bf16(device)
+        arithmetic = f"{device.type} {'bf16' if self._bf16 else 'fp32'}"  # each rounds in its own way
+        manifest = text_sha256(release.manifest.model_dump_json())
+        self.identity = f"{version('zhudag')} {manifest} {terms.sha256} {arithmetic}"
         self.correct([Page(id="warm", source="ocr", text="སངསརྒྱས་ཆོས་དད་ཚོགས།")])  # so no real page is the slow one
 
     def correct(self, pages: list[Page]) -> list[EditEvent]:
@@ -101,7 +104,9 @@ class Pipeline:
         if not len(view):
             return
         pages = PageInputs([part.work.page for part in parts], [part.section.shift for part in parts], self.device)
-        for part, found in zip(parts, examine(Tokens.of(check(view, texts), self.device), pages, parts), strict=True):
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16):
+            results = examine(Tokens.of(check(view, texts), self.device), pages, parts)
+        for part, found in zip(parts, results, strict=True):
             part.work.add(found)
 
     def _event(self, work: PageWork) -> EditEvent:
@@ -131,9 +136,11 @@ class ProfileRouter:
     """Sends each page to the pipeline of its profile's release. A release that serves both is loaded once."""
 
     @one_thread()
-    def __init__(self, releases: Mapping[ProfileName, Release | Path], device: torch.device, terms: Terms) -> None:
-        self.device, ocr = device, Pipeline(releases["ocr"], device, terms)
-        typed = ocr if releases["typed"] == releases["ocr"] else Pipeline(releases["typed"], device, terms)
+    def __init__(
+        self, releases: Mapping[ProfileName, Release | Path], device: torch.device, terms: Terms, bf16: bool
+    ) -> None:
+        self.device, ocr = device, Pipeline(releases["ocr"], device, terms, bf16)
+        typed = ocr if releases["typed"] == releases["ocr"] else Pipeline(releases["typed"], device, terms, bf16)
         self.pipelines: dict[ProfileName, Pipeline] = {"ocr": ocr, "typed": typed}
 
     def batches(self, pages: Iterable[Page]) -> Iterator[list[Page]]:

@@ -70,6 +70,7 @@ class Manifest(BaseModel, frozen=True):
     version: str = Field(pattern=r"^\w[\w.-]*$")  # also its folder's name
     profiles: dict[ProfileName, ProfileCalibration]
     confidences: dict[str, ConfidenceFit] = {}  # by `engine_name`; those of other engines are ignored
+    bf16: bool = False  # it was trained in bf16, so it may correct in bf16
     sha256: dict[str, str] = {}  # of each of MODEL_FILES
     training: dict[str, Any] = {}  # the configuration, with each source's hash and credit
 
