@@ -108,8 +108,8 @@ def test_tei_keeps_its_markup_and_a_second_run_changes_nothing(zhudag):
     write("in.xml", TEI.format("བྱད"))
     result = zhudag("correct", "in.xml", "-o", "out.xml")
     expected = TEI.format("<t:choice><t:orig>བྱད</t:orig><t:corr>བྱང</t:corr></t:choice>")
-    assert Path("out.xml").read_bytes().decode() == expected
-    assert "Left out 1 edit that would cross a tag" in result.err
+    expected = expected.replace("<t:hi>ད", "<t:hi><t:choice><t:orig>ད</t:orig><t:corr>ང</t:corr></t:choice>")
+    assert (result.status, Path("out.xml").read_bytes().decode()) == (0, expected)
     assert zhudag("correct", "out.xml").out == expected
     assert zhudag("correct", "in.xml", "--apply", "none").out == TEI.format("བྱད")
 
@@ -121,7 +121,7 @@ def test_tei_files_are_not_joined_and_other_formats_become_tei(zhudag):
     assert (result.status, "cannot be joined" in result.err, Path("out.xml").exists()) == (1, True, False)
     assert zhudag("correct", "in", "-o", "out/", "--format", "tei").status == 0
     assert [page.text for page in read_pages(["out/b.txt.xml"])] == [MENDED, "ཀ"]
-    assert Path("out/a.xml").read_bytes() == Path("in/a.xml").read_bytes()
+    assert Path("out/a.xml").read_bytes() == zhudag("correct", "in/a.xml").out.encode()
 
 
 def test_the_store_is_filled_once_however_often_the_file_is_corrected_edited_or_moved(zhudag):
@@ -215,3 +215,51 @@ def test_a_page_that_fails_stops_no_backlog(zhudag):
     for _ in range(2):
         assert zhudag("correct", "in", "-o", "out/").status == 1
         assert column("out") == ["poison", MENDED, MENDED, "ཀ"]
+
+
+def page_xml(text):
+    return f"<PcGts><Page><TextRegion><TextLine><TextEquiv><Unicode>{text}</Unicode></TextEquiv></TextLine></TextRegion></Page></PcGts>"  # noqa: E501
+
+
+def test_a_file_of_the_inputs_own_kind_is_a_copy_with_the_edits(zhudag):
+    write("p.xml", page_xml(NOISY))
+    Path("a.txt").write_bytes(NOISY.encode("utf-16"))
+    assert (zhudag("correct", "p.xml", "-o", "q.xml").status, zhudag("correct", "a.txt", "-o", "b.txt").status) == (
+        0,
+        0,
+    )
+    assert (Path("q.xml").read_text("utf-8"), Path("b.txt").read_bytes()) == (page_xml(MENDED), MENDED.encode("utf-16"))
+    assert "<TEI" in zhudag("correct", "p.xml", "--format", "tei").out
+    assert "Cannot write .docx" in zhudag("correct", "p.xml", "-o", "q.docx").err
+
+
+def test_a_folder_of_copies_has_one_for_each_file_and_resumes(zhudag):
+    command = "correct", "in", "-o", "out/", "--format", "original"
+    for name in "p1.xml", "p2.xml":
+        write(f"in/{name}", page_xml(NOISY))
+    assert zhudag(*command).status == 0
+    assert "1 finished before" in zhudag(*command).err
+    write("out/p1.xml", "proofread")
+    write("in/p2.xml", page_xml(NOISY * 2))
+    write("in/table.csv", "id,text\n1,ཀ\n")
+    result = zhudag(*command)
+    assert (result.status, "has been edited" in result.err, "only into" in result.err) == (1, True, True)
+    assert {name: Path(name).read_text("utf-8") for name in results()} == {
+        "out/p1.xml": "proofread",
+        "out/p2.xml": page_xml(MENDED * 2),
+    }
+
+
+@pytest.mark.parametrize("out", ["out.hocr", "out/"])
+def test_no_copy_is_made_of_a_file_with_a_page_that_could_not_be_read(zhudag, out):
+    write("in.hocr", f"<div class='ocr_page'>ཀ</div><div class='ocr_page'>{'ཀ' * 200_001}</div>")
+    assert zhudag("correct", "in.hocr", "-o", out, "--format", "original").status == 1
+    assert list(results(".")) == ["in.hocr"]
+
+
+def test_a_long_text_comes_out_of_the_store_with_no_page_breaks_of_ours(zhudag):
+    write("in.txt", text := "ཀ་ཁ། ག་ང།\r\n" * 3000)
+    zhudag("correct", "in.txt", "--store", "my.sqlite")
+    assert stored("my.sqlite") > 2
+    assert zhudag("export", "--store", "my.sqlite", "--apply", "none").out == text
+    assert "<pb" not in zhudag("export", "--store", "my.sqlite", "--format", "tei").out

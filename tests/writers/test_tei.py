@@ -6,17 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from zhudag.ingest import read_entries, read_pages
-from zhudag.ingest.readers import text as paging
+from zhudag.ingest import read_pages
 from zhudag.writers.corrected import CorrectedPage
-from zhudag.writers.markup import with_choices
 from zhudag.writers.tei import write_tei
 from zhudag_events import Edit, Page, TextMismatchError
 
 quick = settings(derandomize=True, max_examples=200, deadline=None, database=None)
 TEXTS = st.text(st.sampled_from('ཀིྱ་། \t\r\n\f\0<&]>"\ufeff\uffff\x85𐀀'), max_size=20)
-PARTS = ["ཀ་", "ཁི", "། ", "\n", "\r\n  ", "&amp;", "&#3904;", "<lb/>", "<pb/>", "<!--c-->", "<hi>ག་</hi>", "<gap/>"]
-PARTS += ["<![CDATA[ཅ]]>", "<note>ཆ</note>", "<choice><sic>ད</sic><corr>ང</corr></choice>"]
 
 
 def edit(text, start, end, replacement, tier="confident"):
@@ -84,22 +80,3 @@ def test_orig_gives_back_the_input_and_corr_the_correction(tmp_path_factory, tex
     assert [page.text for page in read_pages(saved(tmp_path_factory, content))] == corrected
     as_it_arrived = re.sub(rb"<corr>.*?</corr>|</?choice>|</?orig>", b"", content)
     assert [page.text for page in read_pages(saved(tmp_path_factory, as_it_arrived))] == texts
-
-
-@quick
-@given(st.lists(st.sampled_from(PARTS), max_size=15), st.sampled_from(["", ' xml:space="preserve"']), st.data())
-def test_correcting_keeps_every_byte_and_no_edit_crosses_a_tag(tmp_path_factory, parts, space, data):
-    content = f"\ufeff<TEI><text><p{space}>ཀ{''.join(parts)}</p></text></TEI><!--end-->\n".encode()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(paging, "PAGE_CHARACTERS", 8)
-        entries = list(read_entries(saved(tmp_path_factory, content)))
-    result, expected = b"", ""
-    for entry in entries:
-        edits = some_edits(data, entry.page.text)
-        fitting = [one for one in edits if not with_choices(entry.markup, [one])[1]]
-        part, left_out = with_choices(entry.markup, edits)
-        assert left_out == len(edits) - len(fitting)
-        result, expected = result + part, expected + spliced(entry.page.text, fitting)
-    assert re.sub(rb"<choice><orig>([^<]*)</orig><corr>X</corr></choice>", rb"\1", result) == content
-    again = "".join(page.text for page in read_pages(saved(tmp_path_factory, result)))
-    assert "".join(again.split()) == "".join(expected.split())

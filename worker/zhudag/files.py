@@ -48,12 +48,13 @@ def atomic_path(out: Path, instead: Callable[[Path], Path | None] = lambda targe
     """Yield a name for a file or a folder, which is renamed to `out` if the block ends well, and else removed.
 
     If `out` exists by then, `instead` says where the draft goes, if anywhere. A folder replaces only an empty one.
+    If the block deletes the draft, `out` stays as it is.
     """
     target = out.resolve()
     draft = target.with_name(f".zhudag-{secrets.token_hex(6)}.tmp")  # hidden, so never read as an input
     try:
         yield draft
-        if final := instead(target) if target.exists() else target:
+        if draft.exists() and (final := instead(target) if target.exists() else target):
             if target.is_file():
                 shutil.copymode(target, draft)
             draft.replace(final)

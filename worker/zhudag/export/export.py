@@ -13,6 +13,7 @@ from zhudag import samples
 from zhudag.errors import ZhudagError
 from zhudag.export import targets
 from zhudag.export.archive import plan_units, write_unit
+from zhudag.export.originals import Original, OriginalFinder
 from zhudag.export.records import PAIR_COLUMNS, page_record, pair_record, provenance_record
 from zhudag.export.selection import Level, SelectedPage, select
 from zhudag.export.targets import ExportFormat, Target
@@ -25,7 +26,8 @@ from zhudag.store.page_state import PageState
 from zhudag.store.queries import find_volume, read_volume, volume_names
 from zhudag.writers.corrected import CorrectedPage
 from zhudag.writers.destination import check_not_in_use
-from zhudag.writers.dispatch import write_pages
+from zhudag.writers.dispatch import check_suffix, write_pages
+from zhudag.writers.original import write_original
 from zhudag.writers.text import json_line, write_csv
 
 _SAMPLE = "sample"  # the volume that `zhudag demo` leaves in a store
@@ -37,6 +39,7 @@ class ExportSummary:
     applied: int = 0
     undecided: int = 0  # edits that were left out because they are still open
     outdated: int = 0  # pages with decisions on another text
+    misplaced: int = 0  # edits that were left out because the original has no place for them
     terms: int = 0
     demo: bool = False  # whether the demo's sample was left out
 
@@ -52,6 +55,7 @@ def export_store(
     store: Store,
     out: str | Path | BinaryIO,
     *,
+    into: str | Path | None = None,
     format: ExportFormat | None = None,
     apply: Level = "accepted",
     remove_furniture: bool = False,
@@ -67,6 +71,8 @@ def export_store(
     """
     target, settings = Path(out) if isinstance(out, str | Path) else out, settings or load_settings()
     folder = target if isinstance(target, Path) and targets.is_folder(out) else None
+    if into and format:
+        raise ZhudagError("With --into, the copy has the format of the original. Leave out --format.")
     if format == "archive" and not folder:
         raise ZhudagError("An archive is a folder. Name it after its etext instance, as in -o IE1ER123/.")
     if volume_ids and format != "archive":
@@ -77,6 +83,9 @@ def export_store(
         settings = settings.model_copy(update={"protected": None})
     with store.reading() as connection, progress("Exporting", None) as report:
         export = _Export(connection, store.location, settings, apply, remove_furniture, overwrite, report)
+        if into:
+            export.into(Path(into), target, folder, volumes)
+            return export.summary
         form = targets.format_for_file(target, format) if isinstance(target, Path) and not folder else format or "text"
         if form == "terms":
             export.terms(target)
@@ -136,7 +145,7 @@ class _Export:
         beside = {file: targets.provenance_file(file) for file in files if form == "tei"}
         self._check([*files, *filter(None, beside.values())])
         for file, names in files.items():
-            pages = self._counted(self._read(names, only_reviewed=form == "pairs"))
+            pages = map(self._count, self._read(names, only_reviewed=form == "pairs"))
             with _opened(file) as stream:
                 if form in ("text", "tei"):
                     write_pages(stream, form, names[0], _corrected(pages), self.level)
@@ -153,9 +162,28 @@ class _Export:
         beside = {unit: Path(f"{folder.resolve()}.provenance", f"{unit.id}.jsonl") for unit in units}
         self._check([file for unit in units for file in (unit.file, unit.source, beside[unit])], new_folders=True)
         for unit in units:
-            write_unit(unit, _corrected(self._read([unit.name])), _corrected(self._counted(self._read([unit.name]))))
+            write_unit(unit, _corrected(self._read([unit.name])), _corrected(map(self._count, self._read([unit.name]))))
             beside[unit].parent.mkdir(exist_ok=True)
             self._write_provenance(beside[unit], [unit.name])
+
+    def into(self, root: Path, out: Target, folder: Path | None, named: Sequence[str]) -> None:
+        """Every file is matched with the store before the first copy is written."""
+        finder = OriginalFinder(self.connection, root, self.volumes(named, "text") if named else (), self._select)
+        copies: dict[Target, Original] = {}
+        for path, file in targets.copies_of(root, out, folder):
+            if (original := copies.setdefault(file, finder.find(path))).path != path:
+                raise ZhudagError(f"{original.path} and {path} would both be copied to {file}. Move one away.")
+            if isinstance(file, Path):
+                check_suffix(file, original.first)
+        self._check(copies, new_folders=folder is not None)
+        for file, original in copies.items():
+            if folder and isinstance(file, Path):
+                file.parent.mkdir(parents=True, exist_ok=True)
+            with _opened(file) as stream:
+                pages = (self._count(page).corrected(origin) for origin, page in finder.pages(original))
+                left_out = write_original(stream, pages)
+            self.summary.applied -= left_out
+            self.summary.misplaced += left_out
 
     def _read(self, names: Sequence[str], *, only_reviewed: bool = False) -> Iterator[SelectedPage]:
         for name in names:
@@ -164,11 +192,10 @@ class _Export:
     def _select(self, state: PageState) -> SelectedPage:
         return select(state, self.level, furniture=self.furniture)
 
-    def _counted(self, pages: Iterable[SelectedPage]) -> Iterator[SelectedPage]:
-        for page in pages:
-            self.summary.add(page)
-            self.report(self.summary.pages, plural(self.summary.pages, "page"))
-            yield page
+    def _count(self, page: SelectedPage) -> SelectedPage:
+        self.summary.add(page)
+        self.report(self.summary.pages, plural(self.summary.pages, "page"))
+        return page
 
     def _write_provenance(self, file: Path, names: Sequence[str]) -> None:
         with atomic_write(file) as stream:

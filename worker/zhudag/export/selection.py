@@ -2,9 +2,10 @@
 
 from typing import Any, Literal, NamedTuple
 
+from zhudag.ingest import InputPage
 from zhudag.store.decisions.reconcile import Annotation
 from zhudag.store.page_state import PageState
-from zhudag.writers.corrected import CorrectedPage
+from zhudag.writers.corrected import CorrectedPage, ReviewedEdit
 from zhudag_events import Edit, is_chosen
 
 Level = Literal["none", "accepted", "confident", "suggested"]
@@ -13,15 +14,20 @@ Level = Literal["none", "accepted", "confident", "suggested"]
 class SelectedPage(NamedTuple):
     state: PageState
     applied: list[Annotation]
+    flags: list[Annotation]  # that are still open
 
-    def corrected(self) -> CorrectedPage:
-        return CorrectedPage(self.state.page, [self._edit(annotation) for annotation in self.applied])
+    def corrected(self, origin: InputPage | None = None) -> CorrectedPage:
+        written = {annotation.change for annotation in (*self.applied, *self.flags)}
+        edits = [self._edit(each) for each in self.state.annotations if each.change in written]
+        return CorrectedPage(self.state.page, edits, origin=origin)
 
     def _edit(self, annotation: Annotation) -> Edit:
         """What a person accepted is as certain as an edit can be."""
-        if annotation.edit and not annotation.decision:
+        if not (decision := annotation.decision):
+            assert annotation.edit
             return annotation.edit
-        return Edit(**span_of(self.state, annotation), kind="reviewed", stage="review", confidence=1, tier="confident")
+        signed = span_of(self.state, annotation) | {"reviewer": decision.reviewer, "at": decision.at}
+        return ReviewedEdit(**signed, kind="reviewed", stage="review", confidence=1, tier="confident")
 
 
 def select(state: PageState, level: Level, *, furniture: bool = False) -> SelectedPage:
@@ -33,7 +39,10 @@ def select(state: PageState, level: Level, *, furniture: bool = False) -> Select
             return annotation.state == "accepted" and (level != "none" or is_furniture)
         return is_chosen(annotation.edit, "none" if level == "accepted" else level, furniture=furniture)
 
-    return SelectedPage(state, list(filter(is_applied, state.annotations)))
+    flags = [each for each in state.annotations if each.state == "open" and each.change.replacement is None]
+    return SelectedPage(
+        state, list(filter(is_applied, state.annotations)), [] if state.review or level == "none" else flags
+    )
 
 
 def span_of(state: PageState, annotation: Annotation) -> dict[str, Any]:

@@ -2,11 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, Literal
 
 from zhudag.errors import ZhudagError
 from zhudag.files import names_a_folder
+from zhudag.ingest import STANDARD_INPUT, InputError, find_files
+from zhudag.ingest.files import unpacked_name
 from zhudag.store.keys import key_of
 from zhudag.writers.dispatch import check_suffix, format_of
 
@@ -42,6 +45,23 @@ def format_for_file(out: Path, form: ExportFormat | None) -> ExportFormat:
 def volume_files(folder: Path, form: ExportFormat, names: list[str]) -> list[Path]:
     folded = Counter(name.casefold() for name in names)
     return [folder / (_file_name(name, folded[name.casefold()] == 1) + _SUFFIXES[form]) for name in names]
+
+
+def copies_of(root: Path, out: Target, folder: Path | None) -> Iterator[tuple[Path, Target]]:
+    """The file `root`, or each file in that folder, with where its copy goes. No copy takes an original's place."""
+    if root == STANDARD_INPUT or (root.exists() and not (root.is_file() or root.is_dir())):
+        raise ZhudagError("The original is read twice, so it cannot be a pipe. Give --into a file.")
+    if root.is_dir() and (not folder or folder.resolve().is_relative_to(root.resolve())):
+        raise ZhudagError(f"{root} is a folder, so give -o a folder for the copies, outside it.")
+    for path in find_files([root]):
+        if isinstance(path, InputError):
+            raise path
+        file = folder / unpacked_name(path.relative_to(root if root.is_dir() else root.parent)) if folder else out
+        if isinstance(file, Path) and file.exists():
+            is_within = root.is_dir() and file.resolve().is_relative_to(root.resolve())
+            if is_within or (path.exists() and file.samefile(path)):
+                raise ZhudagError(f"{file} is an original, and an original is never overwritten. Name another for -o.")
+        yield path, file
 
 
 def provenance_file(file: Target) -> Path | None:

@@ -101,6 +101,7 @@ class SourceSpan:
     prefix: str = ""
     suffix: str = ""
     is_tei: bool = False
+    is_plain: bool = False  # it is part of a file of plain text
     markup: Markup | None = None  # in a format that edits can be written into, unless its text has been converted
     encoding: str = "utf-8"  # of the file
 

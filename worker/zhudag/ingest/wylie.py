@@ -43,7 +43,7 @@ def from_wylie(items: Iterable[InputPage | InputError]) -> Iterator[InputPage | 
                 # One revision more, so that it replaces the same page if that was first read without being converted.
                 new = {"confidences": (), "spans": (), "boxes": (), "revision": item.page.revision + 1}
                 page = Page.model_validate(dict(item.page) | texts | (new if texts["text"] != item.page.text else {}))
-                item = replace(item, page=page, markup=None)
+                item = replace(item, page=page, markup=None, is_plain=False)
             except (ValueError, OverflowError) as error:
                 cause = describe_invalid(error) if isinstance(error, ValidationError) else "a bad \\u escape"
                 item = InputError(item.name, f"page {item.page.id!r} cannot be converted from Wylie: {cause}")

@@ -20,7 +20,8 @@ from zhudag.offline.run import CorrectionRun
 from zhudag.offline.summary import RunSummary
 from zhudag.settings import Settings, load_settings
 from zhudag.writers.destination import check_not_in_use, could_be_result
-from zhudag.writers.dispatch import Format, check_suffix, format_of, write_pages
+from zhudag.writers.dispatch import Format, check_suffix, format_for, format_of, write_pages
+from zhudag.writers.original import original_format
 from zhudag_events import ApplyTier, Source
 
 
@@ -52,36 +53,43 @@ def correct_files(
     if isinstance(out, str | Path) and names_a_folder(out):
         FolderJob(Path(out), format or "parquet", run, overwrite=overwrite).work()
         return run.summary
-    if isinstance(out, str | Path):
-        check_not_in_use(Path(out), run.settings, store)
-        _check_file(Path(out), format, inputs, overwrite)
+    path = Path(out) if isinstance(out, str | Path) else None
+    if path:
+        check_not_in_use(path, run.settings, store)
+        if path.exists() and inputs.includes(path.stat()):
+            raise ZhudagError(f"{out} is one of the inputs, and an original is never overwritten. Name another file.")
     with _opened(out, inputs) as stream:
         pages = inputs.read()
         if not (first := next(pages, None)):  # no need to wait for the model
             raise ZhudagError("The input has no page to correct. Nothing was written.")
+        if not stream:
+            with run:
+                deque(run.correct(chain([first], pages)), 0)
+            return run.summary
+        form = run.summary.format = format_for(format or _usual_format(path, stream, first, inputs), first)
+        if path:
+            _check_file(path, form, first, overwrite)
         with run:
-            results = run.correct(chain([first], pages))
-            if stream:
-                run.summary.format = format or _usual_format(out, stream, first)
-                write_pages(stream, run.summary.format, Path(first.name).stem, results, run.choice)
-                stream.flush()
-            else:
-                deque(results, 0)
+            write_pages(stream, form, Path(first.name).stem, run.correct(chain([first], pages)), run.choice)
+        if form == "original" and not inputs.was_read_whole(first.name):
+            raise ZhudagError(f"A part of the input could not be read, so no whole copy of {first.name} can be made.")
+        stream.flush()
     return run.summary
 
 
-def _usual_format(out: object, stream: BinaryIO, first: InputPage) -> Format:
-    if isinstance(out, str | Path):
-        return format_of(Path(out)) or "text"
-    return "edits" if stream.isatty() else "tei" if first.is_tei else "jsonl" if first.is_record else "text"
+def _usual_format(out: Path | None, stream: BinaryIO, first: InputPage, inputs: InputSet) -> Format:
+    if not out:
+        return "edits" if stream.isatty() else "tei" if first.is_tei else "jsonl" if first.is_record else "text"
+    is_one_file = len(inputs.paths) == 1 and not inputs.paths[0].is_dir()
+    if is_one_file and (own := original_format(first)) and out.suffix.lower() in own.suffixes:
+        return "original"
+    return format_of(out) or "text"
 
 
-def _check_file(out: Path, form: Format | None, inputs: InputSet, overwrite: bool) -> None:
-    if out.exists() and inputs.includes(out.stat()):
-        raise ZhudagError(f"{out} is one of the inputs, and an original is never overwritten. Name another file.")
-    check_suffix(out)
-    if not overwrite and not could_be_result(out, form or format_of(out) or "text"):
-        raise ZhudagError(f"{out} is there already, and is another kind of file. Name another, or give --overwrite.")
+def _check_file(out: Path, form: Format, first: InputPage, overwrite: bool) -> None:
+    check_suffix(out, first if form == "original" else None)
+    if not overwrite and not could_be_result(out, form):
+        raise ZhudagError(f"{out} is there already, and may be your own work. Name another file, or give --overwrite.")
 
 
 @contextmanager

@@ -33,11 +33,21 @@ class InputSet:
         self.naming = Naming(self.paths, id_prefix, volume)
         self._ids = UniqueIds() if keyed else None
         self.faults: list[str] = []
+        self._partly_read: set[str] = set()
 
     def read(self, part: Sequence[Path] = ()) -> Iterator[InputPage]:
         """The pages of all the inputs, or of some of their files."""
         paths = part or self.paths
-        return read_entries(paths, self.source, report=self.report, wylie=self.wylie, naming=self.naming, ids=self._ids)
+
+        def report(error: InputError) -> None:
+            self._partly_read.add(error.name)
+            self.report(error)
+
+        return read_entries(paths, self.source, report=report, wylie=self.wylie, naming=self.naming, ids=self._ids)
+
+    def was_read_whole(self, name: str) -> bool:
+        """Whether no page of that file, or of a member of that zip file, has been left out so far."""
+        return not any(faulty == name or faulty.startswith(f"{name}, ") for faulty in self._partly_read)
 
     def size(self) -> int | None:
         """The inputs' bytes, or None if a pipe is among them."""

@@ -1,34 +1,24 @@
-"""Correct into a folder, one file for each volume, passing over those that an earlier run finished.
-
-Beside each result lies a hidden receipt. It names the input and the result's hash before the result is written, so that
-neither another file nor a result that the user has edited is ever replaced. Once the result is whole, it also says what
-that was made from.
-"""
+"""Correct into a folder, one file for each volume, passing over those that an earlier run finished."""
 
 import json
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
-from typing import NamedTuple
 
 from zhudag.errors import ZhudagError
-from zhudag.files import atomic_path, atomic_write, file_sha256
+from zhudag.files import atomic_path, atomic_write
 from zhudag.ingest import STANDARD_INPUT, InputError
+from zhudag.ingest.files import unpacked_name
 from zhudag.ingest.volumes import Volume, find_volumes
 from zhudag.messages import log
+from zhudag.offline.receipts import Result
 from zhudag.offline.run import CorrectionRun, PageVersion
 from zhudag.writers.corrected import CorrectedPage
-from zhudag.writers.dispatch import SUFFIXES, Format, write_pages
+from zhudag.writers.dispatch import SUFFIXES, Format, format_for, write_pages
+from zhudag.writers.original import check_writable
 from zhudag_events import text_sha256
-
-
-class Receipt(NamedTuple):
-    origin: str | None = None  # the input's path
-    made_from: str | None = None  # the fingerprint of the input and the options; None unless the result is whole
-    hashes: list[str] | None = None  # that the result may have; a receipt of zhudag 0.2 has none
-    ends: list[PageVersion] | None = None  # the first and last page of each volume in the input
 
 
 class FolderJob:
@@ -50,81 +40,105 @@ class FolderJob:
 
     def work(self) -> None:
         with self._run:
-            for volume, target in self._volumes():
-                self._resume(volume, target)
+            for volume, targets in self._volumes():
+                self._resume(volume, targets)
 
-    def _resume(self, volume: Volume, target: Path) -> None:
+    def _resume(self, volume: Volume, targets: dict[Path, Path]) -> None:
+        """`targets` has each result, by the input that it is made from: the volume, or for copies each of its files."""
         made_from, size = self._fingerprint(volume)
-        origin, receipt = str(volume.path.parent.resolve() / volume.path.name), _read_receipt(target)
-        has_moved = receipt.origin and not Path(receipt.origin).with_name(volume.files[0].name).exists()
-        if receipt.made_from == made_from and has_moved:
-            _write_receipt(target, receipt := receipt._replace(origin=origin))
-        is_current = target.exists() and receipt.made_from == made_from
-        if target.exists() and receipt.origin != origin:
-            cause = f"{target} exists, and was not made from it. Write to another folder, or move that file away"
-            self._inputs.report(InputError(str(volume.path), cause))
-        elif is_current and not (self._overwrite and _is_edited(target, receipt)):
-            if self._run.store_has(receipt.ends or []):
-                self._counts["finished"] += 1
-                self._run.advance(size)
-            else:
-                self._fill_store(volume)
-        elif not self._must_keep(volume, target, receipt):
-            self._correct(volume, target, receipt, Receipt(origin, made_from))
-        elif self._run.store:
-            self._fill_store(volume)
+        results = {origin: Result(origin, target, made_from, volume) for origin, target in targets.items()}
+        faults = len(self._inputs.faults)
+        due = {origin: result for origin, result in results.items() if self._is_due(result)}
+        if due:
+            self._correct(volume, due)
+        elif self._run.store and not all(
+            each.is_current() and self._run.store_has(each.ends) for each in results.values()
+        ):
+            deque(self._run.correct(self._inputs.read(volume.files)), 0)
+            self._counts["stored"] += 1
+        else:
+            self._counts["finished"] += len(self._inputs.faults) == faults
+            self._run.advance(size)
 
-    def _fill_store(self, volume: Volume) -> None:
-        deque(self._run.correct(self._inputs.read(volume.files)), 0)
-        self._counts["stored"] += 1
+    def _is_due(self, result: Result) -> bool:
+        if result.is_foreign():
+            cause = f"{result.target} exists, and was not made from it. Write to another folder, or move that file away"
+            self._inputs.report(InputError(result.name, cause))
+            return False
+        if result.is_current():
+            return self._overwrite and result.is_edited()
+        return not self._must_keep(result)
 
-    def _correct(self, volume: Volume, target: Path, earlier: Receipt, receipt: Receipt) -> None:
-        summary, pages = self._run.summary, self._inputs.read(volume.files)
+    def _must_keep(self, result: Result) -> bool:
+        if self._overwrite or not result.is_edited():
+            return False
+        cause = f"its result {result.target} is out of date, but has been edited since it was written, so it is kept"
+        self._inputs.report(InputError(result.name, f"{cause}. Move it away, or give --overwrite"))
+        return True
+
+    def _correct(self, volume: Volume, due: dict[Path, Result]) -> None:
+        summary = self._run.summary
         faults, unanswered = len(summary.faults), summary.rewriter.unanswered
-        if not (first := next(pages, None)):
-            return
-        target.parent.mkdir(parents=True, exist_ok=True)
         ends: dict[tuple[str | None, bool], PageVersion] = {}
 
         def corrected() -> Iterator[CorrectedPage]:
-            for each in self._run.correct(chain([first], pages)):
+            for each in self._run.correct(self._inputs.read(volume.files)):
                 ends[each.page.volume, (each.page.volume, False) in ends] = PageVersion.of(each.page)
                 yield each
 
-        with atomic_path(target, lambda path: path if may_replace else None) as draft:
-            with atomic_write(draft) as stream:
-                write_pages(stream, self._form, Path(first.name).stem, corrected(), self._run.choice)
-            # The user may have edited the result while this volume was being corrected.
-            may_replace = not self._must_keep(volume, target, earlier)
-            if may_replace and earlier.made_from and target.exists() and len(summary.faults) > faults:
-                log.info(f"{target} is left as it was, because this run had faults.")
-                may_replace = False
-            if not may_replace:
-                return
-            hashes = [file_sha256(path) for path in (draft, target) if path.exists()]
-            _write_receipt(target, Receipt(receipt.origin, None, hashes))
-        self._counts["written"] += 1
-        if (len(summary.faults), summary.rewriter.unanswered) == (faults, unanswered):  # else every run tries it again
-            _write_receipt(target, receipt._replace(hashes=hashes[:1], ends=list(ends.values())))
+        def input_of(page: CorrectedPage) -> Path:
+            return Path(page.origin.name) if page.origin and self._form == "original" else volume.path
 
-    def _must_keep(self, volume: Volume, target: Path, receipt: Receipt) -> bool:
-        if self._overwrite or not _is_edited(target, receipt):
+        written = []
+        for origin, pages in groupby(corrected(), input_of):
+            if (result := due.get(origin)) and self._write(result, pages, faults):
+                written.append(result)
+        self._counts["written"] += bool(written)
+        if (len(summary.faults), summary.rewriter.unanswered) == (faults, unanswered):  # else every run tries it again
+            for result in written:
+                result.finish(list(ends.values()))
+
+    def _write(self, result: Result, pages: Iterator[CorrectedPage], faults: int) -> bool:
+        first = next(pages)
+        assert first.origin
+        form = format_for(self._form, first.origin)
+        try:
+            if form == "original":
+                check_writable(first.origin)
+        except InputError as error:
+            self._inputs.report(error)
             return False
-        cause = f"its result {target} is out of date, but has been edited since it was written, so it is kept"
-        self._inputs.report(InputError(str(volume.path), f"{cause}. Move it away, or give --overwrite"))
+        result.target.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_path(result.target) as draft:
+            with atomic_write(draft) as stream:
+                write_pages(stream, form, Path(first.origin.name).stem, chain([first], pages), self._run.choice)
+            is_worse = result.was_whole() and len(self._inputs.faults) > faults
+            if is_worse:
+                log.info(f"{result.target} is left as it was, because this run had faults.")
+            is_damaged = form == "original" and not self._inputs.was_read_whole(first.origin.name)
+            if is_worse or is_damaged or self._must_keep(result):  # the user may have edited it meanwhile
+                draft.unlink()
+                return False
+            result.expect(draft)
         return True
 
-    def _volumes(self) -> Iterator[tuple[Volume, Path]]:
-        """One input folder is mirrored in the output; several are mirrored under their names."""
-        suffix = SUFFIXES[self._form][0]
+    def _volumes(self) -> Iterator[tuple[Volume, dict[Path, Path]]]:
         for path in self._inputs.paths:
-            within = self._out / path.resolve().name if len(self._inputs.paths) > 1 else self._out
             for volume in find_volumes(path):
                 if isinstance(volume, InputError):
                     self._inputs.report(volume)
-                    continue
-                target = within / volume.path.relative_to(path) if path.is_dir() else self._out / path.name
-                yield volume, target if target.suffix == suffix else target.with_name(target.name + suffix)
+                else:
+                    origins = volume.files if self._form == "original" else [volume.path]
+                    yield volume, {origin: self._target(path, origin) for origin in origins}
+
+    def _target(self, path: Path, origin: Path) -> Path:
+        """One input folder is mirrored in the output; several are mirrored under their names."""
+        within = self._out / path.resolve().name if len(self._inputs.paths) > 1 else self._out
+        target = within / origin.relative_to(path) if path.is_dir() else self._out / path.name
+        if self._form == "original":
+            return unpacked_name(target)
+        suffix = SUFFIXES[self._form][0]
+        return target if target.suffix == suffix else target.with_name(target.name + suffix)
 
     def _fingerprint(self, volume: Volume) -> tuple[str, int]:
         """A hash of all that the result depends on, and the volume's size."""
@@ -136,26 +150,3 @@ class FolderJob:
         inputs, run = self._inputs, self._run
         choices = self._form, run.choice, inputs.source, inputs.wylie, inputs.naming.prefix, run.summary.store
         return text_sha256(json.dumps([files, choices, run.corrector.identity])), sum(size for _, _, size in files)
-
-
-def _is_edited(target: Path, receipt: Receipt) -> bool:
-    if not target.exists():
-        return False
-    if receipt.hashes is not None:
-        return file_sha256(target) not in receipt.hashes
-    return not receipt.made_from or target.stat().st_mtime_ns > _receipt_of(target).stat().st_mtime_ns
-
-
-def _receipt_of(target: Path) -> Path:
-    return target.with_name(f".{target.name}.done")
-
-
-def _read_receipt(target: Path) -> Receipt:
-    with suppress(OSError, ValueError, TypeError):
-        return Receipt(*json.loads(_receipt_of(target).read_bytes()))
-    return Receipt()
-
-
-def _write_receipt(target: Path, receipt: Receipt) -> None:
-    with atomic_write(_receipt_of(target)) as stream:
-        stream.write(json.dumps(receipt).encode())

@@ -16,7 +16,7 @@ from zhudag.offline.summary import NAMED_PAGES, RunSummary, reason_of
 from zhudag.settings import Settings
 from zhudag.writers.corrected import CorrectedPage
 from zhudag.writers.edits import title_of
-from zhudag_events import ApplyTier, EditEvent, Page, Profile, is_chosen, profile_of, text_sha256
+from zhudag_events import ApplyTier, Edit, EditEvent, Page, Profile, is_chosen, profile_of, text_sha256
 
 if TYPE_CHECKING:
     from zhudag.store import Store
@@ -75,8 +75,7 @@ class CorrectionRun(ExitStack):
         for origin, event in self._events(pages):
             self.summary.add(event)
             self._explain(origin, event)
-            chosen = [edit for edit in event.edits if is_chosen(edit, self._tier, furniture=self._furniture)]
-            yield CorrectedPage(origin.page, chosen, event, origin)
+            yield CorrectedPage(origin.page, list(filter(self._is_written, event.edits)), event, origin)
             self.advance(origin.size)
             unstored.append((origin.page, event))
             if len(unstored) >= (_PAGES_A_TRANSACTION if self.store else 1):
@@ -96,6 +95,10 @@ class CorrectionRun(ExitStack):
                 if not any(one.sha256 == sha256 or one.revision > revision for one in held):
                     return False
         return True
+
+    def _is_written(self, edit: Edit) -> bool:
+        is_flag = edit.replacement is None and self._tier != "none"
+        return is_flag or is_chosen(edit, self._tier, furniture=self._furniture)
 
     def _events(self, pages: Iterator[InputPage]) -> Iterator[tuple[InputPage, EditEvent]]:
         """When the corrector fails, the pages that it had read ahead are corrected apart, to find the one to blame."""

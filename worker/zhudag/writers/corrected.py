@@ -2,9 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from zhudag.ingest import InputPage
 from zhudag_events import Edit, EditEvent, Page, TextMismatchError
+
+
+class ReviewedEdit(Edit, frozen=True):
+    """One that a person has accepted or typed."""
+
+    reviewer: str
+    at: datetime
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def check_not_in_use(out: Path, settings: Settings, store: str | None = None) ->
 
 
 def could_be_result(out: Path, form: str) -> bool:
-    """Whether nothing is at `out`, or a file of the kind that is about to be written, as after an earlier run."""
+    """Whether nothing is at `out`, or text or Parquet, as is about to be written: the result of an earlier run."""
     opening = _opening(out)
     if not opening or form == "parquet":
         return opening[:4] in (b"", b"PAR1")

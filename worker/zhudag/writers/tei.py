@@ -21,7 +21,7 @@ _OPENING = """<?xml version="1.0" encoding="UTF-8"?>
 <body xml:lang="bo">
 <p xml:space="preserve">"""
 CLOSING = "\n</p>\n</body>\n</text>\n</TEI>\n"
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LINE_END = re.compile("\r\n?|\n")  # each becomes `lb`, as BDRC's indexer would read `&#13;` as U+0013
 _NEW_LINE = "\n<lb/>"
 
@@ -36,7 +36,7 @@ def write_tei(out: BinaryIO, title: str, pages: Iterable[CorrectedPage]) -> None
     for corrected in pages:
         page, body = corrected.page, "".join(_marked_up(corrected))
         if page.break_before == "page":
-            label = " n=" + quoteattr(_NOT_IN_XML.sub("\ufffd", page.label)) if page.label else ""
+            label = " n=" + quoteattr(NOT_IN_XML.sub("\ufffd", page.label)) if page.label else ""
             out.write(f"\n<pb{label}/>".encode())
         in_line = in_line and follows_on(page, volume)
         out.write(f"{_NEW_LINE if body and not in_line else ''}{body}".encode())
@@ -46,7 +46,7 @@ def write_tei(out: BinaryIO, title: str, pages: Iterable[CorrectedPage]) -> None
 
 def opening(title: str, source: str) -> str:
     """The file up to its first page. `source` is XML already."""
-    return _OPENING.format(title=escape(_NOT_IN_XML.sub("\ufffd", title)), source=source)
+    return _OPENING.format(title=escape(NOT_IN_XML.sub("\ufffd", title)), source=source)
 
 
 def choice(original: str, replacement: str, *, certain: bool, prefix: str = "") -> str:
@@ -70,4 +70,4 @@ def _marked_up(page: CorrectedPage) -> Iterator[str]:
 
 def as_xml(text: str) -> str:
     """XML has no way to hold most control codes."""
-    return _NOT_IN_XML.sub(lambda code: f'<gap reason="control-code" n="U+{ord(code[0]):04X}"/>', escape(text))
+    return NOT_IN_XML.sub(lambda code: f'<gap reason="control-code" n="U+{ord(code[0]):04X}"/>', escape(text))

@@ -26,11 +26,11 @@ OutOption = Annotated[
         "--out",
         "-o",
         metavar="OUT",
-        help="A .txt, .jsonl, .parquet or .xml (TEI) file; or FOLDER/ for a file a volume, which can be resumed.",
+        help="A .txt, .jsonl, .parquet or .xml file; one of the input's kind, for a copy; or FOLDER/, to resume.",
     ),
 ]
 FormatOption = Annotated[
-    Literal["text", "jsonl", "parquet", "tei", "edits"] | None,
+    Literal["text", "jsonl", "parquet", "tei", "edits", "original"] | None,
     typer.Option("--format", case_sensitive=False, help="What to write, instead of the usual choice."),
 ]
 FillOption = Annotated[
@@ -51,7 +51,7 @@ def correct(
     form: FormatOption = None,
     store: FillOption = None,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace a result that has been edited, or a file of another kind.")
+        bool, typer.Option("--overwrite", help="Replace a result that has been edited, or a file that is not text.")
     ] = False,
     protected: ProtectedOption = None,
     rewriter: RewriterOption = None,

@@ -1,5 +1,6 @@
 """`zhudag export`: reviewed text out of the store."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -17,6 +18,14 @@ def export(
             "--out",
             metavar="OUT",
             help="A .txt, .xml or .jsonl file, or a folder for a file a volume; standard output if unset.",
+        ),
+    ] = None,
+    into: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="ORIGINAL",
+            readable=False,
+            help="Write the edits into a copy of this text, TEI, Word, PAGE-XML or hOCR file, or of a folder of them.",
         ),
     ] = None,
     form: Annotated[
@@ -42,7 +51,7 @@ def export(
     location: Location = None,
     config: Config = None,
 ) -> None:
-    """Write the store's texts with their accepted edits, as text, TEI, JSON Lines or training pairs."""
+    """Write the store's texts with their accepted edits, as new files or into copies of the originals."""
     from zhudag.cli.terminal import say, standard_output, tracking
     from zhudag.export import export_store
     from zhudag.messages import plural
@@ -53,6 +62,7 @@ def export(
         summary = export_store(
             store,
             out,
+            into=into,
             format=form,
             apply=apply,
             volumes=volume or (),
@@ -68,6 +78,8 @@ def export(
     say(f"Exported {plural(summary.pages, 'page')}, with {plural(summary.applied, 'edit')} applied.")
     if summary.undecided and apply == "accepted" and form != "pairs":
         say(f"Left out {plural(summary.undecided, 'open edit')}. Decide them in `zhudag review`, or see --apply.")
+    if summary.misplaced:
+        say(f"Left out {plural(summary.misplaced, 'edit')} that the original has no place for (see above).", "yellow")
     if summary.demo:
         say("Left out the demo's sample. --volume sample exports it.")
     if summary.outdated:

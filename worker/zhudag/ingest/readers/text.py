@@ -78,7 +78,7 @@ def read_plain_text(document: Document) -> Iterator[RawPage]:
     line = 1
     for number, page in enumerate(pages):
         piece = (prefix := prefix + page.prefix) + page.text + page.suffix
-        yield replace(page, size=len(piece.encode()), line=line, continues=number > 0, prefix=prefix)
+        yield replace(page, size=len(piece.encode()), line=line, continues=number > 0, prefix=prefix, is_plain=True)
         line, prefix = line + piece.count("\n"), ""
 
 

@@ -1,0 +1,194 @@
+"""Word: edits become tracked changes, and flags become comments."""
+
+import posixpath
+import re
+import unicodedata
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from html import unescape
+from io import BytesIO
+from itertools import count
+from xml.sax.saxutils import escape, quoteattr
+from zipfile import ZipFile
+
+from zhudag.errors import ZhudagError
+from zhudag.ingest.readers.markup_events import xml_events, xml_tree
+from zhudag.ingest.readers.zipped import member_at
+from zhudag.writers.corrected import ReviewedEdit
+from zhudag.writers.original.splices import Splice, spliced
+from zhudag.writers.tei import NOT_IN_XML
+from zhudag_events import Edit
+
+_AUTHOR = "zhudag"  # of what no reviewer has decided
+_TYPES = "[Content_Types].xml"
+_COMMENTS_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.comments+xml"
+_RELATIONSHIPS = "http://schemas.openxmlformats.org/package/2006/relationships"
+_ID = re.compile(rb'(:id=["\'])(\d{1,9})')
+_ROOT_END = re.compile(rb"<([\w:.-]+)([^<>]*)/>\s*\Z|</[^<>]+>\s*\Z")
+
+
+@dataclass
+class _Text:
+    """A `w:t` element, by its bytes."""
+
+    start: int  # of the element; or of its run, if only the run's properties come before it
+    end: int  # likewise
+    inner: tuple[int, int]
+    run: bytes  # its run's start tag and properties
+    opens_run: bool
+    closes_run: bool
+
+
+class WordChanges:
+    """Tracks the changes in each part of one file. Call `comment_parts` last."""
+
+    def __init__(self, package: ZipFile) -> None:
+        self._package, self._comments = package, list[str]()
+        parts = (package.read(name) for name in package.namelist() if name.endswith(".xml"))
+        self._ids = count(1 + max((int(found[2]) for part in parts for found in _ID.finditer(part)), default=0))
+        self._prefix = self._namespace = ""
+        self._now = datetime.now(UTC)
+
+    def track(self, content: bytes, changes: Sequence[Splice], flags: Sequence[Splice]) -> bytes:
+        texts = list(self._texts(content))
+        ends = [text.inner[1] for text in texts]
+        marks = list(changes)
+        for flag in flags:
+            opening, closing = self._comment(flag.edit)
+            marks += [flag._replace(end=flag.start, text=opening), flag._replace(start=flag.end, text=closing)]
+        by_text = defaultdict(list)
+        for mark in sorted(marks, key=lambda mark: (mark.start, mark.end, mark.edit.start, mark.edit.end)):
+            by_text[bisect_left(ends, mark.end)].append(mark)
+        rewritten = ((texts[number], own) for number, own in by_text.items())
+        return spliced(content, ((text.start, text.end, self._split(content, text, own)) for text, own in rewritten))
+
+    def comment_parts(self) -> Iterator[tuple[str, bytes]]:
+        """The members that must change or be added to hold the comments."""
+        if not self._comments:
+            return
+        body_type, body = self._related("", "officeDocument") or ("", "word/document.xml")
+        comments = "".join(self._comments)
+        if (found := self._related(body, "comments")) and found[1] in self._package.namelist():
+            yield found[1], self._with_child(found[1], comments)
+            return
+        names = (posixpath.join(posixpath.dirname(body), f"comments{number or ''}.xml") for number in count())
+        name = next(name for name in names if name not in self._package.namelist())
+        yield name, f'<w:comments xmlns:w="{self._namespace}">{comments}</w:comments>'.encode()
+        yield _TYPES, self._with_child(_TYPES, f'<Override PartName="/{name}" ContentType="{_COMMENTS_TYPE}"/>')
+        kind = posixpath.join(posixpath.dirname(body_type), "comments")  # Strict files have other addresses
+        link = f'<Relationship Id="zhudag{next(self._ids)}" Type="{kind}" Target="{posixpath.basename(name)}"/>'
+        if (listed := _relationships_of(body)) in self._package.namelist():
+            yield listed, self._with_child(listed, link)
+        else:
+            yield listed, f'<Relationships xmlns="{_RELATIONSHIPS}">{link}</Relationships>'.encode()
+
+    def _texts(self, content: bytes) -> Iterator[_Text]:
+        """In the order of their bytes. A text box has runs within a run."""
+        starts: list[tuple[int, int]] = []  # of each open element: its start tag, and its properties if it is a run
+        for event in xml_events("The Word file", BytesIO(content)):
+            if event.kind == "start":
+                if not starts:
+                    self._prefix = event.value.removesuffix(event.element)
+                    self._namespace = event.attributes.get(f"xmlns:{self._prefix}"[:-1], "")
+                starts.append((event.at, event.end))
+            elif event.kind == "end":
+                start, inner = starts.pop()
+                if event.value == f"{self._prefix}rPr":
+                    starts[-1] = starts[-1][0], event.end
+                elif event.value == f"{self._prefix}t" and inner < event.at:
+                    run_start, head_end = starts[-1]
+                    opens = not content[head_end:start].strip()
+                    closes = re.compile(rf"\s*</{re.escape(self._prefix)}r\s*>".encode()).match(content, event.end)
+                    span = run_start if opens else start, closes.end() if closes else event.end
+                    yield _Text(*span, (inner, event.at), content[run_start:head_end], opens, bool(closes))
+
+    def _split(self, content: bytes, text: _Text, marks: list[Splice]) -> bytes:
+        """Each piece of the text becomes a run of its own, with the properties that the whole had."""
+        w, (done, end) = self._prefix, text.inner
+        pieces = [] if text.opens_run else [f"</{w}r>"]
+        for mark, following in zip(marks, [*(mark.start for mark in marks[1:]), end], strict=True):
+            start, stop, new = mark.start, mark.end, escape(mark.text)
+            if mark.edit.replacement is not None:
+                start, stop = _whole_stacks(content, mark, done, following)
+                new = content[start : mark.start].decode() + new + content[mark.end : stop].decode()
+            pieces.append(self._run(text, "t", content[done:start].decode()))
+            if mark.edit.replacement is None:
+                pieces.append(mark.text)
+            else:
+                for change, element, letters in ("del", "delText", content[start:stop].decode()), ("ins", "t", new):
+                    if letters:
+                        signed = self._signature(mark.edit, next(self._ids))
+                        pieces.append(f"<{w}{change} {signed}>{self._run(text, element, letters)}</{w}{change}>")
+            done = stop
+        pieces += [self._run(text, "t", content[done:end].decode()), "" if text.closes_run else self._opening(text)]
+        return "".join(pieces).encode()
+
+    def _run(self, text: _Text, element: str, letters: str) -> str:
+        name = self._prefix + element
+        return letters and f'{self._opening(text)}<{name} xml:space="preserve">{letters}</{name}></{self._prefix}r>'
+
+    def _opening(self, text: _Text) -> str:
+        """A tracked change of the properties needs a new id in each copy."""
+        return _ID.sub(lambda found: b"%b%d" % (found[1], next(self._ids)), text.run).decode()
+
+    def _signature(self, edit: Edit, number: int) -> str:
+        author, when = (edit.reviewer, edit.at) if isinstance(edit, ReviewedEdit) else (_AUTHOR, self._now)
+        attributes = (
+            f'w:author={quoteattr(NOT_IN_XML.sub("", author))} w:date="{when.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"'
+        )
+        return f"{self._identified(number)} {attributes}"
+
+    def _identified(self, number: int) -> str:
+        return ("" if self._prefix == "w:" else f'xmlns:w="{self._namespace}" ') + f'w:id="{number}"'
+
+    def _comment(self, flag: Edit) -> tuple[str, str]:
+        """Add a comment, and give the markup for the two ends of the text that it is about."""
+        w, number = self._prefix, next(self._ids)
+        remark = f"This may be wrong ({flag.kind}, confidence {flag.confidence:.0%})."
+        if readings := [alternative.replacement for alternative in flag.alternatives if alternative.replacement]:
+            remark += f" Perhaps: {', '.join(readings)}"
+        declared = f'xmlns:w="{self._namespace}" ' if w == "w:" else ""
+        paragraph = f"<w:p><w:r><w:t>{escape(NOT_IN_XML.sub('', remark))}</w:t></w:r></w:p>"
+        self._comments.append(f"<w:comment {declared}{self._signature(flag, number)}>{paragraph}</w:comment>")
+        named = self._identified(number)
+        reference = f"<{w}r><{w}commentReference {named}/></{w}r>"
+        return f"<{w}commentRangeStart {named}/>", f"<{w}commentRangeEnd {named}/>{reference}"
+
+    def _related(self, source: str, kind: str) -> tuple[str, str] | None:
+        """The type of the first link of a kind from the member `source`, and the member that it leads to."""
+        if (listed := _relationships_of(source)) in self._package.namelist():
+            for link in xml_tree(listed, BytesIO(self._package.read(listed))).iter("Relationship"):
+                if (address := link.get("Type", "")).endswith(f"/{kind}"):
+                    return address, member_at(source, link.get("Target", ""))
+        return None
+
+    def _with_child(self, member: str, child: str) -> bytes:
+        content = self._package.read(member) if member in self._package.namelist() else b""
+        if not (end := _ROOT_END.search(content)):
+            raise ZhudagError(f"Comments cannot be added to this file's {member}. Save it again from Word.")
+        opening, closing = (b"<%b%b>" % (end[1], end[2]), b"</%b>" % end[1]) if end[1] else (b"", end[0])
+        return content[: end.start()] + opening + child.encode() + closing
+
+
+def _relationships_of(member: str) -> str:
+    folder, name = posixpath.split(member)
+    return posixpath.join(folder, "_rels", f"{name}.rels")
+
+
+def _whole_stacks(content: bytes, change: Splice, earliest: int, latest: int) -> tuple[int, int]:
+    """Widen a change to whole stacks, as Word shapes each run alone and would show a lone vowel on a dotted circle."""
+    before, after = content[earliest : change.start].decode(), content[change.end : latest].decode()
+    old = unescape(content[change.start : change.end].decode())
+    left, right = len(before), next((at for at, letter in enumerate(after) if not _is_mark(letter)), len(after))
+    if any(_is_mark((side + after)[:1]) for side in (old, change.text)):
+        while left and _is_mark(before[left - 1]):
+            left -= 1
+        left -= left > 0 and not before[left - 1].isascii()  # the stack's base, but not the end of an entity
+    return change.start - len(before[left:].encode()), change.end + len(after[:right].encode())
+
+
+def _is_mark(letter: str) -> bool:
+    return bool(letter) and unicodedata.category(letter).startswith("M")
