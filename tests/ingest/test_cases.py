@@ -4,13 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from zhudag.ingest import read_pages
+from zhudag.ingest import InputError, read_pages
 
 CASES = Path(__file__).parent / "cases"
 PRAYERS = (CASES / "prayers.expected.txt").read_text("utf-8").splitlines()
 LINES = {
     "epub-inline-footnote.epub": [PRAYERS[0], "ཚོག །སྣར་ཐང", *PRAYERS[2:]],
     "epub-noteref-digits.epub": [PRAYERS[0], PRAYERS[1].replace("ང", "ད")],
+    "epub-superscript-notes.epub": [PRAYERS[0].replace("ཆོས", "ཆོས¹").replace("ཚོགས", "ཚོགས²"), *PRAYERS[1:4]],
     "epub-utf16.epub": PRAYERS[2:],
     "hocr-lstm-choices.hocr": ["བྱང་ཆུབ་ སེམས་དཔའ།"],
     "notepad-utf16.txt": PRAYERS,
@@ -27,3 +28,9 @@ LINES = {
 @pytest.mark.parametrize("name", LINES)
 def test_a_file_gives_its_right_text(name):
     assert [line for page in read_pages([CASES / name]) for line in page.text.splitlines()] == LINES[name]
+
+
+@pytest.mark.parametrize("name", ["pdf-latin-stacks-spaced.pdf", "pdf-word-map-ya-ra.pdf"])
+def test_a_pdf_with_a_broken_font_is_refused_with_a_tool_that_mends_it(name):
+    with pytest.raises(InputError, match=r"broken font map.*pdf-cmap-fix"):
+        next(read_pages([CASES / name]))

@@ -53,7 +53,11 @@ def test_two_volumes_with_the_same_names_never_collide_even_at_one_path(files):
 def test_numbered_files_of_one_page_make_a_volume():
     save("I0918", SERIES | {"notes.txt": "ཅ"})
     notes, *series = pages("I0918")
-    assert [(page.position, page.before, page.after) for page in series] == [(1, "", "ཁ"), (2, "ཀ", "ག"), (3, "ཁ", "")]
+    assert [(page.position, page.before, page.after) for page in series] == [
+        (1, "", "ཁ\nག"),
+        (2, "ཀ", "ག"),
+        (3, "ཀ\nཁ", ""),
+    ]
     assert {page.volume for page in series} == {series[0].volume} != {notes.volume}
     assert series[0].volume.startswith("I0918-")
     assert [(page.id, page.position) for page in pages("I0918/p10.txt")] == [(series[2].id, 3)]

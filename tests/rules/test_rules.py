@@ -122,6 +122,7 @@ def test_spaces_and_look_alikes(text, source, tier, mended):
     [
         (page(" \n"), "empty"),
         (page("bla ma dang dkon mchog la phyag 'tshal lo//"), "Wylie"),
+        (page("BLA MA DANG DKON MCHOG LA PHYAG 'TSAL LO,,"), "ACIP"),
         (page("2.$-/A-L%-(2-?J3?-.0:-=-K$-:5=-=R,", "pdf"), "legacy font"),
         (page("Printed in Delhi, 1982"), "no Tibetan"),
         (page("སངས་Ûས་ཆོས་དང་ཚོགས་Äི་མཆོག", "pdf"), "font map"),

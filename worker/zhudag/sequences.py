@@ -1,7 +1,9 @@
 """Dividing and ordering sequences: the project's one chunker and its one natural order."""
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -19,6 +21,18 @@ def chunks(items: Iterable[Item], limit: int, weight: Callable[[Item], int] = la
             chunk, total = [], 0
     if chunk:
         yield chunk
+
+
+def windows(items: Iterable[Item], reach: int) -> Iterator[tuple[list[Item], Item, list[Item]]]:
+    """Each item, lazily, between the `reach` items before it and the `reach` after it, or as many as there are."""
+    items = iter(items)
+    behind, ahead = deque[Item](maxlen=reach), deque(islice(items, reach))
+    while True:
+        ahead.extend(islice(items, 1))
+        if not ahead:
+            return
+        yield list(behind), (item := ahead.popleft()), list(ahead)
+        behind.append(item)
 
 
 def natural_key(name: str) -> bytes:

@@ -26,7 +26,7 @@ SourceOption = Annotated[
     ),
 ]
 
-WylieOption = Annotated[bool, typer.Option("--wylie", help="The input is in Extended Wylie: convert it to Unicode.")]
+WylieOption = Annotated[bool, typer.Option("--wylie", help="Convert the input to Unicode from Wylie or ACIP.")]
 
 VolumeOption = Annotated[
     str | None,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from zhudag.editing.flags import Findings
 from zhudag.editing.merging import merge
+from zhudag.rules.furniture import page_furniture
 from zhudag.rules.mechanical import mechanical_edits
 from zhudag.rules.out_of_range import Census, HoldBack, hold_back, is_garbled
 from zhudag.rules.terms import Terms, protected_cells, touches
@@ -16,6 +17,8 @@ _FURNITURE_CONFIDENCE = 0.9  # fixed, as the other rules' are
 
 class PageWork:
     def __init__(self, page: Page) -> None:
+        if found := page_furniture(page):
+            page = page.model_copy(update={"spans": page.spans + found})
         self.page, self.reason = page, reason_to_skip(page)
         self.edits: list[Edit] = []  # they may overlap, and the earlier then wins
         self.sections: list[Section] = []  # for the model to read

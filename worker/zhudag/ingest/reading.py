@@ -13,6 +13,7 @@ from zhudag.ingest.document import Document, InputError, InputPage, RawPage, Sou
 from zhudag.ingest.files import find_files, open_document, unreadable
 from zhudag.ingest.ids import Naming, Placement, UniqueIds
 from zhudag.ingest.readers.dispatch import read_document
+from zhudag.ingest.running_heads import with_furniture
 from zhudag.ingest.volume_warnings import with_volume_warnings
 from zhudag.ingest.volumes import is_one_page
 from zhudag.ingest.wylie import from_wylie
@@ -63,7 +64,7 @@ def read_entries(
         [path] if isinstance(path, InputError) else _FileReader(path, naming, ids).read(source, wylie)
         for path in find_files(inputs)
     )
-    for item in _join_runs(with_volume_warnings(with_context(chain.from_iterable(files)))):
+    for item in _join_runs(with_volume_warnings(with_context(with_furniture(chain.from_iterable(files))))):
         if isinstance(item, InputPage):
             yield item
         elif report:

@@ -4,6 +4,7 @@ import re
 
 from zhudag.rules.out_of_range import MEND_FONTS, Census
 from zhudag.text.alphabet import CONSONANTS, SIGNS, TSHEGS
+from zhudag.text.transliteration import is_acip
 from zhudag_events import Page
 
 _TIBETAN = f"{CONSONANTS}{SIGNS}"
@@ -25,11 +26,12 @@ MISMAPPED = re.compile(
 _IMPOSSIBLE = re.compile("[ཁགཉཐདཔཕཙཚཛཡཧཨ][ྐྑྗ]|ཏྐྱ|[ཅཆཇཞཟའ][ྐ-ྫ]|[ིེོུ][ྐ-ྼ]|[ཅཆཇཉཞཟའཡ][ྱྲ][ིེ]|[ནསཤལར]ྱི")
 _STARTS_SYLLABLE = re.compile(f"(?<![{_TIBETAN}])[{_TIBETAN}ༀ]")
 _WYLIE = re.compile(
-    r"(?:^|(?<=[\s/]))(?:pa|ba|la|dang|kyi|gyi|pa'i|ba'i|nas|par|ni|du|ma|po)(?=[\s/]|$)", re.IGNORECASE
+    r"(?:^|(?<=[\s/,]))(?:pa|ba|la|dang|kyi|gyi|pa'i|ba'i|nas|par|ni|du|ma|po)(?=[\s/,]|$)", re.IGNORECASE
 )
 _WORD = re.compile(r"\S+")
 _LEGACY = re.compile(r"\S-|[¡-ÿ]{2}")  # most legacy fonts put the tsheg on the hyphen; others use all 8 bits
 
+ACIP = "The page is not Tibetan Unicode: it looks like ACIP. Convert it to Unicode first. --wylie reads ACIP too."
 # The one fault that a PDF of OCR text also shows. A reader lets it pass if the user says that the source is OCR.
 GARBLED = (
     "A broken font map has made many syllables impossible, unless the text is OCR (then give --source ocr)."
@@ -63,6 +65,8 @@ def reason_to_skip(page: Page) -> str | None:
 def _not_unicode(text: str, syllables: int) -> str | None:
     """Why a page with few Tibetan syllables is skipped. A translation that quotes some Tibetan is not."""
     if len(_WYLIE.findall(text)) > max(len(_WORD.findall(text)) / 10, syllables):
+        if is_acip(text):
+            return ACIP
         return "The page is not Tibetan Unicode: it looks like Wylie. Convert it to Unicode first."
     if len(_LEGACY.findall(text)) > max(len(text) / 25, syllables):
         return (

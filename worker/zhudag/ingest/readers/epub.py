@@ -36,7 +36,7 @@ class _Enclosing(NamedTuple):
 
 
 def read_epub(document: Document) -> Iterator[RawPage]:
-    return checked_book(document.name, _pages(document))
+    return checked_book(document, _pages(document))
 
 
 def _pages(document: Document) -> Iterator[RawPage]:

@@ -45,7 +45,7 @@ class _Box(NamedTuple):
 
 
 def read_pdf(document: Document) -> Iterator[RawPage]:
-    return checked_book(document.name, _pages(document))
+    return checked_book(document, _pages(document))
 
 
 def _pages(document: Document) -> Iterator[RawPage]:

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from zhudag.ingest.document import InputError, RawPage
-from zhudag.rules.triage import reason_to_skip
+from zhudag.ingest.document import Document, InputError, RawPage
+from zhudag.rules.triage import ACIP, GARBLED, reason_to_skip
 from zhudag_events import MAX_PAGE_CHARACTERS, Page
 
 LOOKS_LIKE_WYLIE = "looks like Wylie"  # in the reason that triage gives
@@ -16,15 +16,16 @@ _SCANNED = "Run OCR on it, and give zhudag the result"
 _LONGEST_STAMP = 200  # characters; a library's stamp may be all the text of a scanned page
 
 
-def checked_book(name: str, pages: Iterable[RawPage]) -> Iterator[RawPage]:
+def checked_book(document: Document, pages: Iterable[RawPage]) -> Iterator[RawPage]:
     """Triage judges a page at a time, and a short page gives it little to go on. Here the whole book is judged."""
+    name, is_ocr = document.name, document.source == "ocr"
     count = readable = scans = 0
     font_faults: Counter[str] = Counter()
     with tempfile.TemporaryFile() as spool:
         for page in pages:
             count += 1
             reason = reason_to_skip(Page.model_construct(source=page.source, text=page.text[:MAX_PAGE_CHARACTERS]))
-            if reason is None or LOOKS_LIKE_WYLIE in reason:
+            if reason is None or reason == ACIP or LOOKS_LIKE_WYLIE in reason or (reason == GARBLED and is_ocr):
                 readable += 1
             elif "broken font map" in reason or "looks like a legacy font" in reason:
                 font_faults[reason] += 1

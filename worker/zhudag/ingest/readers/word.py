@@ -30,7 +30,7 @@ class _WordElement:
 
 
 def read_word(document: Document) -> Iterator[RawPage]:
-    return checked_book(document.name, _pages(document))
+    return checked_book(document, _pages(document))
 
 
 def _pages(document: Document) -> Iterator[RawPage]:
