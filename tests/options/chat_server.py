@@ -13,6 +13,9 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append({"path": self.path, "key": self.headers["Authorization"], **request})
         status, answer = 200, self.server.answer(request["messages"][-1]["content"])
+        if refused := self.server.refuses & request.keys():
+            error = {"message": f"Unsupported parameter: '{min(refused)}'", "code": "unsupported_parameter"}
+            status, answer = 400, json.dumps({"error": error}).encode()
         if answer is None:
             self.server.closing.wait()
             return
@@ -39,6 +42,7 @@ class Handler(BaseHTTPRequestHandler):
 def serving():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.closing, server.answer = [], Event(), lambda passage: passage
+        server.refuses = set()  # parameters of a request
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         server.characters = lambda: sum(len(m["content"]) for request in server.requests for m in request["messages"])
         Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

@@ -36,7 +36,7 @@ def command(zhudag, server, shipped, monkeypatch, tmp_path):
     [
         (lambda passage: passage + TEXT, "invents"),
         (lambda passage: passage[: len(passage) // 2], "drops"),
-        (lambda passage: (passage[:-9], "length"), "cut short"),
+        (lambda passage: (passage * 2, "length"), "cut short"),
         (lambda passage: (None, "content_filter"), "declined"),
         (lambda passage: None, "timed out"),
         (lambda passage: 429, "answered 429"),
@@ -65,6 +65,47 @@ def test_it_retries_with_backoff_and_pays_for_each_attempt(server):
     assert rewriter.rewrite([TEXT, TEXT], math.inf) == [TEXT, TEXT]
     assert waits == [1, 2, 7]  # the last is the server's Retry-After
     assert 10**6 - rewriter.budget == server.characters() == 5 * len(INSTRUCTION + TEXT)
+
+
+@pytest.mark.parametrize(
+    ("refused", "sent", "requests"),
+    [
+        ({"max_completion_tokens"}, {"max_tokens", "temperature"}, 2),
+        ({"temperature"}, {"max_tokens"}, 3),
+        ({"max_tokens", "temperature"}, {"max_completion_tokens"}, 4),
+    ],
+)
+def test_it_learns_which_options_a_server_takes(server, refused, sent, requests):
+    server.refuses = refused
+    assert connect(server).rewrite([TEXT, TEXT], math.inf) == [TEXT, TEXT]
+    assert (server.requests[-1].keys() - {"path", "key", "model", "messages"}, len(server.requests)) == (sent, requests)
+
+
+def test_a_server_that_takes_no_cap_is_not_asked_without_one(server):
+    server.refuses = {"max_tokens", "max_completion_tokens"}
+    (reply,) = connect(server).rewrite([TEXT], math.inf)
+    assert ("answered 400" in reply.reason, len(server.requests)) == (True, 2)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        (TEXT, "eos"),
+        (TEXT, "eos_token"),
+        (f"<think>Is it ཆོག?</think>{TEXT}", "stop"),
+        ([{"type": "thinking", "thinking": [{"text": "ཆོག"}]}, {"type": "text", "text": TEXT}], "stop"),
+    ],
+)
+def test_servers_end_and_wrap_their_answers_differently(server, answer):
+    server.answer = lambda _: answer
+    assert connect(server).rewrite([TEXT], math.inf) == [TEXT]
+
+
+@pytest.mark.parametrize("unfinished", [None, f"<think>{TEXT * 2}"])
+def test_a_model_that_thinks_gets_room_for_it(server, unfinished):
+    server.answer = lambda passage: passage if server.requests[-1]["max_tokens"] > 3000 else (unfinished, "length")
+    assert connect(server).rewrite([TEXT, TEXT], math.inf) == [TEXT, TEXT]
+    assert len(server.requests) == 3
 
 
 def test_a_failing_endpoint_is_given_a_rest_and_a_late_batch_asks_nothing(server):

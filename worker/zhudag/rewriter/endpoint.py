@@ -20,10 +20,26 @@ ATTEMPTS = 3
 REST_SECONDS = 60  # after a passage has failed, so that a dead endpoint does not slow every page
 _LONGEST_WAIT = 20  # seconds before another attempt, whatever Retry-After asks
 _MOST_BYTES = 1 << 20  # of a reply
+# A model that thinks first spends tokens on that too. It gets the next of these each time that thinking cuts it short.
+_THINKING_TOKENS = (0, 4096, 16_384)
+_WHOLE = (None, "", "stop", "eos", "eos_token", "stop_sequence", "end_turn")  # servers' names for a normal end
+_CAPPED = ("length", "model_length", "max_tokens")
+
+
+class _ContentPart(BaseModel):
+    type: str
+    text: str = ""
 
 
 class _Message(BaseModel):
-    content: str | None = None
+    content: str | list[_ContentPart] | None = None
+
+    @property
+    def answer(self) -> str:
+        """Without the model's thinking, which servers give in a field of its own, as a part, or between tags."""
+        parts = self.content or ""
+        text = parts if isinstance(parts, str) else "".join(part.text for part in parts if part.type == "text")
+        return text.rpartition("</think>")[2].partition("<think>")[0]
 
 
 class _Choice(BaseModel):
@@ -33,6 +49,32 @@ class _Choice(BaseModel):
 
 class _Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
+
+
+class _Dialect:
+    """What this server takes, learnt from its answers.
+
+    No request suits all: Ollama reads only `max_tokens`, and OpenAI's reasoning models refuse it, and any temperature.
+    """
+
+    def __init__(self) -> None:
+        self._cap, self._sampling, self._thinking = "max_tokens", {"temperature": 0}, list(_THINKING_TOKENS)
+
+    def options(self, passage: str) -> dict[str, int]:
+        longest = len(passage.encode()) * 5 // 4 + 16  # no token is under a byte
+        return {self._cap: longest + self._thinking[0], **self._sampling}
+
+    def give_way(self, complaint: bytes) -> bool:
+        """Change the options that a refusal names. False if it names none that can be changed."""
+        before = self.options("")
+        self._cap = "max_completion_tokens" if b"max_tokens" in complaint else self._cap
+        self._sampling = {} if b"temperature" in complaint.lower() else self._sampling
+        return self.options("") != before
+
+    def allow_thinking(self) -> bool:
+        """False if it already has the most."""
+        before, self._thinking = self._thinking, self._thinking[1:] or self._thinking
+        return self._thinking != before
 
 
 class _FailedError(Exception):
@@ -64,6 +106,7 @@ class Endpoint:
         self.identity = text_sha256(f"{self._url.host} {self._url.port} {self._url.path} {model} {INSTRUCTION}")
         self._client = httpx.Client(headers={"Authorization": f"Bearer {secret}"} if secret else {})
         self._failure, self._rests_until = OUT_OF_TIME, 0.0
+        self._dialect = _Dialect()
 
     def rewrite(self, passages: Sequence[str], deadline: float) -> list[Reply]:
         return [self._ask(passage, deadline) for passage in passages]
@@ -93,11 +136,15 @@ class Endpoint:
         request = {
             "model": self.name,
             "messages": [{"role": "system", "content": INSTRUCTION}, {"role": "user", "content": passage}],
-            "temperature": 0,
-            "max_completion_tokens": len(passage.encode()) * 5 // 4 + 16,  # no token is under a byte
+            **self._dialect.options(passage),
         }
         try:
-            choice = _Completion.model_validate_json(self._post(request, seconds)).choices[0]
+            status, body = self._post(request, seconds)
+            if status in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY) and self._dialect.give_way(body):
+                return self._attempt(passage, deadline)
+            if status != HTTPStatus.OK:
+                raise _FailedError(f"answered {status}; check its URL, the model's name and the key")
+            choice = _Completion.model_validate_json(body).choices[0]
         except httpx.TimeoutException:
             if seconds < self._timeout:  # the batch's limit, and no fault of the endpoint
                 return OUT_OF_TIME
@@ -106,26 +153,26 @@ class Endpoint:
             raise _PassingError(f"could not be reached ({type(error).__name__})") from None
         except ValidationError:
             raise _FailedError("did not answer with a chat completion") from None
-        if choice.finish_reason == "length":
-            return CUT_SHORT
-        whole = choice.finish_reason in ("stop", None)
-        return choice.message.content if whole and choice.message.content else Discarded("the model declined")
+        answer = choice.message.answer
+        if choice.finish_reason in _CAPPED:
+            # The cap has room for the whole passage, so a shorter answer means that thinking used it up.
+            thought = len(answer) < len(passage) and self._dialect.allow_thinking()
+            return self._attempt(passage, deadline) if thought else CUT_SHORT
+        return answer if choice.finish_reason in _WHOLE and answer.strip() else Discarded("the model declined")
 
-    def _post(self, request: object, seconds: float) -> bytearray:
+    def _post(self, request: object, seconds: float) -> tuple[int, bytes]:
         body, limit = bytearray(), time.monotonic() + seconds
         with self._client.stream("POST", self._url, json=request, timeout=seconds) as response:
             status = response.status_code
             if status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS) or response.is_server_error:
                 raise _PassingError(f"answered {status}", response.headers.get("Retry-After", ""))
-            if status != HTTPStatus.OK:
-                raise _FailedError(f"answered {status}; check its URL, the model's name and the key")
             for chunk in response.iter_bytes():
                 body += chunk
                 if len(body) > _MOST_BYTES:
                     raise _FailedError(f"answered with over {_MOST_BYTES >> 20} MiB")
                 if time.monotonic() > limit:  # the client's own limit is for each read
                     raise httpx.ReadTimeout("")
-        return body
+        return status, bytes(body)
 
 
 def _backoff(state: RetryCallState) -> float:
