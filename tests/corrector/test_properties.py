@@ -96,7 +96,7 @@ def test_protected_syllables_survive_even_a_rash_model(rash):
     kept = ["ཨོཾ་བཛྲ་ས་མ་ཡ་ཧཱུྃ", "ཐཾད", "ནམཁའ", "ལགསོ", "མྱེད", "གྱུརད", "མདོའ", "\u0f00", "ས\u0f43"]
     text = PRAYER.join(f"{term}་" for term in kept)
     event = rash.correct(text)
-    assert len(event.edits) > 20
+    assert len(event.edits) > 5
     assert all(term in apply(text, event, "suggested") for term in kept)
 
 

@@ -61,8 +61,10 @@ class PageWork:
 
 
 def _outlasts(edit: Edit, held: HoldBack) -> bool:
-    """The rules' fixes hold in any language. The model's surest are worth a look if the page may yet be in range."""
-    return edit.tier != "flagged" if edit.stage == "rules" else edit.tier == "confident" and not held.sure
+    """Mechanical fixes hold in any language. The model's surest are worth a look if the page may yet be in range."""
+    if edit.stage == "rules" and edit.kind != "particle":
+        return edit.tier != "flagged"
+    return edit.tier == "confident" and not held.sure
 
 
 def _as_suggestion(edit: Edit) -> Edit:

@@ -1,10 +1,12 @@
 """Where a batch's edits are written down: each under its section, in page offsets, with the tier that it earns."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from zhudag.editing.alternatives import Reading, alternatives
 from zhudag.editing.spans import Change, TokenSpans
 from zhudag.releases.manifest import CalibrationTarget, ProfileCalibration
 from zhudag.text.sections import Section
@@ -25,6 +27,7 @@ class EditBuilder:
         self.view, self.sections, self.tunings, self._lean = view, sections, tunings, lean
         self.spans = TokenSpans.of(view, [section.text for section in sections])
         self.edits: list[list[Edit]] = [[] for _ in sections]
+        self.readings: defaultdict[int, list[Reading]] = defaultdict(list)  # by slot, for its edit's alternatives
 
     def calibrate(
         self, claim: CalibrationTarget, token: Indices, probability: NDArray[np.float32]
@@ -35,24 +38,27 @@ class EditBuilder:
             calibrated[at] = tuning.calibrate(claim, probability[at], 0 if claim == "doubt" else self._lean[token[at]])
         return calibrated.round(2).clip(max=0.99)
 
-    def fix(self, t: int, change: Change, kind: str, confidence: float, *, safe: bool) -> bool:
+    def fix(self, slot: int, change: Change, kind: str, confidence: float, *, safe: bool) -> bool:
         """False if it is too unlikely to suggest. Only a safe edit can be confident."""
-        thresholds = self.tunings[self.spans.page[t]].thresholds
+        thresholds = self.tunings[self.spans.page[slot // 2]].thresholds
         if confidence < thresholds.suggested:
             return False
         tier: Tier = "confident" if safe and confidence >= thresholds.confident else "suggested"
-        self._add(t, change, kind, "model", confidence, tier)
+        self.add(slot, change, kind, "model", confidence, tier)
         return True
 
-    def flag(self, t: int, span: tuple[int, int], kind: str, stage: str, confidence: float) -> None:
-        self._add(t, (*span, None), kind, stage, confidence, "flagged")
+    def flag(self, slot: int, span: tuple[int, int], kind: str, stage: str, confidence: float) -> None:
+        self.add(slot, (*span, None), kind, stage, confidence, "flagged")
 
-    def _add(
-        self, t: int, change: tuple[int, int, str | None], kind: str, stage: str, confidence: float, tier: Tier
+    def add(
+        self, slot: int, change: tuple[int, int, str | None], kind: str, stage: str, confidence: float, tier: Tier
     ) -> None:
-        start, end, replacement = change
-        section = self.sections[self.spans.page[t]]
+        """Token t is slot 2t, and the gap after it is slot 2t + 1."""
+        (start, end, replacement), number = change, self.spans.page[slot // 2]
+        section = self.sections[number]
         if section.start <= start < section.end:
+            # A flag's confidence is that any other reading is right, and a fix leaves the rest to the others.
+            room, readings = confidence if replacement is None else 1 - confidence, self.readings.get(slot)
             edit = Edit(
                 start=start + section.shift,
                 end=end + section.shift,
@@ -62,5 +68,6 @@ class EditBuilder:
                 stage=stage,
                 confidence=confidence,
                 tier=tier,
+                alternatives=alternatives(section.text, change, room, readings) if readings else (),
             )
-            self.edits[self.spans.page[t]].append(edit)
+            self.edits[number].append(edit)

@@ -1,10 +1,14 @@
 """Turns the model's choices into edits, and decides which of them may be confident."""
 
-import numpy as np
+from collections.abc import Iterator
 
+import numpy as np
+from torch import Tensor
+
+from zhudag.editing.alternatives import LEAST_CONFIDENCE
 from zhudag.editing.builder import EditBuilder
 from zhudag.editing.spans import Change, drops_old_ending
-from zhudag.model.candidates import Op
+from zhudag.model.candidates import Candidates, Op
 from zhudag.model.network import Prediction
 from zhudag.releases.manifest import CalibrationTarget
 from zhudag.rules.protection import Guard
@@ -31,6 +35,7 @@ _KINDS = {
 # The print itself may lack a syllable, repeat it or misplace it. That is for an editor to rule on.
 NEVER_CONFIDENT = {Op.DELETE, Op.SWAP, Op.INSERT}
 _LIKELY_GAP = 0.25
+_MOST_GROWTH = 2  # letters; a respelling into two syllables that adds more supplies one of them
 
 
 class Fixes:
@@ -41,9 +46,8 @@ class Fixes:
         self._builder = builder
         checked = prediction.pieces.checked
         self._guarded = (checked.verdict == Verdict.FOREIGN_STACK) | (checked.guard == Guard.SUGGEST)
-        slot, op, split = (t.cpu().numpy() for t in (ranking.chosen.slot, ranking.chosen.op, ranking.chosen.split))
-        written = np.array(ranking.chosen.written(), object)
-        token, probability = slot // 2, ranking.probability.cpu().numpy()
+        slot, op = ranking.chosen.slot.cpu().numpy(), ranking.chosen.op.cpu().numpy()
+        token = slot // 2
 
         self.doubt = np.zeros(2 * len(view))  # that each slot is wrong as it stands
         self.doubt[slot] = builder.calibrate("doubt", token, ranking.wrong.cpu().numpy())
@@ -55,23 +59,41 @@ class Fixes:
         self.cut[cuts] = builder.calibrate("cut", cuts, prediction.boundary.cpu().numpy()[cuts])
         self._cuts: dict[int, float] = dict(zip(cuts.tolist(), self.cut[cuts].tolist(), strict=True))
 
-        for kind, claim in CLAIMS.items():
-            at = op == kind.value
-            confidence = builder.calibrate(claim, token[at], probability[at])
-            found = zip(token[at].tolist(), split[at].tolist(), written[at], confidence.tolist(), strict=True)
-            self.settled[slot[at]] = [self._fix(kind, *each) for each in found]
+        likely = (ranking.candidates.op != Op.KEEP) & (ranking.candidate_probability > LEAST_CONFIDENCE / 2)
+        index = likely.nonzero()[:, 0]
+        for candidate in self._calibrated(ranking.candidates[index], ranking.candidate_probability[index]):
+            self._offer(*candidate)
+        for candidate in self._calibrated(ranking.chosen, ranking.probability):
+            self.settled[candidate[1]] = self._fix(*candidate)
         for t, sure in self._cuts.items():
             place = builder.spans.start[t + 1]
-            builder.fix(t, (place, place, TSHEG), "tsheg", sure, safe=not self._is_guarded(t, t + 1))
+            builder.fix(2 * t, (place, place, TSHEG), "tsheg", sure, safe=not self._is_guarded(t, t + 1))
 
-    def _fix(self, op: Op, t: int, split: int, written: str, confidence: float) -> bool:
+    def _calibrated(self, candidates: Candidates, probability: Tensor) -> Iterator[tuple[Op, int, int, str, float]]:
+        """The op, slot, place of a split, letters and confidence of each that is a change."""
+        slot, op, split, p = (t.cpu().numpy() for t in (candidates.slot, candidates.op, candidates.split, probability))
+        written = np.array(candidates.written(), object)
+        for kind, claim in CLAIMS.items():
+            at = op == kind.value
+            confidence = self._builder.calibrate(claim, slot[at] // 2, p[at]).tolist()
+            for each in zip(slot[at].tolist(), split[at].tolist(), written[at], confidence, strict=True):
+                yield kind, *each
+
+    def _offer(self, op: Op, slot: int, split: int, written: str, confidence: float) -> None:
+        """Keep a candidate as an alternative to whatever edit its slot gets."""
+        t, token = slot // 2, self._builder.spans.tokens[slot // 2]
+        barred = SHAD in written or (op != Op.INSERT and (has_old_achung(token) or drops_old_ending(token, written)))
+        if op in (Op.RESPELL, Op.SPLIT, Op.INSERT) and not barred and (change := self._change(op, t, split, written)):
+            self._builder.readings[slot].append((confidence, change))
+
+    def _fix(self, op: Op, slot: int, split: int, written: str, confidence: float) -> bool:
         """Whether the slot is settled."""
+        t, token = slot // 2, self._builder.spans.tokens[slot // 2]
         if op == Op.JOIN and self._cuts.pop(t, None) is not None:
             self.cut[t] = 0
             return True
-        if written == SHAD:
+        if SHAD in written:
             return op == Op.INSERT  # a lost shad helps in reading the rest, but punctuation is not ours to add
-        token = self._builder.spans.tokens[t]
         old_ending = op != Op.INSERT and has_old_achung(token)
         if old_ending and not written.startswith(token):  # only adding to it is suggested, as OCR leaves བྱའ of བྱའོ
             return True
@@ -86,9 +108,11 @@ class Fixes:
             confidence = min(confidence, self._cuts.get(t - 1, 1), self._cuts.get(last, 1))
             safe &= not self._is_guarded(t - (t - 1 in self._cuts), last + (last in self._cuts))
         if op == Op.RESPELL:
-            safe &= verdict(written) == Verdict.LEGAL and not self._trades_letters(t, written)
+            syllables = written.split(TSHEG)
+            safe &= all(verdict(each) == Verdict.LEGAL for each in syllables) and not self._trades_letters(t, written)
+            safe &= len(syllables) == 1 or len("".join(syllables)) - len(token) <= _MOST_GROWTH
         change = self._change(op, t, split, written)
-        return change is not None and self._builder.fix(t, change, _KINDS[op], confidence, safe=safe)
+        return change is not None and self._builder.fix(slot, change, _KINDS[op], confidence, safe=safe)
 
     def _change(self, op: Op, t: int, split: int, written: str) -> Change | None:
         pieces = self._builder.spans
@@ -111,7 +135,7 @@ class Fixes:
         while cut not in self._cuts and self._builder.spans.gap[cut - 1] == Gap.CUT:
             cut -= 1
         change = self._builder.spans.delete(t, with_cut=cut in self._cuts)
-        if change is None or not self._builder.fix(t, change, "extra", confidence, safe=False):
+        if change is None or not self._builder.fix(2 * t, change, "extra", confidence, safe=False):
             return False
         self._cuts.pop(cut, None)
         return True
