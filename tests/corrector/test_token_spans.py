@@ -1,6 +1,6 @@
 import pytest
 
-from zhudag.editing.merging import merge
+from zhudag.editing.builder import merge
 from zhudag.editing.spans import TokenSpans
 from zhudag.text.view import segment
 from zhudag_events import Edit

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from zhudag.editing.fixes import CLAIMS, NEVER_CONFIDENT
+from zhudag.editing.fixes import NEVER_CONFIDENT, TARGETS
 from zhudag.model.candidates import Op
 from zhudag.model.hashing import SHAD_KEY
 from zhudag.model.network import Prediction
@@ -24,7 +24,7 @@ from zhudag_trainer.training.setup import TrainingModel
 _PRIOR = 20  # pulls a claim with few examples towards the model's own probability
 _MAY_BE_CONFIDENT: list[CalibrationTarget] = [
     "cut",
-    *(claim for op, claim in CLAIMS.items() if op not in NEVER_CONFIDENT),
+    *(claim for op, claim in TARGETS.items() if op not in NEVER_CONFIDENT),
 ]
 
 
@@ -99,7 +99,7 @@ def _claims(prediction: Prediction, labels: Labels) -> dict[CalibrationTarget, l
         claim: [
             column[(chosen.op == op) & ~undoes_cut & ~about_shad] for column in (ranking.probability, right, was_right)
         ]
-        for op, claim in CLAIMS.items()
+        for op, claim in TARGETS.items()
     }
     claims["cut"] = [column[is_cut] for column in (prediction.boundary, labels.boundary, ~labels.boundary)]
     claims["doubt"] = [ranking.wrong, ~was_right, was_right]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from zhudag.editing.builder import merge
 from zhudag.editing.flags import Findings
-from zhudag.editing.merging import merge
 from zhudag.rules.furniture import page_furniture
 from zhudag.rules.mechanical import mechanical_edits
 from zhudag.rules.out_of_range import Census, HoldBack, hold_back, is_garbled

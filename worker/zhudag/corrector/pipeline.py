@@ -1,28 +1,26 @@
 """One batch of pages through triage, the rules and the model, in one process."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
-from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from zhudag.corrector.devices import BATCH_CHARACTERS, LEAST_COST, has_bf16, one_thread
 from zhudag.corrector.page_work import PageWork
 from zhudag.editing.error_rate import estimates
 from zhudag.editing.flags import Findings, findings
-from zhudag.editing.ocr_confidence import engine_name, leaning
+from zhudag.editing.ocr_confidence import logit_bias
 from zhudag.model.tokens import PageInputs, Tokens
 from zhudag.releases.manifest import ProfileCalibration, Release, load_release
 from zhudag.rules.checking import check
 from zhudag.rules.terms import Terms
 from zhudag.sequences import chunks
 from zhudag.text.sections import Section
-from zhudag.text.view import View, segment
+from zhudag.text.view import segment
 from zhudag_events import EditEvent, Page, Profile, ProfileName, profile_of, text_sha256
 
 Result = TypeVar("Result")
@@ -40,23 +38,15 @@ class Estimate:
     held_back: str | None  # why the page is out of the model's range
 
 
-@dataclass(frozen=True)
-class _Part:
-    work: PageWork
-    section: Section
-
-
-_Examine = Callable[[Tokens, PageInputs, Sequence[_Part]], list[Findings]]
+_Examine = Callable[[Tokens, PageInputs, Sequence[Section]], list[Findings]]
 
 
 class Pipeline:
     def __init__(self, release: Release | Path, device: torch.device, terms: Terms, bf16: bool) -> None:
-        release = release if isinstance(release, Release) else load_release(release)
-        self.release = release
+        self.release = release = release if isinstance(release, Release) else load_release(release)
         self.model, self.device, self.version = release.model.to(device).eval(), device, release.manifest.version
         self._terms = terms
-        self._tunings = {name: release.manifest.profiles.get(name, ProfileCalibration()) for name in ("ocr", "typed")}
-        self._trusted = release.manifest.confidences
+        self._calibrations = defaultdict(ProfileCalibration, release.manifest.profiles)
         self._bf16 = bf16 and release.manifest.bf16 and has_bf16(device)
         arithmetic = f"{device.type} {'bf16' if self._bf16 else 'fp32'}"  # each rounds in its own way
         manifest = text_sha256(release.manifest.model_dump_json())
@@ -69,45 +59,31 @@ class Pipeline:
     def estimate(self, pages: list[Page]) -> list[Estimate]:
         return [_estimate(work) for work in self._work(pages, self._detect)]
 
-    def _find(self, tokens: Tokens, pages: PageInputs, parts: Sequence[_Part]) -> list[Findings]:
-        tunings = [self._tunings[profile_of(part.work.page.source)] for part in parts]
-        prediction = self.model(tokens, pages)
-        lean = self._lean(prediction.pieces.view, parts)
-        return findings(prediction, [part.section for part in parts], tunings, lean)
+    def _find(self, tokens: Tokens, inputs: PageInputs, sections: Sequence[Section]) -> list[Findings]:
+        calibrations = [self._calibrations[profile_of(page.source)] for page in inputs.pages]
+        prediction = self.model(tokens, inputs)
+        bias = logit_bias(prediction.pieces.view, inputs.pages, inputs.shift, self.release.manifest.confidences)
+        return findings(prediction, sections, calibrations, bias)
 
-    def _lean(self, view: View, parts: Sequence[_Part]) -> NDArray[np.float64]:
-        lean = np.zeros(len(view))
-        for part, (first, last) in zip(parts, pairwise(view.page_bounds(len(parts))), strict=True):
-            page = part.work.page
-            if page.source == "ocr" and (trust := self._trusted.get(engine_name(page.engine))):
-                lean[first:last] = leaning(page, trust, view.start[first:last] + part.section.shift)
-        return lean
-
-    def _detect(self, tokens: Tokens, pages: PageInputs, parts: Sequence[_Part]) -> list[Findings]:
-        encoding = self.model.encode(tokens, pages)
-        counts = estimates(encoding.input.tokens, encoding, [part.section for part in parts])
-        return [Findings([], *count) for count in counts]
-
-    def _work(self, pages: list[Page], examine: _Examine) -> list[PageWork]:
-        works = [PageWork(page) for page in pages]
-        parts = [_Part(work, section) for work in works for section in work.sections]
-        # A batch is read at once, unless a huge page has swollen it.
-        limit = BATCH_CHARACTERS[self.device.type] * 3 // 2
-        for some in chunks(parts, limit, lambda part: len(part.section.text) + LEAST_COST):
-            self._read(some, examine)
-        return works
+    def _detect(self, tokens: Tokens, inputs: PageInputs, sections: Sequence[Section]) -> list[Findings]:
+        return [Findings([], *count) for count in estimates(self.model.encode(tokens, inputs), sections)]
 
     @torch.inference_mode()
-    def _read(self, parts: Sequence[_Part], examine: _Examine) -> None:
-        texts = [part.section.text for part in parts]
-        view = segment(texts)
-        if not len(view):
-            return
-        pages = PageInputs([part.work.page for part in parts], [part.section.shift for part in parts], self.device)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16):
-            results = examine(Tokens.of(check(view, texts), self.device), pages, parts)
-        for part, found in zip(parts, results, strict=True):
-            part.work.add(found)
+    def _work(self, pages: list[Page], examine: _Examine) -> list[PageWork]:
+        works = [PageWork(page) for page in pages]
+        parts = [(work, section) for work in works for section in work.sections]
+        # A batch is read at once, unless a huge page has swollen it.
+        limit = BATCH_CHARACTERS[self.device.type] * 3 // 2
+        for some in chunks(parts, limit, lambda part: len(part[1].text) + LEAST_COST):
+            owners, sections = zip(*some, strict=True)
+            texts = [section.text for section in sections]
+            if len(view := segment(texts)):
+                inputs = PageInputs([work.page for work in owners], [each.shift for each in sections], self.device)
+                with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16):
+                    results = examine(Tokens.of(check(view, texts), self.device), inputs, sections)
+                for work, found in zip(owners, results, strict=True):
+                    work.add(found)
+        return works
 
     def _event(self, work: PageWork) -> EditEvent:
         page, profile = work.page, profile_of(work.page.source)
@@ -118,7 +94,7 @@ class Pipeline:
             text_sha256=text_sha256(page.text),
             event_id=text_sha256(f"{self.identity} {page.model_dump_json(exclude={'volume_version'})}"),
             model=self.version,
-            profile=Profile(name=profile, figures=self._tunings[profile].figures),
+            profile=Profile(name=profile, figures=self._calibrations[profile].figures),
             error_rate=work.error_rate,
             status="skipped" if work.reason else "edited" if edits else "clean",
             reason=work.reason,

@@ -1,7 +1,7 @@
 """Where a batch's edits are written down: each under its section, in page offsets, with the tier that it earns."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,31 +16,36 @@ from zhudag_events.edit import Tier
 
 
 class EditBuilder:
-    """`view` is of `sections`, each of which has a tuning. The edits may still overlap.
+    """`view` is of `sections`, each of which has a calibration. The edits may still overlap.
 
-    `lean` [T] is added to the log-odds of each token's fixes.
+    `bias` [T] is added to the log-odds of each token's fixes.
     """
 
     def __init__(
-        self, view: View, sections: Sequence[Section], tunings: Sequence[ProfileCalibration], lean: NDArray[np.float64]
+        self,
+        view: View,
+        sections: Sequence[Section],
+        calibrations: Sequence[ProfileCalibration],
+        bias: NDArray[np.float64],
     ) -> None:
-        self.view, self.sections, self.tunings, self._lean = view, sections, tunings, lean
+        self.view, self.sections, self.calibrations, self._bias = view, sections, calibrations, bias
         self.spans = TokenSpans.of(view, [section.text for section in sections])
         self.edits: list[list[Edit]] = [[] for _ in sections]
         self.readings: defaultdict[int, list[Reading]] = defaultdict(list)  # by slot, for its edit's alternatives
 
     def calibrate(
-        self, claim: CalibrationTarget, token: Indices, probability: NDArray[np.float32]
+        self, target: CalibrationTarget, token: Indices, probability: NDArray[np.float32]
     ) -> NDArray[np.float64]:
         calibrated = np.zeros(len(token))
-        for tuning in {id(tuning): tuning for tuning in self.tunings}.values():
-            at = np.array([other is tuning for other in self.tunings])[self.view.page[token]]
-            calibrated[at] = tuning.calibrate(claim, probability[at], 0 if claim == "doubt" else self._lean[token[at]])
+        for calibration in {id(calibration): calibration for calibration in self.calibrations}.values():
+            at = np.array([other is calibration for other in self.calibrations])[self.view.page[token]]
+            bias = 0 if target == "doubt" else self._bias[token[at]]
+            calibrated[at] = calibration.calibrate(target, probability[at], bias)
         return calibrated.round(2).clip(max=0.99)
 
     def fix(self, slot: int, change: Change, kind: str, confidence: float, *, safe: bool) -> bool:
         """False if it is too unlikely to suggest. Only a safe edit can be confident."""
-        thresholds = self.tunings[self.spans.page[slot // 2]].thresholds
+        thresholds = self.calibrations[self.spans.page[slot // 2]].thresholds
         if confidence < thresholds.suggested:
             return False
         tier: Tier = "confident" if safe and confidence >= thresholds.confident else "suggested"
@@ -71,3 +76,22 @@ class EditBuilder:
                 alternatives=alternatives(section.text, change, room, readings) if readings else (),
             )
             self.edits[number].append(edit)
+
+
+def merge(edits: Iterable[Edit], size: int) -> tuple[Edit, ...]:
+    """One sorted list. Where edits overlap, the earlier in `edits` stays. `size` is the page's length."""
+    taken = bytearray(2 * size + 1)  # character c is cell 2c + 1, and the place before it is cell 2c
+    kept = []
+    for edit in edits:
+        if edit.start == edit.end:
+            free = taken[2 * edit.start] != 1
+            taken[2 * edit.start] = taken[2 * edit.start] or 2  # more may be inserted here, but nothing spans it
+        else:
+            first, last = 2 * edit.start + 1, 2 * edit.end
+            free = edit.end <= size and not any(taken[first:last])
+            if free:
+                taken[first:last] = b"\1" * (last - first)
+        if free:
+            kept.append(edit)
+    # A syllable supplied where a tsheg was also lost goes after that tsheg.
+    return tuple(sorted(kept, key=lambda edit: (edit.start, edit.end, edit.kind != "tsheg")))

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from zhudag.model.candidates import Op
 from zhudag.model.encoder import Encoding
-from zhudag.model.tokens import Tokens
 from zhudag.text.sections import Section
 from zhudag.text.view import Gap, View
 
@@ -24,8 +23,9 @@ def count(view: View, sections: Sequence[Section], doubt: NDArray[np.float64], c
     return list(zip(*(np.bincount(view.page, weights, len(sections)).tolist() for weights in columns), strict=True))
 
 
-def estimates(pieces: Tokens, encoding: Encoding, sections: Sequence[Section]) -> list[Count]:
+def estimates(encoding: Encoding, sections: Sequence[Section]) -> list[Count]:
     """From the detector alone, which spares the cost of finding repairs."""
+    pieces = encoding.input.tokens
     wrong = (1 - encoding.op.softmax(1)[:, Op.KEEP]) * pieces.editable
     doubt = torch.stack([wrong, encoding.missing.sigmoid() * (pieces.gap != Gap.END)], 1).flatten()
     cut = encoding.boundary.sigmoid() * (pieces.gap == Gap.CUT)

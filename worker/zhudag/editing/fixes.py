@@ -16,7 +16,7 @@ from zhudag.rules.spelling import Verdict, has_old_achung, verdict
 from zhudag.text.alphabet import SHAD, TSHEG
 from zhudag.text.view import Gap
 
-CLAIMS: dict[Op, CalibrationTarget] = {
+TARGETS: dict[Op, CalibrationTarget] = {
     Op.RESPELL: "respell",
     Op.SPLIT: "split",
     Op.JOIN: "join",
@@ -73,9 +73,9 @@ class Fixes:
         """The op, slot, place of a split, letters and confidence of each that is a change."""
         slot, op, split, p = (t.cpu().numpy() for t in (candidates.slot, candidates.op, candidates.split, probability))
         written = np.array(candidates.written(), object)
-        for kind, claim in CLAIMS.items():
+        for kind, target in TARGETS.items():
             at = op == kind.value
-            confidence = self._builder.calibrate(claim, slot[at] // 2, p[at]).tolist()
+            confidence = self._builder.calibrate(target, slot[at] // 2, p[at]).tolist()
             for each in zip(slot[at].tolist(), split[at].tolist(), written[at], confidence, strict=True):
                 yield kind, *each
 
@@ -115,19 +115,19 @@ class Fixes:
         return change is not None and self._builder.fix(slot, change, _KINDS[op], confidence, safe=safe)
 
     def _change(self, op: Op, t: int, split: int, written: str) -> Change | None:
-        pieces = self._builder.spans
+        spans = self._builder.spans
         match op:
             case Op.RESPELL:
-                return pieces.respell(t, written)
+                return spans.respell(t, written)
             case Op.SPLIT:
                 place = int(self._builder.view.origin[split])
                 return place, place, TSHEG
             case Op.JOIN:
-                return pieces.join(t)
+                return spans.join(t)
             case Op.SWAP:
-                return pieces.swap(t)
+                return spans.swap(t)
             case _:
-                return pieces.insert(t, written)
+                return spans.insert(t, written)
 
     def _delete(self, t: int, confidence: float) -> bool:
         """A piece of a run takes the nearest of the cutter's tshegs with it, if the run has one left."""

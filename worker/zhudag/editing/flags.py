@@ -39,11 +39,11 @@ class Findings:
 def findings(
     prediction: Prediction,
     sections: Sequence[Section],
-    tunings: Sequence[ProfileCalibration],
-    lean: NDArray[np.float64],
+    calibrations: Sequence[ProfileCalibration],
+    bias: NDArray[np.float64],
 ) -> list[Findings]:
     pieces = prediction.pieces
-    builder = EditBuilder(pieces.view, sections, tunings, lean)
+    builder = EditBuilder(pieces.view, sections, calibrations, bias)
     fixes = Fixes(builder, prediction)
     _mend_particles(builder, fixes, prediction)
     counts = count(pieces.view, sections, fixes.doubt, fixes.cut)
@@ -73,7 +73,8 @@ def _mend_particles(builder: EditBuilder, fixes: Fixes, prediction: Prediction) 
 def _flag_doubts(builder: EditBuilder, doubt: NDArray[np.float64], illegal: Mask, is_sound: Sequence[bool]) -> None:
     """`doubt` is [2T]. The worst come first, and a syllable as it is written gets one flag, on it or beside it."""
     view, spans = builder.view, builder.spans
-    needed = np.array([max(tuning.thresholds.flagged, _LEAST_DOUBT) for tuning in builder.tunings])[view.page].repeat(2)
+    thresholds = np.array([max(each.thresholds.flagged, _LEAST_DOUBT) for each in builder.calibrations])
+    needed = thresholds[view.page].repeat(2)
     needed[::2][illegal] = _LEAST_IF_ILLEGAL
     syllable, flagged = np.cumsum(np.roll(view.gap, 1) != Gap.CUT).tolist(), set[int]()
     slots, phrases = np.flatnonzero(doubt >= needed), _Phrases(view, illegal)

@@ -1,10 +1,13 @@
 """How an OCR engine's own confidences sway the model's, as in Cleansing Jewel (arXiv 2304.03427)."""
 
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
 from zhudag.releases.manifest import ConfidenceFit
-from zhudag.text.view import Indices
+from zhudag.text.view import Indices, View
 from zhudag_events import Page
 
 
@@ -21,6 +24,13 @@ def engine_confidences(page: Page, offsets: Indices) -> NDArray[np.float64]:
     return np.where(offsets < end[span], confidence[span], np.nan)
 
 
-def leaning(page: Page, trust: ConfidenceFit, offsets: Indices) -> NDArray[np.float64]:
-    """What to add to the log-odds of an edit at each offset."""
-    return np.nan_to_num(trust.unsure + (trust.sure - trust.unsure) * engine_confidences(page, offsets))
+def logit_bias(
+    view: View, pages: Sequence[Page], shifts: Sequence[int], fits: Mapping[str, ConfidenceFit]
+) -> NDArray[np.float64]:
+    """[T] what to add to the log-odds of each token's edits. `shifts` lead from the view's offsets to the pages'."""
+    bias = np.zeros(len(view))
+    for page, shift, (first, last) in zip(pages, shifts, pairwise(view.page_bounds(len(pages))), strict=True):
+        if page.source == "ocr" and (fit := fits.get(engine_name(page.engine))):
+            confidence = engine_confidences(page, view.start[first:last] + shift)
+            bias[first:last] = np.nan_to_num(fit.unsure + (fit.sure - fit.unsure) * confidence)
+    return bias

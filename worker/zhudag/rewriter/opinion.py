@@ -10,8 +10,8 @@ from itertools import tee
 import numpy as np
 
 from zhudag.corrector import PageCorrector
-from zhudag.editing.merging import merge
-from zhudag.rewriter.proposing import Passage, passages_of
+from zhudag.editing.builder import merge
+from zhudag.rewriter.passages import Passage, passages_of
 from zhudag.rewriter.protocol import STAGE, Discarded, Rewriter, Unanswered
 from zhudag.rules.terms import Terms, protected_cells, touches
 from zhudag.text.sections import sections

@@ -1,12 +1,23 @@
-"""A text in pieces that a text-to-text model can take. Training cuts its pairs in the same way."""
+"""Cuts a page into passages for a text-to-text model, and turns its replies into the edits that the rules allow."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from zhudag.text.alphabet import CONSONANTS, SHAD, TSHEGS
-from zhudag.text.sections import BLANK
+import numpy as np
+
+from zhudag.editing.spans import Change, TokenSpans, drops_old_ending
+from zhudag.rewriter.alignment import Difference, differences
+from zhudag.rewriter.protocol import Discarded
+from zhudag.rules.checking import check
+from zhudag.rules.protection import Guard, open_gaps
+from zhudag.rules.spelling import Verdict, has_old_achung, verdict
+from zhudag.text.alphabet import CONSONANTS, SHAD, TSHEG, TSHEGS
+from zhudag.text.sections import BLANK, Section
+from zhudag.text.view import segment
+from zhudag_events import Edit
 from zhudag_events.edit import LINE_BREAKS
 
+CONFIDENCE = 0.5  # of every edit: a rewriter gives no probability that could be calibrated
 LONGEST = 200  # characters, which are 600 tokens to a model that reads bytes
 
 # A passage ends before a syllable: one that opens a clause if possible.
@@ -15,7 +26,7 @@ _BREAK_IN_CLAUSE = re.compile(rf"(?<=[{TSHEGS}])[{LINE_BREAKS}]\s*")
 
 
 def passages(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
-    """Spans that cover `text[start:stop]`."""
+    """Spans that cover `text[start:stop]`. Training cuts its pairs in the same way."""
     while start < stop:
         end = stop
         if stop - start > LONGEST:
@@ -27,3 +38,81 @@ def passages(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
 
 def on_one_line(passage: str) -> str:
     return " ".join(_BREAK_IN_CLAUSE.sub("", passage.replace(BLANK, "")).split())
+
+
+class Passage:
+    """`text` is what the rewriter is asked about. It stands at `start` to `end` in the page."""
+
+    def __init__(self, reading: "_Reading", start: int, end: int) -> None:
+        section, view = reading.section, reading.checked.view
+        self.start, self.end = start + section.shift, end + section.shift
+        self.text, self._reading = on_one_line(section.text[start:end]), reading
+        self.tokens: list[int] = np.flatnonzero((view.start >= start) & (view.end <= end) & ~view.is_shad).tolist()
+
+    def edits(self, reply: str, stage: str) -> list[Edit] | Discarded:
+        """They may overlap. A change that the rules forbid is left out, and the others stand."""
+        reading, section = self._reading, self._reading.section
+        found = differences([reading.spans.tokens[t] for t in self.tokens], reply)
+        if isinstance(found, Discarded):
+            return found
+        return [
+            Edit(
+                start=change[0] + section.shift,
+                end=change[1] + section.shift,
+                original=section.text[change[0] : change[1]],
+                replacement=change[2],
+                kind=kind,
+                stage=stage,
+                confidence=CONFIDENCE,
+                tier="suggested",
+            )
+            for difference in found
+            for kind, change in self._changes(difference)
+            if change and section.start <= change[0] and change[1] <= section.end
+        ]
+
+    def _changes(self, difference: Difference) -> Iterator[tuple[str, Change | None]]:
+        reading, spans = self._reading, self._reading.spans
+        tokens, written = self.tokens[difference.first : difference.last], list(difference.written)
+        old = [spans.tokens[t] for t in tokens]
+        if not tokens:
+            after = self.tokens[difference.first - 1]
+            if reading.open[after] and reading.allows([], written):
+                yield "missing", spans.insert(after, TSHEG.join(written))
+        elif len(old) == 2 and written == old[::-1]:
+            if reading.allows(tokens, []) and tokens[1] == tokens[0] + 1:
+                yield "swap", spans.swap(tokens[0])
+        elif len(old) == len(written) and "".join(old) != "".join(written):
+            for t, syllable in zip(tokens, written, strict=True):
+                if reading.allows([t], [syllable]):
+                    yield "spelling", spans.respell(t, syllable)
+        elif not written:
+            yield from (("extra", spans.delete(t)) for t in tokens if reading.allows([t], []))
+        elif reading.allows(tokens, written):
+            kind = "tsheg" if "".join(old) == "".join(written) else "spelling"
+            yield kind, spans.replace(tokens[0], tokens[-1], written)
+
+
+class _Reading:
+    """A section as the rules see it."""
+
+    def __init__(self, section: Section) -> None:
+        self.section, self.checked = section, check(segment([section.text]), [section.text])
+        self.spans = TokenSpans.of(self.checked.view, [section.text])
+        self.open = open_gaps(self.checked.view, self.checked.verdict, self.checked.guard)
+
+    def allows(self, tokens: Sequence[int], written: Sequence[str]) -> bool:
+        old = [self.spans.tokens[t] for t in tokens]
+        return not (
+            any(self.checked.guard[t] == Guard.KEEP for t in tokens)
+            or any(verdict(syllable) in (Verdict.ILLEGAL, Verdict.FOREIGN_STACK) for syllable in written)
+            or any(map(has_old_achung, old))
+            or any(drops_old_ending(token, syllable) for token in old for syllable in written)
+        )
+
+
+def passages_of(section: Section) -> list[Passage]:
+    """Those that have a syllable."""
+    reading = _Reading(section)
+    found = (Passage(reading, *span) for span in passages(section.text, section.start, section.end))
+    return [passage for passage in found if passage.tokens]
