@@ -1,6 +1,7 @@
 """Run the corrector so that one page cannot take its batch down, and a broken engine cannot blame a page."""
 
 from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from zhudag.corrector.corrector import PageCorrector
@@ -58,10 +59,12 @@ class FaultIsolator:
         return [failure]
 
     def _correct(self, pages: list[Page]) -> list[Corrected]:
-        events = list(self._corrector.correct_pages(pages))
-        if [event.id for event in events] != [page.id for page in pages]:
-            raise ValueError("the corrector did not return one event for each page, in order")
-        return [Corrected(page, event, self._encoder(event)) for page, event in zip(pages, events, strict=True)]
+        corrected = []
+        for page, event in zip_longest(pages, self._corrector.correct_pages(pages)):  # encode while the pool goes on
+            if page is None or event is None or event.id != page.id:
+                raise ValueError("the corrector did not return one event for each page, in order")
+            corrected.append(Corrected(page, event, self._encoder(event)))
+        return corrected
 
 
 def _in_words(error: Exception) -> str:

@@ -1,6 +1,7 @@
 """Decide what each record of a batch becomes: an edit event, a dead letter, or nothing."""
 
 import hashlib
+import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, get_args
@@ -36,6 +37,15 @@ class RecordResult(NamedTuple):
     letter: DeadLetter | None = None
 
 
+Decoded = list[tuple[ConsumerRecord, Page | RecordResult]]  # with each record's page, or its result if it has none
+
+
+class ProcessedBatch(NamedTuple):
+    results: list[RecordResult]  # one for each record, in order
+    seconds: float
+    ran_out_of_memory: bool
+
+
 class BatchProcessor:
     """`size_error` says why a record does not fit its topic."""
 
@@ -48,16 +58,17 @@ class BatchProcessor:
     ) -> None:
         self._cluster, self._scope, self._size_error = cluster, scope, size_error
         self._encode_letter = cluster.encoder(cluster.topics.dead, DeadLetter)
-        self.isolator = FaultIsolator(corrector, cluster.encoder(scope.edits_topic, EditEvent))
+        self._isolator = FaultIsolator(corrector, cluster.encoder(scope.edits_topic, EditEvent))
 
-    def process(self, records: Sequence[ConsumerRecord]) -> list[RecordResult]:
-        """One result for each record, in order. Runs the model, so call it before opening a transaction."""
-        read = [self._read(record) for record in records]
-        results = iter(self.isolator.correct([page for page in read if isinstance(page, Page)]))
-        return [
-            self._judge(record, next(results)) if isinstance(found, Page) else found
-            for record, found in zip(records, read, strict=True)
-        ]
+    def decode(self, records: Sequence[ConsumerRecord]) -> Decoded:
+        return [(record, self._read(record)) for record in records]
+
+    def process(self, decoded: Decoded) -> ProcessedBatch:
+        """Runs the model, and uses no Kafka client. One thread may call it while another decodes."""
+        start = time.monotonic()
+        corrected = iter(self._isolator.correct([page for _, page in decoded if isinstance(page, Page)]))
+        results = [self._judge(record, next(corrected)) if isinstance(read, Page) else read for record, read in decoded]
+        return ProcessedBatch(results, time.monotonic() - start, self._isolator.ran_out_of_memory)
 
     def _read(self, record: ConsumerRecord) -> Page | RecordResult:
         if record.value is None:

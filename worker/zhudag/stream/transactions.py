@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from confluent_kafka import KafkaError, KafkaException
 
-from zhudag.stream.client.consumer import BatchConsumer, offsets_after
+from zhudag.stream.client.consumer import offsets_after
 from zhudag.stream.client.producer import CheckedProducer
 from zhudag.stream.client.retry import REBALANCED, is_outage, with_retry
 from zhudag.stream.cluster import Cluster
@@ -34,19 +34,19 @@ class Transactions:
         if group:
             self._step(self._producer.client.init_transactions)
 
-    def commit(self, results: Sequence[RecordResult], consumer: BatchConsumer, metadata: str) -> bool:
+    def commit(self, results: Sequence[RecordResult], membership: object, metadata: str) -> bool:
         """False means that the transaction failed, and the caller must rewind. `metadata` is kept beside the offsets.
 
         Waits out an outage. Raises `KafkaException` if the broker keeps refusing.
         """
-        if not consumer.group:
+        if membership is None:
             self._deliver(results)
             return True
         producer, offsets = self._producer.client, offsets_after((result.record for result in results), metadata)
         try:
             producer.begin_transaction()
             self._deliver(results)
-            self._step(lambda seconds: producer.send_offsets_to_transaction(offsets, consumer.membership, seconds))
+            self._step(lambda seconds: producer.send_offsets_to_transaction(offsets, membership, seconds))
             self._step(producer.commit_transaction)
         except KafkaException as failure:
             error: KafkaError = failure.args[0]

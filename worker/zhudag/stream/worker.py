@@ -1,10 +1,15 @@
-"""The worker's loop: take a batch, correct it, commit the results with its offsets."""
+"""The worker's loop: take a batch, correct it, commit the results with its offsets.
 
-import time
+The corrector runs in a thread of its own. While it works on one batch, the caller's thread commits the batch before,
+decodes the batch after, and polls. Only the caller's thread uses the consumer and the producer.
+"""
+
 from collections import deque
 from collections.abc import Generator, Mapping, Sequence
-from contextlib import closing
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from threading import Event
+from time import monotonic
 from typing import NamedTuple
 
 from zhudag.corrector import PageCorrector
@@ -12,16 +17,18 @@ from zhudag.corrector.isolation import Corrected
 from zhudag.errors import ZhudagError
 from zhudag.sequences import chunks
 from zhudag.settings import DEAD_LETTER_WINDOW
-from zhudag.stream.client.consumer import BATCH_BYTES, BatchConsumer
+from zhudag.stream.client.consumer import BATCH_BYTES, POLL_SECONDS, BatchConsumer
+from zhudag.stream.client.fetcher import ConsumerRecord
 from zhudag.stream.cluster import Cluster
 from zhudag.stream.monitoring.health import Health
 from zhudag.stream.monitoring.log import log
-from zhudag.stream.processor import BatchProcessor, RecordResult, Scope
+from zhudag.stream.processor import BatchProcessor, ProcessedBatch, RecordResult, Scope
 from zhudag.stream.transactions import Transactions
 from zhudag_events import DeadLetter, ProfileName
 
 BATCH_SECONDS = 2  # what a signal, or a page on the other topic, should have to wait
 FIRST_BYTES = 2**14
+OPEN_BATCHES = 2  # one with the corrector, and one ready for it
 
 
 class BatchSizer:
@@ -31,6 +38,14 @@ class BatchSizer:
         self.bytes = min(FIRST_BYTES, most_bytes)
         self._most = most_bytes
         self._fits = float(most_bytes)
+
+    def observe(self, batch: ProcessedBatch) -> None:
+        size = sum(result.record.size for result in batch.results)
+        if batch.ran_out_of_memory:
+            log.warning("Out of memory; shrinking the batch", records=len(batch.results))
+            self.ran_out_of_memory(size)
+        elif any(result.record.value for result in batch.results):  # steps over markers say nothing of the speed
+            self.took(size, batch.seconds)
 
     def took(self, size: int, seconds: float) -> None:
         self._fits = min(self._fits * 1.01, self._most)  # the memory may have been another program's
@@ -54,6 +69,12 @@ class Commit(NamedTuple):
         return len(self.corrected)
 
 
+class _Job(NamedTuple):
+    records: list[ConsumerRecord]  # the consumer removes those whose partitions leave
+    processed: Future[ProcessedBatch]
+    taken: float
+
+
 def run_worker(
     cluster: Cluster,
     corrector: PageCorrector,
@@ -64,29 +85,48 @@ def run_worker(
     scope: Scope | None = None,
     health: Health | None = None,
 ) -> Generator[Commit, None, None]:
-    """Correct the pages of both input topics, yielding after each transaction. It works only while it is iterated.
+    """Correct the pages of both input topics, yielding after each transaction. It goes on only while it is iterated.
 
-    Setting `stop` ends the loop after the batch in hand. With no `group`, it starts from the beginning and saves no
-    offsets.
+    Setting `stop` ends the loop after the batch that is being corrected. With no `group`, it starts from the beginning
+    and saves no offsets.
     """
     scope, health = scope or Scope(cluster.topics.edits), health or Health(cluster.settings.stall_seconds)
+    stop, sizer, release = stop or Event(), BatchSizer(BATCH_BYTES), release_label(corrector.releases)
     recent: deque[bool] = deque(maxlen=DEAD_LETTER_WINDOW)
-    sizer = BatchSizer(BATCH_BYTES)
-    with cluster.translate_errors("go on correcting"):
+    jobs: deque[_Job] = deque()
+    with cluster.translate_errors("go on correcting"), ExitStack() as stack:
         transactions = Transactions(cluster, [scope.edits_topic, cluster.topics.dead], group, stop, health)
         processor = BatchProcessor(cluster, corrector, scope, transactions.size_error)
-        release = release_label(corrector.releases)
-        with closing(BatchConsumer(cluster, cluster.topics.pages, group, scope.spans, health)) as consumer:
-            consumer.batch_bytes = sizer.bytes
-            for _ in consumer.batches(until_idle=until_idle, stop=stop):
-                start = time.monotonic()
-                for part in chunks(_work(consumer, processor, sizer), cluster.transaction_bytes, _output_size):
+        correcting = ThreadPoolExecutor(1, "corrector")
+        stack.callback(correcting.shutdown, cancel_futures=True)
+        consumer = BatchConsumer(cluster, cluster.topics.pages, group, scope.spans, health, stop)
+        stack.callback(consumer.close)
+        while jobs or not stop.is_set():
+            if stop.is_set():
+                while jobs and jobs[-1].processed.cancel():  # one that has not begun is left to the next worker
+                    jobs.pop()
+            elif len(jobs) < OPEN_BATCHES and (records := consumer.take(sizer.bytes)):
+                jobs.append(_Job(records, correcting.submit(processor.process, processor.decode(records)), monotonic()))
+                continue
+            if not jobs:
+                health.beat()
+                if until_idle and consumer.is_idle():
+                    return
+            elif _is_done(jobs[0], consumer, health):
+                job = jobs.popleft()
+                sizer.observe(processed := job.processed.result())
+                membership, ours = consumer.membership(), {record.topic_partition for record in job.records}
+                results = [result for result in processed.results if result.record.topic_partition in ours]
+                for part in chunks(results, cluster.transaction_bytes, _output_size):
                     updated = _count_dead_letters(recent, part, cluster.settings.max_dead_letters)
-                    if not transactions.commit(part, consumer, release):
+                    if not transactions.commit(part, membership, release):
                         consumer.rewind()
+                        while jobs:  # their offsets lie beyond those that failed
+                            jobs.pop().processed.cancel()
                         break
                     recent = updated
-                    yield _report(part, time.monotonic() - start)
+                    yield _report(part, monotonic() - job.taken)
+                consumer.release()
 
 
 def release_label(releases: Mapping[ProfileName, str]) -> str:
@@ -94,20 +134,16 @@ def release_label(releases: Mapping[ProfileName, str]) -> str:
     return "+".join(dict.fromkeys(releases.values()))
 
 
-def _work(consumer: BatchConsumer, processor: BatchProcessor, sizer: BatchSizer) -> list[RecordResult]:
-    """The results of those of the batch's records whose partitions are still ours at the end."""
-    batch, start = consumer.batch, time.monotonic()
-    with consumer.background_poll():
-        results = processor.process(batch)
-    size = sum(record.size for record in batch)
-    if processor.isolator.ran_out_of_memory:
-        log.warning("Out of memory; shrinking the batch", records=len(batch))
-        sizer.ran_out_of_memory(size)
-    elif any(record.value for record in batch):  # steps over markers say nothing of the speed
-        sizer.took(size, time.monotonic() - start)
-    consumer.batch_bytes = sizer.bytes
-    ours = {record.topic_partition for record in consumer.batch}
-    return [result for result in results if result.record.topic_partition in ours]
+def _is_done(job: _Job, consumer: BatchConsumer, health: Health) -> bool:
+    """Wait a moment for the job, and poll. Once it has stalled the polling ends, so that the group takes its pages."""
+    if not wait([job.processed], POLL_SECONDS).done:
+        if not (why := health.why_dead()):
+            consumer.poll()
+            return False
+        log.error("Stalled; this worker will lose its partitions", why=why)
+        wait([job.processed])
+    health.beat()
+    return True
 
 
 def _output_size(result: RecordResult) -> int:

@@ -1,10 +1,9 @@
 """Consume topics in bounded batches, alone or as a member of a consumer group."""
 
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from threading import Event
-from typing import Any
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, TopicPartition
 
@@ -15,7 +14,7 @@ from zhudag.stream.cluster import Cluster, Partition
 from zhudag.stream.monitoring.health import Health
 from zhudag.stream.monitoring.log import log
 
-BATCH_RECORDS = 2048
+BATCH_RECORDS = 8192
 BATCH_BYTES = 2**22  # work for all of a GPU's processes
 POLL_SECONDS = 0.1
 
@@ -29,9 +28,9 @@ def offsets_after(records: Iterable[ConsumerRecord], metadata: str = "") -> list
 class BatchConsumer:
     """With a group, reading resumes at its committed offsets; with None, it covers every partition from the start.
 
-    `spans` confines it to some offsets. Partitions change hands only while a batch is being gathered and within
-    `background_poll`, and the records of those that leave are dropped from `batch`. So the caller may commit the
-    offsets of `batch`, provided that it does so before it asks for the next.
+    `spans` confines it to some offsets. A batch is open from `take` until `release`, and several may be open at once.
+    Partitions change hands only within `take`, `poll` and `membership`. The records of those that leave are then
+    removed from every open batch, so whatever a batch still holds may be committed. All this is for one thread.
     """
 
     def __init__(
@@ -41,13 +40,12 @@ class BatchConsumer:
         group: str | None,
         spans: OffsetRanges | None = None,
         health: Health | None = None,
+        stop: Event | None = None,
     ) -> None:
         self.group, self._spans = group, spans
         self.health = health or Health(cluster.settings.stall_seconds)
-        self.batch: list[ConsumerRecord] = []
-        self.batch_bytes = BATCH_BYTES  # the caller may lower it
-        self.membership: Any = None  # as of `batch`; the broker refuses offsets sent under an outdated one
-        self._stop = Event()
+        self._open: deque[list[ConsumerRecord]] = deque()  # oldest first
+        self._stop = stop or Event()
         self._offsets = Offsets(cluster, topics, group)
         self.client = cluster.consumer(group)
         cluster.load_metadata(self.client, topics)
@@ -66,42 +64,38 @@ class BatchConsumer:
         self._stop = stop or self._stop
         while not self._stop.is_set():
             self.health.beat()
-            self.batch = []
-            self._fetcher.fetch(0 if self._fetcher.prefetch else POLL_SECONDS)
-            self.batch = self._fetcher.prefetch.take(BATCH_RECORDS, self.batch_bytes)
-            self._confirm_batch()
-            if self.batch:
-                yield self.batch
-            elif until_idle and not self._fetcher.prefetch and self._idle():
+            if batch := self.take():
+                yield batch
+                self.release()
+            elif until_idle and self.is_idle():
                 return
 
-    @contextmanager
-    def background_poll(self) -> Iterator[None]:
-        """Poll in the background, so that slow work neither loses its place in the group nor holds up a rebalance.
+    def take(self, most_bytes: int = BATCH_BYTES) -> list[ConsumerRecord]:
+        """Open the next batch, if there are records. It waits a moment for some, unless another batch is open."""
+        self._fetcher.fetch(0 if self._fetcher.prefetch or self._open else POLL_SECONDS)
+        if batch := self._fetcher.prefetch.take(BATCH_RECORDS, most_bytes):
+            self._open.append(batch)
+        return batch
 
-        Work that has stalled for good is not covered for: the polling ends, and the group takes the partitions.
-        """
-        done = Event()
+    def release(self) -> None:
+        """The oldest open batch is dealt with. After `rewind` there is none."""
+        if self._open:
+            self._open.popleft()
 
-        def poll() -> None:
-            while not done.wait(POLL_SECONDS):
-                if why := self.health.why_dead():
-                    log.error("Stalled; this worker will lose its partitions", why=why)
-                    return
-                self._fetcher.fetch()
+    def poll(self) -> None:
+        """Call this often during slow work, so as neither to lose the partitions nor to hold up a rebalance."""
+        self._fetcher.fetch()
 
-        with ThreadPoolExecutor(1) as pool:
-            polling = pool.submit(poll)
-            try:
-                yield
-            finally:
-                done.set()
-        polling.result()
-        self._confirm_batch()
+    def membership(self) -> object:
+        """What a transaction must send with its offsets. The broker refuses those of an outdated member."""
+        # In this order, a membership that has lapsed is never paired with the records that lapsed with it.
+        membership = self.client.consumer_group_metadata() if self.group else None
+        self.poll()
+        return membership
 
     def commit(self) -> None:
-        """Commit the batch's offsets outside any transaction. If the group has changed, it will be read again."""
-        offsets = offsets_after(self.batch)
+        """Commit the oldest batch outside any transaction. If the group has changed, it will be read again."""
+        offsets = offsets_after(self._open[0])
         try:
             with_retry(lambda: self.client.commit(offsets=offsets, asynchronous=False), self._stop, self.health)
         except KafkaException as failure:
@@ -111,17 +105,15 @@ class BatchConsumer:
             self.rewind()
 
     def rewind(self) -> None:
-        """After a failed commit, go back to the group's offsets: only the broker knows how much of the batch it has."""
-        partitions = {record.topic_partition for record in self.batch}
+        """After a failed commit, put all open batches back, less what the broker says was committed after all."""
+        records = [record for batch in self._open for record in batch]
+        partitions = {record.topic_partition for record in records}
         done = with_retry(lambda: committed(self.client, partitions), self._stop, self.health)
+        starts = {partition: commit.offset for partition, commit in done.items()}
         self._fetcher.prefetch.put_back(
-            [
-                record
-                for record in self.batch
-                if record.topic_partition not in done or record.offset >= done[record.topic_partition].offset
-            ]
+            [each for each in records if each.offset >= starts.get(each.topic_partition, 0)]
         )
-        self.batch = []
+        self._open.clear()
 
     def close(self) -> None:
         """Leave the group, so that the others need not wait for a time-out."""
@@ -129,14 +121,10 @@ class BatchConsumer:
         self._offsets.close()
         self.client.close()
 
-    def _confirm_batch(self) -> None:
-        """In this order, a membership that has lapsed is never paired with the records that lapsed with it."""
-        if self.group and self.batch:
-            self.membership = self.client.consumer_group_metadata()
-            self._fetcher.fetch()
-
-    def _idle(self) -> bool:
+    def is_idle(self) -> bool:
         """Judged on the whole group's offsets, since silence may only mean that partitions are changing hands."""
+        if self._open or self._fetcher.prefetch:
+            return False
         try:
             if self.group:
                 return not any(self._offsets.lag(self._spans).values())
@@ -154,7 +142,8 @@ class BatchConsumer:
         """Their work is dropped rather than finished, which would hold up the whole group."""
         gone = _partitions(places)
         self._fetcher.disown(gone)
-        self.batch = [record for record in self.batch if record.topic_partition not in gone]
+        for batch in self._open:
+            batch[:] = [record for record in batch if record.topic_partition not in gone]
 
     def _lost(self, consumer: Consumer, places: list[TopicPartition]) -> None:
         """Another member may be working on them already, and this one is out of the group until it has rejoined."""

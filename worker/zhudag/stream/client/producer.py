@@ -7,6 +7,9 @@ from confluent_kafka import KafkaError, KafkaException, Message
 
 from zhudag.stream.cluster import RECORD_OVERHEAD, Cluster
 
+# A record's time limit runs while it waits in the queue, so a long queue would make a slow link look like a dead one.
+QUEUE_BYTES = 2 * 2**20
+
 
 class ProducerRecord(NamedTuple):
     topic: str
@@ -33,7 +36,7 @@ class CheckedProducer:
         self._config = sizes | (config or {})
         self.client = cluster.producer(self._config)
         cluster.load_metadata(self.client, topics)
-        self.delivered = 0
+        self.delivered = self._queued_bytes = 0
         self._failure: KafkaError | None = None
 
     def size_error(self, record: ProducerRecord) -> str | None:
@@ -44,6 +47,8 @@ class CheckedProducer:
 
     def send(self, record: ProducerRecord) -> None:
         """Queue a record. Blocks while the queue is full; returning does not mean that it has arrived."""
+        while self._queued_bytes >= QUEUE_BYTES:
+            self.client.poll(0.1)
         while True:
             self._check()
             try:
@@ -51,7 +56,11 @@ class CheckedProducer:
             except BufferError:
                 self.client.poll(0.1)
             else:
-                self.client.poll(0)
+                self._queued_bytes += len(record.value)
+                if (
+                    "transactional.id" not in self._config
+                ):  # there `flush` follows at once, and each poll yields the GIL
+                    self.client.poll(0)
                 return
 
     def flush(self) -> None:
@@ -68,9 +77,10 @@ class CheckedProducer:
     def renew(self) -> None:
         """Replace a producer that has failed for good."""
         self.client = self._cluster.producer(self._config)
-        self._failure = None
+        self._failure, self._queued_bytes = None, 0
 
-    def _report(self, error: KafkaError | None, _: Message) -> None:
+    def _report(self, error: KafkaError | None, message: Message) -> None:
+        self._queued_bytes -= len(message)
         if error is None:
             self.delivered += 1
         elif self._failure is None:
