@@ -1,7 +1,8 @@
-"""A real worker's latency and memory, on topics of its own that are deleted afterwards.
+"""A real worker's latency, memory and rate, on topics of its own that are deleted afterwards.
 
 python scripts/stream_benchmark.py latency PAGES.jsonl
 python scripts/stream_benchmark.py memory PAGES.jsonl --pages 100000 --backlog 1000000
+python scripts/stream_benchmark.py rate PAGES.jsonl --characters 50
 
 It needs a broker. The broker, the release and the device are those of the ZHUDAG_* settings.
 """
@@ -18,9 +19,11 @@ from pathlib import Path
 
 import psutil
 
-from zhudag.bench.measure import bytes_held
+from zhudag.bench.measure import bytes_held, library_rate, worker_rate
+from zhudag.bench.workloads import Workload
+from zhudag.corrector.loading import load_releases
 from zhudag.ingest import read_pages
-from zhudag.settings import load_settings
+from zhudag.settings import Settings, load_settings
 from zhudag.stream.client.offsets import Offsets
 from zhudag.stream.client.topics import temporary_topics
 from zhudag.stream.cluster import Cluster
@@ -72,11 +75,23 @@ def memory(cluster: Cluster, pages: Iterator[Page], count: int, backlog: int) ->
                 print(f"{backlog - left:>9,} {left:>10,} {statistics.mean(sizes):>8.0f} {max(sizes):>8.0f}", flush=True)
 
 
+def rate(settings: Settings, workload: Workload) -> None:
+    """The worker's characters a second, beside the library's before and after it, with the same corrector."""
+    corrector = load_releases(settings)
+    before = library_rate(corrector.correct_pages, workload)
+    if not (worker := worker_rate(settings, corrector, workload)):
+        sys.exit("One batch took all the pages. Raise --pages.")
+    after = library_rate(corrector.correct_pages, workload)
+    print(f"library {before:,.0f} and {after:,.0f}, worker {worker:,.0f}: {worker / max(before, after):.0%}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("figure", choices=["latency", "memory"])
+    parser.add_argument("figure", choices=["latency", "memory", "rate"])
     parser.add_argument("files", nargs="+", type=Path, help="pages, which are repeated under new ids as needed")
-    parser.add_argument("--pages", type=int, help="how many to measure: 200 for latency, 100,000 for memory")
+    parser.add_argument(
+        "--pages", type=int, help="how many to measure: 200 for latency, 100,000 for memory, 50,000 for rate"
+    )
     parser.add_argument("--backlog", type=int, default=0, help="how many to publish first; as many by default")
     parser.add_argument("--characters", type=int, help="cut each page to this length, for a shorter run")
     options = parser.parse_args()
@@ -84,6 +99,9 @@ def main() -> None:
     random.Random(0).shuffle(texts)
     print(f"{statistics.mean(len(text) for _, text in texts):,.0f} characters a page, on average")
     pages = (Page(id=str(number), source=source, text=text) for number, (source, text) in enumerate(cycle(texts)))
+    if options.figure == "rate":
+        rate(load_settings(), Workload("pages", list(islice(pages, options.pages or 50_000))))
+        return
     with temporary_topics(load_settings()) as cluster:
         if options.figure == "latency":
             latency(cluster, pages, options.pages or 200)

@@ -3,6 +3,7 @@ import pytest
 
 from zhudag.errors import ZhudagError
 from zhudag.settings import Settings
+from zhudag.stream.client import producer
 from zhudag.stream.client.topics import create_topics
 from zhudag.stream.cluster import Cluster
 from zhudag.stream.publishing import Publisher
@@ -71,3 +72,15 @@ def test_a_cluster_can_end_its_threads_for_a_fork(bare_cluster):
     with bare_cluster.disconnected():
         assert psutil.Process().num_threads() < before
     assert isinstance(bare_cluster.topic_names(), set)
+
+
+def test_pages_are_not_queued_faster_than_the_broker_takes_them(stream, monkeypatch):
+    """Or on a slow link, they would run out of time in the queue."""
+    monkeypatch.setattr(producer, "QUEUE_BYTES", 30_000)
+    slow = stream.with_settings(librdkafka={"linger.ms": "50"})
+    sender, queued = producer.CheckedProducer(slow.cluster, [stream.topics.ocr]), []
+    for number in range(100):
+        sender.send(producer.ProducerRecord(stream.topics.ocr, b"%d" % number, bytes(3000)))
+        queued.append(number + 1 - sender.delivered)
+    sender.flush()
+    assert (max(queued) <= 10, sender.delivered) == (True, 100)

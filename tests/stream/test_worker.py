@@ -1,7 +1,7 @@
 import hashlib
 import time
 from concurrent.futures import ThreadPoolExecutor
-from threading import Event
+from threading import Condition, Event
 
 import pytest
 from confluent_kafka import KafkaError, KafkaException
@@ -204,3 +204,26 @@ def test_the_new_group_protocol_works_too(stream, pages):
     stream.publish(pages(50))
     stream.with_settings(librdkafka={"group.protocol": "consumer"}).work()
     assert stream.ids() == ids(pages(50))
+
+
+def test_the_next_batch_is_corrected_while_one_is_committed(stream, fake, pages, monkeypatch):
+    stream.put(stream.topics.ocr, [(page.id, encode(page)) for page in pages(1000)])
+    deliver, batches, overlapped = Transactions._deliver, [], []
+    ahead = Condition()
+
+    def begin(batch):
+        with ahead:
+            batches.append(batch)
+            ahead.notify()
+        time.sleep(0.2)  # so that the rest of the topic has arrived
+
+    def deliver_once_the_next_has_begun(self, results):
+        if not overlapped:
+            with ahead:
+                overlapped.append(ahead.wait_for(lambda: len(batches) > 1, 30))
+        deliver(self, results)
+
+    monkeypatch.setattr(Transactions, "_deliver", deliver_once_the_next_has_begun)
+    stream.work(fake(on_batch=begin))
+    assert overlapped == [True]
+    assert stream.ids() == ids(pages(1000))

@@ -50,6 +50,8 @@ class Settings(BaseSettings):
     group: str | None = Field(None, min_length=1)
     partitions: int = Field(6, ge=1, le=10_000)
     replication_factor: int | None = Field(None, ge=1, le=100)  # None is the broker's default
+    min_insync_replicas: int | None = Field(None, ge=1, le=100)  # None is the broker's default
+    msk_region: str | None = Field(None, pattern=r"^[a-z0-9-]+$")  # sign in to Amazon MSK with IAM
     max_dead_letters: int = Field(200, ge=0, le=DEAD_LETTER_WINDOW)
     librdkafka: dict[str, SecretStr] = {}
     registry: dict[str, SecretStr] = {}

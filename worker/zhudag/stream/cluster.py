@@ -12,7 +12,7 @@ from tenacity import Retrying, retry_if_exception, retry_if_exception_type, stop
 
 from zhudag.errors import ZhudagError
 from zhudag.settings import Settings
-from zhudag.stream.client.config import REQUEST_SECONDS, client_config
+from zhudag.stream.client.config import REQUEST_SECONDS, client_config, msk_token
 from zhudag.stream.monitoring.log import redact, unwrap_secrets
 from zhudag_events import Source, decode, encode, profile_of, schema
 from zhudag_events.codec import E
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from zhudag.stream.client.schema_registry import SchemaRegistry
 
 CONNECT_SECONDS = 10
+USUAL_RECORD_BYTES = 1_048_588  # Kafka's default `max.message.bytes`
 RECORD_OVERHEAD = 256  # bytes of framing that Kafka counts beside a key and a value, rounded up
 
 Partition = tuple[str, int]
@@ -50,6 +51,8 @@ class Cluster:
         self.topics = Topics(*(f"{settings.topic_prefix}pages.{name}" for name in Topics._fields))
         self.replays_topic = f"{settings.topic_prefix}pages.replays"
         self._registry = _open_registry(settings) if settings.registry else None
+        if settings.msk_region:
+            msk_token(settings.msk_region)  # within a client, a failure would only show as a time-out
         self._connect()
 
     @contextmanager
@@ -109,15 +112,16 @@ class Cluster:
         return [(topic, number) for topic in topics for number in found[topic]]
 
     def topic_config(self, topic: str) -> dict[str, str]:
+        """Only the properties that the broker reports: managed services leave some out."""
         resource = ConfigResource(ConfigResource.Type.TOPIC, topic)
         with self.translate_errors(f"read the configuration of {topic}"):
             entries = self.admin.describe_configs([resource], request_timeout=REQUEST_SECONDS)[resource].result()
-        return {name: entry.value for name, entry in entries.items()}
+        return {name: entry.value for name, entry in entries.items() if entry.value is not None}
 
     def record_limit(self, topic: str) -> int:
         """The most bytes of key and value that the topic takes in one record, before compression."""
         self.partitions([topic])
-        return int(self.topic_config(topic)["max.message.bytes"]) - RECORD_OVERHEAD
+        return int(self.topic_config(topic).get("max.message.bytes", USUAL_RECORD_BYTES)) - RECORD_OVERHEAD
 
     def size_error(self, data: bytes) -> str | None:
         """Why the broker would acknowledge a record within its limit and then lose it. A real one never does."""

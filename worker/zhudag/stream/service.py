@@ -1,13 +1,15 @@
 """A process that corrects pages from Kafka: its corrector, its health probes and its metrics, around the loop."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from threading import Event
 
 from zhudag.corrector import loading
+from zhudag.errors import ZhudagError
 from zhudag.rewriter.opinion import Outcome, RewriterStats
 from zhudag.stream.client.offsets import OffsetRanges, backlog
+from zhudag.stream.client.topics import retention_faults
 from zhudag.stream.cluster import Cluster
 from zhudag.stream.monitoring.health import Health, serve_http
 from zhudag.stream.monitoring.log import log
@@ -39,6 +41,9 @@ class WorkerService:
     ) -> None:
         """Correct pages as one of the live workers."""
         cluster, group = self._cluster, self._cluster.settings.worker_group
+        with suppress(ZhudagError):  # an account may be allowed to read a topic, but not its configuration
+            for fault in retention_faults(cluster):
+                log.warning(f"A replay or a new store will miss records: {fault}")
         with self._monitored(group, None, self._metrics.set_lag):
             log.info("Worker ready", brokers=cluster.settings.brokers, group=group, releases=self._corrector.releases)
             for commit in run_worker(
@@ -69,6 +74,7 @@ class WorkerService:
             self._metrics.set_lag(lag)
             report(plan.size - sum(lag.values()))
 
+        self._metrics.is_replay.set(1)
         replay = Replay(self._cluster, plan)
         with self._monitored(plan.group, plan.spans, follow):
             for commit in replay.run(self._corrector, stop, self._health):

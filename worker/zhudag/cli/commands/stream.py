@@ -23,6 +23,7 @@ for command in (ingest, worker.worker, worker.replay):
 def create(
     partitions: Annotated[int | None, typer.Option(help="For each topic; 6 if unset.")] = None,
     replication_factor: Annotated[int | None, typer.Option(help="The broker's default if unset.")] = None,
+    min_insync_replicas: Annotated[int | None, typer.Option(help="The broker's default if unset.")] = None,
     brokers: Brokers = None,
     topic_prefix: Prefix = None,
     config: Config = None,
@@ -31,11 +32,18 @@ def create(
     from zhudag.cli.terminal import say
     from zhudag.stream.client.topics import create_topics
 
-    sizes = {"partitions": partitions, "replication_factor": replication_factor}
+    sizes = {
+        "partitions": partitions,
+        "replication_factor": replication_factor,
+        "min_insync_replicas": min_insync_replicas,
+    }
     for topic in create_topics(connect(config, brokers=brokers, topic_prefix=topic_prefix, **sizes)):
         print(f"{topic.name}: {'created' if topic.created else 'already there'}", flush=True)
         for difference in topic.differences:
-            say(f"{topic.name}: {difference}. Change it with Kafka's kafka-configs.sh.", "yellow")
+            say(
+                f"{topic.name}: {difference}. If the broker allows it, change that with Kafka's kafka-configs.sh.",
+                "yellow",
+            )
 
 
 @app.command()

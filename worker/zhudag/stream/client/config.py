@@ -10,6 +10,7 @@ from zhudag.settings import Settings
 from zhudag.stream.monitoring.log import LOGGER, log, unwrap_secrets
 
 REQUEST_SECONDS = 30
+DELIVERY_SECONDS = 120  # of a record outside any transaction, as in Java's clients
 
 Role = Literal["admin", "producer", "consumer"]
 
@@ -24,10 +25,10 @@ _DEFAULTS: dict[Role, dict[str, Any]] = {
         "partitioner": "murmur2_random",  # as Java's clients, so that one key means one partition
         "compression.type": "zstd",
         "allow.auto.create.topics": False,  # a topic made by accident would let pages expire
-        "queue.buffering.max.kbytes": 128 * 1024,
         "retry.backoff.ms": 20,  # a transaction often has to wait for the markers of the one before
     },
     "consumer": {
+        "group.protocol": "classic",  # librdkafka's default is to change to one that brokers before 4.0 lack
         "fetch.wait.max.ms": 100,
         # Prefetch little, so that memory does not grow with the backlog.
         "fetch.max.bytes": 2**20,
@@ -80,11 +81,31 @@ def client_config(settings: Settings, role: Role, particular: dict[str, Any]) ->
     defaults = _COMMON | _DEFAULTS[role] | ({} if "debug" in own else {"log_level": 2})  # errors go to `error_cb`
     if role == "consumer" and own.get("group.protocol") != "consumer":
         defaults |= _CLASSIC_GROUP
-    if role == "producer":
-        limit = "transaction.timeout.ms" if "transactional.id" in particular else "message.timeout.ms"
-        defaults[limit] = REQUEST_SECONDS * 1000
+    if "transactional.id" in particular:
+        defaults["transaction.timeout.ms"] = REQUEST_SECONDS * 1000
+    elif role == "producer":
+        defaults["message.timeout.ms"] = DELIVERY_SECONDS * 1000
+    if region := settings.msk_region:
+        defaults |= {"security.protocol": "SASL_SSL", "sasl.mechanism": "OAUTHBEARER"}
+        defaults["oauth_cb"] = lambda _: msk_token(region)  # librdkafka asks again before each token expires
     ours = {"bootstrap.servers": settings.brokers, "logger": _client_logger, "error_cb": _log_error}
     return defaults | own | _FIXED[role] | ours | particular
+
+
+def msk_token(region: str) -> tuple[str, float]:
+    """A token for Amazon MSK, signed with AWS's default credentials, and when it expires in seconds since 1970."""
+    try:
+        from aws_msk_iam_sasl_signer import MSKAuthTokenProvider
+    except ImportError as error:
+        raise ZhudagError(f"Signing in to MSK needs {error.name}. Install zhudag with its `msk` extra.") from None
+    try:
+        token, milliseconds = MSKAuthTokenProvider.generate_auth_token(region)
+    except Exception as error:  # botocore's errors, or an AttributeError where it finds no credentials at all
+        raise ZhudagError(
+            f"Could not sign in to MSK in {region} ({type(error).__name__}: {error})."
+            " Check that this process has AWS credentials: a role, a profile or the AWS_* variables."
+        ) from None
+    return token, milliseconds / 1000
 
 
 def _log_error(error: KafkaError) -> None:

@@ -24,13 +24,15 @@ _KEPT = {
     "max.message.bytes": str(MAX_RECORD_BYTES),
 }
 # A superseded text stays a week, so that a consumer that is behind still sees every revision.
-_COMPACTED = _KEPT | {"cleanup.policy": "compact", "min.compaction.lag.ms": str(7 * 24 * 3600 * 1000)}
+_COMPACTION_LAG = "min.compaction.lag.ms"  # MSK Serverless forbids it, and the topics work without it
+_REFUSED = {KafkaError.INVALID_CONFIG, KafkaError.INVALID_REQUEST, KafkaError.POLICY_VIOLATION}
+_COMPACTED = _KEPT | {"cleanup.policy": "compact", _COMPACTION_LAG: str(7 * 24 * 3600 * 1000)}
 
 
 class TopicReport(NamedTuple):
     name: str
     created: bool
-    differences: list[str]  # of a topic that was already there
+    differences: list[str]  # from the configuration that we ask for
 
 
 def create_topics(cluster: Cluster) -> list[TopicReport]:
@@ -46,29 +48,50 @@ def ensure_topic(cluster: Cluster, name: str) -> None:
         _create(cluster, {name: _KEPT})
 
 
+def retention_faults(cluster: Cluster) -> Iterator[str]:
+    """How topics that someone else created lose what a replay, or a store that is rebuilt, would need."""
+    for topic in (*cluster.topics.pages, cluster.topics.edits):
+        config = cluster.topic_config(topic)
+        policy = config.get("cleanup.policy", "delete")
+        limits = [name for name in ("retention.ms", "retention.bytes") if int(config.get(name, -1)) >= 0]
+        if limits and "delete" in policy:
+            found = " and ".join(f"{name}={config[name]}" for name in limits)
+            yield f"{topic} has {found}, so its old records are deleted. Set {' and '.join(limits)} to -1"
+        if topic == cluster.topics.edits and "compact" in policy:
+            yield f"{topic} is compacted, so only each page's last event is kept. Set cleanup.policy to delete"
+
+
 def _create(cluster: Cluster, wanted: dict[str, dict[str, str]]) -> list[TopicReport]:
-    settings = cluster.settings
-    copies = settings.replication_factor or -1
-    new = [
-        # The replays' records are few, and their order settles which process planned first.
-        NewTopic(name, 1 if name == cluster.replays_topic else settings.partitions, copies, config=config)
-        for name, config in wanted.items()
-    ]
-    requests = cluster.admin.create_topics(new, request_timeout=REQUEST_SECONDS)
-    reports = []
+    least, copies = cluster.settings.min_insync_replicas, cluster.settings.replication_factor
+    if least and copies and least > copies:
+        raise ZhudagError(
+            f"With min_insync_replicas {least} and replication_factor {copies}, nothing could be written."
+            " Lower the first, or raise the second."
+        )
+    wanted = {name: config | ({"min.insync.replicas": str(least)} if least else {}) for name, config in wanted.items()}
+    created, reports = {name: _create_one(cluster, name, config) for name, config in wanted.items()}, []
     for name, config in wanted.items():
-        created = True
-        with cluster.translate_errors(f"create the topic {name}"):
-            try:
-                requests[name].result()
-            except KafkaException as error:
-                if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
-                    raise
-                created = False
-        actual = _config_once_usable(cluster, name)
+        actual = config | _config_once_usable(cluster, name)  # what the broker does not report cannot be checked
         differences = [f"{key} is {actual[key]}, not {value}" for key, value in config.items() if actual[key] != value]
-        reports.append(TopicReport(name, created, differences))
+        reports.append(TopicReport(name, created[name], differences))
     return reports
+
+
+def _create_one(cluster: Cluster, name: str, config: dict[str, str]) -> bool:
+    """False if the topic exists already."""
+    # The replays' records are few, and their order settles which process planned first.
+    partitions = 1 if name == cluster.replays_topic else cluster.settings.partitions
+    topic = NewTopic(name, partitions, cluster.settings.replication_factor or -1, config=config)
+    with cluster.translate_errors(f"create the topic {name}"):
+        try:
+            cluster.admin.create_topics([topic], request_timeout=REQUEST_SECONDS)[name].result()
+        except KafkaException as error:
+            if (code := error.args[0].code()) == KafkaError.TOPIC_ALREADY_EXISTS:
+                return False
+            if code not in _REFUSED or _COMPACTION_LAG not in config:
+                raise
+            return _create_one(cluster, name, {key: value for key, value in config.items() if key != _COMPACTION_LAG})
+    return True
 
 
 # Brokers learn of a topic a moment after the controller has made it.

@@ -40,6 +40,7 @@ class Metrics:
         in_use = Gauge("zhudag_release", "1 for the release in use.", ["profile", "release"], registry=into)
         for profile, release in releases.items():
             in_use.labels(profile, release).set(1)
+        self.is_replay = Gauge("zhudag_replay", "1 in a replay's process, and 0 in a live worker.", registry=into)
         live = Gauge("zhudag_live", "1 unless the loop has stalled.", registry=into)
         live.set_function(lambda: health.why_dead() is None)
         ready = Gauge("zhudag_ready", "1 while the loop turns, in its group, with a broker in reach.", registry=into)
