@@ -63,7 +63,7 @@ services:
     <<: *zhudag
     restart: unless-stopped
     stop_grace_period: 1m
-    volumes: [models:/models]
+    volumes: [models:/models, cache:/home/zhudag/.cache] # the cache holds downloads from Hugging Face
     environment:
       ZHUDAG_BROKERS: kafka:19092
       ZHUDAG_LISTEN: 0.0.0.0:9464 # within the stack's network; it is not published
@@ -89,3 +89,4 @@ volumes:
   kafka:
   postgres:
   models:
+  cache:

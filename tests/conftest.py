@@ -8,6 +8,8 @@ from zhudag import cli
 
 def pytest_addoption(parser):
     parser.addoption("--full-size", action="store_true", help="Run the fault tests at full size, with real time-outs.")
+    parser.addoption("--real-model", metavar="PAGES", help="Run the fault tests with the shipped release on this file.")
+    parser.addoption("--witnesses", metavar="INDEX", help="With --real-model, give the workers this index.")
     parser.addoption("--record-golden", action="store_true", help="Record the shipped release's events anew.")
 
 

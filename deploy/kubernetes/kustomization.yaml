@@ -2,6 +2,8 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [worker.yaml, scaling.yaml]
+# Workers use the shipped release, or the Hugging Face id in ZHUDAG_MODEL. To give them a models folder, uncomment:
+# components: [shared-models]
 images:
   - {name: zhudag, newName: zhudag, newTag: cuda}
 # The map's name ends in a hash of it, so a change here rolls the workers.

@@ -51,23 +51,11 @@ spec:
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
           volumeMounts:
-            - {name: models, mountPath: /models, readOnly: true}
             - {name: home, mountPath: /home/zhudag}
             - {name: tmp, mountPath: /tmp}
       volumes:
-        - {name: models, persistentVolumeClaim: {claimName: zhudag-models}}
         - {name: home, emptyDir: {}}
         - {name: tmp, emptyDir: {}}
----
-# The models folder. While it is empty, workers use the shipped release.
-apiVersion: v1
-kind: PersistentVolumeClaim
-metadata:
-  name: zhudag-models
-spec:
-  accessModes: [ReadWriteMany]
-  resources:
-    requests: {storage: 5Gi}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

@@ -1,9 +1,10 @@
-# For live workers scraped as job="zhudag-worker". docs/operations.md says what each failure means.
+# For the live workers of one deployment, under any `job` label. Replays, which report zhudag_replay 1, are left out.
+# docs/operations.md says what each failure means.
 groups:
   - name: zhudag
     rules:
       - alert: ZhudagNoWorker
-        expr: absent(zhudag_ready{job="zhudag-worker"} == 1)
+        expr: absent(zhudag_ready == 1 unless on (job, instance) zhudag_replay == 1)
         for: 5m
         labels: {severity: critical}
         annotations:
@@ -19,17 +20,21 @@ groups:
           remedy: Restart it, and check its device.
 
       - alert: ZhudagWorkerRestarting
-        expr: changes(process_start_time_seconds{job="zhudag-worker"}[30m]) > 3
+        expr: |
+          changes(process_start_time_seconds[30m]) > 3
+          and on (job, instance) last_over_time(zhudag_live[30m])
+          unless on (job, instance) last_over_time(zhudag_replay[30m]) == 1
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} keeps restarting."
           remedy: The last entry before each start names the cause.
 
       # Every worker reports the whole group's lag, so it is not summed.
+      - record: topic:zhudag_lag:max
+        expr: max by (topic) (zhudag_lag unless on (job, instance) zhudag_replay == 1)
+
       - alert: ZhudagLagNotFalling
-        expr: |
-          max by (topic) (zhudag_lag{job="zhudag-worker"}) > 1000
-          and max by (topic) (zhudag_lag{job="zhudag-worker"}) >= max by (topic) (zhudag_lag{job="zhudag-worker"} offset 15m)
+        expr: topic:zhudag_lag:max > 1000 and topic:zhudag_lag:max >= topic:zhudag_lag:max offset 15m
         for: 30m
         labels: {severity: warning}
         annotations:
@@ -37,7 +42,10 @@ groups:
           remedy: Run `zhudag status`. Add workers, up to the number of partitions.
 
       - alert: ZhudagDeadLetters
-        expr: sum by (cause) (increase(zhudag_dead_letters_total{job="zhudag-worker"}[1h])) > 0
+        expr: |
+          sum by (cause) (
+            increase(zhudag_dead_letters_total[1h]) unless on (job, instance) last_over_time(zhudag_replay[1h]) == 1
+          ) > 0
         labels: {severity: warning}
         annotations:
           summary: Records gave no edit event ({{ $labels.cause }}).
@@ -55,7 +63,7 @@ groups:
           remedy: Look for a new OCR engine, script or font upstream.
 
       - alert: ZhudagMixedReleases
-        expr: count by (profile) (count by (profile, release) (zhudag_release{job="zhudag-worker"})) > 1
+        expr: count by (profile) (count by (profile, release) (zhudag_release unless on (job, instance) zhudag_replay == 1)) > 1
         for: 1h
         labels: {severity: warning}
         annotations:

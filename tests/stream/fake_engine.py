@@ -1,4 +1,7 @@
-"""A corrector that is quick and fails on demand. Run as a script, this is the `zhudag` command with it inside."""
+"""A corrector that is quick and fails on demand. Run as a script, this is the `zhudag` command with it inside.
+
+With REAL_MODEL set, the script keeps the real corrector, and only adds the faults.
+"""
 
 import os
 import re
@@ -8,6 +11,8 @@ from functools import partial
 
 from zhudag.rules.terms import Terms, read_terms
 from zhudag_events import Edit, EditEvent, Profile, profile_of, text_sha256
+
+POISON = {"poison": IndexError("no such syllable")}
 
 
 class FakeCorrector:
@@ -83,12 +88,27 @@ def arm_faults():
     signal.signal(signal.SIGUSR2, lambda *_: armed.append(signal.SIGSTOP))
 
 
+def poison_the_real_corrector():
+    from zhudag import Corrector
+
+    correct_pages = Corrector.correct_pages
+
+    def correct_or_fail(self, pages):
+        for page, event in zip(pages := list(pages), correct_pages(self, pages), strict=True):
+            if page.text in POISON:
+                raise POISON[page.text]
+            yield event
+
+    Corrector.correct_pages = correct_or_fail
+
+
 if __name__ == "__main__":
     from zhudag.cli import main
     from zhudag.corrector import loading
 
     arm_faults()
-    loading.load_releases = partial(
-        FakeCorrector.load, faults={"poison": IndexError("no such syllable")}, on_batch=behave_as_asked
-    )
+    if os.environ.get("REAL_MODEL"):
+        poison_the_real_corrector()
+    else:
+        loading.load_releases = partial(FakeCorrector.load, faults=POISON, on_batch=behave_as_asked)
     main()

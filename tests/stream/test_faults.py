@@ -1,21 +1,28 @@
 """Workers are killed, frozen, added and removed, and the broker restarts, while pages keep coming.
 
-`pytest tests/stream/test_faults.py --full-size -s` runs the long form.
+`pytest tests/stream/test_faults.py --full-size -s` runs the long form. `--real-model PAGES` runs either form with the
+shipped release and its pool of processes, and `--witnesses INDEX` adds an index.
 """
 
+import json
 import os
 import random
+import shutil
 import signal
 import time
 from collections import Counter
 from contextlib import closing
 from http.client import HTTPConnection
-from itertools import islice
+from itertools import cycle, islice
 
 import psutil
 import pytest
 from confluent_kafka import OFFSET_BEGINNING, TopicPartition
 
+from zhudag.corrector.loading import load_releases
+from zhudag.ingest import read_pages
+from zhudag.releases.manifest import MANIFEST, SHIPPED
+from zhudag.settings import load_settings
 from zhudag.stream.client.offsets import Offsets, backlog
 from zhudag.stream.client.retry import with_retry
 from zhudag.stream.client.topics import create_topics
@@ -26,9 +33,40 @@ BAD = [b"\xff not a page", b'{"id": "cut short', encode(Page(id="breaks the engi
 
 
 @pytest.fixture
+def long_wait(pytestconfig):
+    """The seconds that all the pages may take."""
+    return 3600 if pytestconfig.getoption("--real-model") else 600
+
+
+@pytest.fixture
 def bare_cluster(bare_cluster):
     create_topics(cluster := Cluster(bare_cluster.settings.model_copy(update={"partitions": 6})))
     return cluster
+
+
+@pytest.fixture
+def real_settings(spawn, pytestconfig, monkeypatch, tmp_path):
+    """Under --real-model, the workers' settings, with the shipped release as the versions `first` and `second` too."""
+    if not pytestconfig.getoption("--real-model"):
+        return None
+    monkeypatch.setenv("REAL_MODEL", "1")
+    monkeypatch.setenv("ZHUDAG_MODELS", str(tmp_path / "models"))
+    for version in ("first", "second"):
+        manifest = shutil.copytree(SHIPPED, tmp_path / "models" / version) / MANIFEST
+        manifest.write_text(json.dumps(json.loads(manifest.read_bytes()) | {"version": version}))
+    if index := pytestconfig.getoption("--witnesses"):
+        monkeypatch.setenv("ZHUDAG_WITNESSES", index := str(pytestconfig.invocation_params.dir / index))
+    return load_settings(witnesses=index, processes=1)
+
+
+@pytest.fixture
+def pages(pages, real_settings, pytestconfig):
+    """Under --real-model, they have the texts of that file, repeated as needed."""
+    if not real_settings:
+        return pages
+    path = pytestconfig.invocation_params.dir / pytestconfig.getoption("--real-model")
+    texts = [page.text for page in read_pages([path])]
+    return lambda count: [page.model_copy(update={"text": text}) for page, text in zip(pages(count), cycle(texts))]
 
 
 class Feed:
@@ -76,7 +114,7 @@ def count_with_aborted(cluster, topic):
 
 
 def test_every_page_gets_one_event_and_every_bad_record_one_dead_letter(
-    stream, kafka, spawn, pages, pytestconfig, eventually, monkeypatch
+    stream, kafka, spawn, pages, real_settings, pytestconfig, eventually, long_wait, monkeypatch
 ):
     count, kills, frozen_seconds = (20_000, 24, 50) if pytestconfig.getoption("--full-size") else (3000, 2, 5)
     monkeypatch.setenv("FAKE_SECONDS_A_PAGE", "0.003")
@@ -124,20 +162,24 @@ def test_every_page_gets_one_event_and_every_bad_record_one_dead_letter(
             feed.send(count // 2 // len(faults))
             fault()
         feed.finish()
-        eventually(lambda: not any(with_retry(offsets.lag).values()), 600)
+        eventually(lambda: not any(with_retry(offsets.lag).values()), long_wait)
     eventually(lambda: all(map(is_ready, workers)))
     while workers:
         leave()  # which also shows that each outlived the freeze and the outage
 
     assert Counter(stream.ids()) == Counter(feed.good)
     assert Counter(letter.key.decode() for letter in stream.dead_letters()) == Counter(feed.bad)
+    if real_settings:
+        some, events = pages(count)[:: count // 100], {event.id: event for event in stream.events()}
+        for direct in load_releases(real_settings).correct_pages(some):
+            assert events[direct.id].event_id == direct.event_id
     aborted = count_with_aborted(stream.cluster, stream.topics.edits) - count
     assert aborted > 0, "no fault struck a transaction"
     print(f"{count:,} events and {len(feed.bad)} dead letters, once each; {kills} kills; {aborted} events aborted")
 
 
 def test_a_replay_that_is_killed_half_way_resumes_while_live_pages_keep_flowing(
-    stream, spawn, pages, pytestconfig, eventually, monkeypatch
+    stream, spawn, pages, pytestconfig, eventually, long_wait, monkeypatch
 ):
     count = 20_000 if pytestconfig.getoption("--full-size") else 1500
     everything = pages(count + 100)
@@ -150,18 +192,20 @@ def test_a_replay_that_is_killed_half_way_resumes_while_live_pages_keep_flowing(
     stream.publish(old)
     live = spawn("worker", "--model", "first")
     with monkeypatch.context() as slowly:
-        slowly.setenv("FAKE_SECONDS_A_PAGE", "0.001")
+        slowly.setenv("FAKE_SECONDS_A_PAGE", str(8 / count))  # so that no batch holds over a quarter
         replay = spawn("replay", "--model", "second")
-    eventually(lambda: replay.logged("Replay second") and left(f"{live_group}.replay.second") in range(count * 2 // 3))
+    (started,) = eventually(lambda: replay.logged("Replay second"))
+    name = started["event"].split()[1].rstrip(":")
+    eventually(lambda: left(f"{live_group}.replay.{name}") in range(count * 2 // 3), long_wait)
     replay.send_signal(signal.SIGUSR1)
     stream.publish(during)
     assert replay.wait(120) == -signal.SIGKILL
-    eventually(lambda: left(live_group) == 0)
+    eventually(lambda: left(live_group) == 0, long_wait)
 
     resumed = [spawn("replay", "--model", "second") for _ in range(2)]
     stream.publish(after)
-    assert [process.wait(300) for process in resumed] == [0, 0]
-    eventually(lambda: left(live_group) == 0)
+    assert [process.wait(long_wait) for process in resumed] == [0, 0]
+    eventually(lambda: left(live_group) == 0, long_wait)
     assert live.poll() is None
     expected = [(page.id, "first") for page in everything] + [(page.id, "second") for page in old]
     assert Counter((event.id, event.model) for event in stream.events()) == Counter(expected)
