@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from zhudag_trainer.evaluation.edit_scoring import ScoredEdits
-from zhudag_trainer.evaluation.error_types import Match
+from zhudag_trainer.evaluation.error_types import AlignedText
 from zhudag_trainer.evaluation.normalise import NormalisedText, syllables
 from zhudag_trainer.evaluation.results import evaluate
 
@@ -26,7 +26,7 @@ CLEAN = "སངས་རྒྱས་ཆོས་དང་ཚོགས་ཀྱ�
     ],
 )
 def test_each_error_has_its_kind_and_place(noisy, errors):
-    assert [error[:2] for error in Match(NormalisedText(noisy), NormalisedText(CLEAN)).errors] == errors
+    assert [error[:2] for error in AlignedText(NormalisedText(noisy), NormalisedText(CLEAN)).errors] == errors
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ texts = st.lists(st.sampled_from([*"ཀངསིཿ༵ༀ\u0f43\u0f73་་༌�
 @given(texts, texts)
 def test_any_two_texts_match_letter_for_letter(noisy, clean):
     reading = NormalisedText(noisy)
-    match = Match(reading, NormalisedText(clean))
+    match = AlignedText(reading, NormalisedText(clean))
     assert len(match.owner) == reading.first[-1] == reading.letter_at[-1]
     assert bool(match.errors) == (syllables(noisy) != syllables(clean))
 

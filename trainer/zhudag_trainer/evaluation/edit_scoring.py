@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from zhudag_events import Edit, EditEvent, apply
-from zhudag_trainer.evaluation.error_types import NOBODY, Match
+from zhudag_trainer.evaluation.error_types import NOBODY, AlignedText
 from zhudag_trainer.evaluation.normalise import NormalisedText, syllables
 
 _AROUND = 4  # characters: enough to tell whether an edit changes a syllable
@@ -26,8 +26,8 @@ class ScoredEdits:
 
     def __init__(self, given: str, proofread: str, event: EditEvent) -> None:
         truth, corrected = NormalisedText(proofread), apply(given, event, "suggested")
-        self.before = Match(NormalisedText(given), truth)
-        self.after = self.before if corrected == given else Match(NormalisedText(corrected), truth)
+        self.before = AlignedText(NormalisedText(given), truth)
+        self.after = self.before if corrected == given else AlignedText(NormalisedText(corrected), truth)
         self._opens = set(self.after.given.first)
         self._misspelt = {
             NOBODY,
@@ -79,7 +79,7 @@ class ScoredEdits:
         return all((place in self._opens) == (owner[place - 1] != owner[place]) for place in inner)
 
 
-def _errors_by_cell(match: Match) -> dict[int, list[int]]:
+def _errors_by_cell(match: AlignedText) -> dict[int, list[int]]:
     """Letter l is cell 2l + 1, and the place before it is cell 2l. A gap is also found from the letters beside it."""
     errors = defaultdict(list)
     for number, error in enumerate(match.errors):

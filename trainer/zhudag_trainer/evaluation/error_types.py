@@ -24,7 +24,7 @@ class Error(NamedTuple):
     end: int
 
 
-class Match:
+class AlignedText:
     """`owner` has the proofread syllable of each letter, or NOBODY in an extra syllable.
 
     `errors` has one for each proofread syllable that the text lacks as it should be, and one for each extra syllable.

@@ -11,7 +11,7 @@ from zhudag.text.view import segment
 from zhudag_events import Edit, EditEvent, apply
 from zhudag_trainer.evaluation.edit_distance import PageScorer
 from zhudag_trainer.evaluation.edit_scoring import EditScore, ScoredEdits
-from zhudag_trainer.evaluation.error_types import Error, Match
+from zhudag_trainer.evaluation.error_types import AlignedText, Error
 from zhudag_trainer.evaluation.metrics import bin_counts, on_clean_side
 from zhudag_trainer.evaluation.normalise import NormalisedText
 from zhudag_trainer.evaluation.zones import Unseen, zones
@@ -72,7 +72,7 @@ def count_page(case: CorrectedPair, scored: ScoredEdits, unseen: Unseen | None) 
     for system, keeps in SYSTEMS.items():
         output = count(tally["systems", system], keeps, noisy.measure)
         if output not in matches:
-            matches[output] = Match(NormalisedText(output), before.truth)
+            matches[output] = AlignedText(NormalisedText(output), before.truth)
         marked = {error for verdict in verdicts if keeps(verdict.edit) for error in verdict.errors}
         for error, outcomes in _outcomes(before.errors, matches[output].errors, marked):
             at = min(error.syllable, len(before.truth.syllables) - 1)
@@ -123,7 +123,7 @@ def _outcomes(
     yield from ((error, ("errors_new",)) for errors in left.values() for error in errors)
 
 
-def _sentences(match: Match) -> int:
+def _sentences(match: AlignedText) -> int:
     """How many of the proofread page's clauses, from shad to shad, have an error."""
     truth, view = match.truth, segment([match.truth.text])
     ends = truth.letter_at[view.start[view.is_shad]]

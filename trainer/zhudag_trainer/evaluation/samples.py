@@ -13,7 +13,7 @@ import numpy as np
 from zhudag.text.alphabet import SIGNS
 from zhudag_events import Edit
 from zhudag_trainer.evaluation.edit_scoring import ScoredEdits
-from zhudag_trainer.evaluation.error_types import NOBODY, Match
+from zhudag_trainer.evaluation.error_types import NOBODY, AlignedText
 from zhudag_trainer.evaluation.page_counts import CorrectedPair
 
 # An even share of each, since the rare ones teach the most.
@@ -101,7 +101,7 @@ def _between_stacks(text: str, offset: int) -> int:
     return found.start() if found else len(text)
 
 
-def _proofread(match: Match, low: int, high: int) -> str:
+def _proofread(match: AlignedText, low: int, high: int) -> str:
     """The proofread text of a passage of the noisy side."""
     first, last = match.given.letter_at[[low, high]]
     if not (owners := set(match.owner[first:last]) - {NOBODY}):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from zhudag.text.view import segment
 from zhudag.text.windows import spans
-from zhudag_trainer.evaluation.error_types import NOBODY, Match
+from zhudag_trainer.evaluation.error_types import NOBODY, AlignedText
 
 if TYPE_CHECKING:
     from zhudag.model.features.ngrams import NgramTable
@@ -26,7 +26,7 @@ def unseen_by(ngrams: "NgramTable") -> Unseen:
     return unseen
 
 
-def zones(corrected: Match, unseen: Unseen | None) -> dict[str, set[int]]:
+def zones(corrected: AlignedText, unseen: Unseen | None) -> dict[str, set[int]]:
     """The syllables in each zone. The model windows a page after restoring its tshegs, hence the corrected page."""
     syllables = corrected.truth.syllables
     everywhere = range(len(syllables))
@@ -40,7 +40,7 @@ def zones(corrected: Match, unseen: Unseen | None) -> dict[str, set[int]]:
     return found
 
 
-def _in_two_windows(match: Match) -> set[int]:
+def _in_two_windows(match: AlignedText) -> set[int]:
     view, letter_at = segment([match.given.text]), match.given.letter_at
     found: set[int] = set()
     for (_, end), (start, _) in pairwise(spans(view.is_shad)):

@@ -12,12 +12,12 @@ from zhudag.cli.terminal import LOG_SECONDS, say, stderr, tracking
 from zhudag.stream.monitoring.log import LOGGER, log
 
 
-class _Text(logging.Handler):
+class _TextHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         say(record.getMessage(), "yellow" if record.levelno > logging.INFO else "")
 
 
-class _Json(logging.Handler):
+class _JsonHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         when = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
         fields = getattr(record, "fields", None) or {"event": record.getMessage()}
@@ -27,16 +27,16 @@ class _Json(logging.Handler):
 
 def start_logging(as_json: bool) -> None:
     logger = logging.getLogger(LOGGER)
-    logger.handlers, logger.propagate = [_Json() if as_json else _Text()], False
+    logger.handlers, logger.propagate = [_JsonHandler() if as_json else _TextHandler()], False
     logger.setLevel(logging.INFO)
     if as_json:  # libraries' warnings too
         logging.captureWarnings(True)
-        logging.getLogger().handlers = [_Json()]
+        logging.getLogger().handlers = [_JsonHandler()]
 
 
 def announce(message: str) -> None:
     """A sentence for the user, which in a JSON log is an entry like any other."""
-    if isinstance(logging.getLogger(LOGGER).handlers[0], _Json):
+    if isinstance(logging.getLogger(LOGGER).handlers[0], _JsonHandler):
         log.info(message)
     else:
         say(message)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import cast
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from prometheus_client import CollectorRegistry, make_wsgi_app, start_http_server
@@ -54,6 +55,8 @@ def serve_http(address: str, health: Health, registry: CollectorRegistry) -> Ite
     except (OSError, OverflowError) as error:
         raise ZhudagError(f"Cannot listen on {address}: {error}. Choose another address with --listen.") from None
     server.set_app(app)
+    handler = cast(type, server.RequestHandlerClass)
+    server.RequestHandlerClass = type("Handler", (handler,), {"timeout": 10})  # or a silent client keeps its thread
     # By default it prints a traceback, which has no place in a JSON log.
     server.handle_error = lambda *_: log.info("An HTTP request was cut short")  # type: ignore[method-assign]
     with server:

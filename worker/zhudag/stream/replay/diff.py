@@ -16,7 +16,7 @@ Change = Literal["kept", "added", "dropped", "changed"]
 _FIND = "SELECT old, new FROM events WHERE old IS NOT NULL"
 
 
-class Difference(NamedTuple):
+class EditDifference(NamedTuple):
     old: Edit | None
     new: Edit | None
 
@@ -27,20 +27,24 @@ class Difference(NamedTuple):
         return "added" if self.new else "dropped"
 
 
-def differences(old: Sequence[Edit], new: Sequence[Edit]) -> list[Difference]:
+def differences(old: Sequence[Edit], new: Sequence[Edit]) -> list[EditDifference]:
     """Each edit once, in order. Two are a pair if they overlap or insert at one place; confidences do not count."""
     found, before, after = [], list(reversed(old)), list(reversed(new))
     while before and after:
         first, second = before[-1], after[-1]
         if first.start == second.start and (first.start == first.end) == (second.start == second.end):
-            found.append(Difference(before.pop(), after.pop()))
+            found.append(EditDifference(before.pop(), after.pop()))
         elif (first.end, first.start) <= (second.start, second.start):
-            found.append(Difference(before.pop(), None))
+            found.append(EditDifference(before.pop(), None))
         elif (second.end, second.start) <= (first.start, first.start):
-            found.append(Difference(None, after.pop()))
+            found.append(EditDifference(None, after.pop()))
         else:
-            found.append(Difference(before.pop(), after.pop()))
-    return found + [Difference(edit, None) for edit in before[::-1]] + [Difference(None, edit) for edit in after[::-1]]
+            found.append(EditDifference(before.pop(), after.pop()))
+    return (
+        found
+        + [EditDifference(edit, None) for edit in before[::-1]]
+        + [EditDifference(None, edit) for edit in after[::-1]]
+    )
 
 
 class ShadowDiff:
