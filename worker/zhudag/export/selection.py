@@ -26,7 +26,7 @@ class SelectedPage(NamedTuple):
         if not (decision := annotation.decision):
             assert annotation.edit
             return annotation.edit
-        signed = span_of(self.state, annotation) | {"reviewer": decision.reviewer, "at": decision.at}
+        signed: dict[str, Any] = span_of(self.state, annotation) | {"reviewer": decision.reviewer, "at": decision.at}
         return ReviewedEdit(**signed, kind="reviewed", stage="review", confidence=1, tier="confident")
 
 

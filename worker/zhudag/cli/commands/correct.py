@@ -102,7 +102,7 @@ def correct(
     if summary.format == "edits":
         say(f"{summary} {'Applied: none.' if path else 'To save the corrected text, add -o OUT.'}")
     else:
-        applied = "confident and suggested" if tier == "suggested" else tier
+        applied: str = "confident and suggested" if tier == "suggested" else tier
         if remove_furniture and tier != "suggested":
             applied = "furniture" if tier == "none" else "confident and furniture"
         say(f"{summary}" if only_store else f"{summary} Applied: {applied}.")
