@@ -263,3 +263,5 @@ def test_a_long_text_comes_out_of_the_store_with_no_page_breaks_of_ours(zhudag):
     assert stored("my.sqlite") > 2
     assert zhudag("export", "--store", "my.sqlite", "--apply", "none").out == text
     assert "<pb" not in zhudag("export", "--store", "my.sqlite", "--format", "tei").out
+    write("volume-7.txt", NOISY)
+    assert "<pb" not in zhudag("correct", "volume-7.txt", "--format", "tei").out

@@ -40,6 +40,7 @@ class ExportSummary:
     undecided: int = 0  # edits that were left out because they are still open
     outdated: int = 0  # pages with decisions on another text
     misplaced: int = 0  # edits that were left out because the original has no place for them
+    marked_up: int = 0  # pages that show signs of having come from a file with markup
     terms: int = 0
     demo: bool = False  # whether the demo's sample was left out
 
@@ -48,6 +49,7 @@ class ExportSummary:
         self.applied += len(page.applied)
         self.undecided += sum(not each.decision for each in page.state.annotations)
         self.undecided -= sum(not each.decision for each in page.applied)
+        self.marked_up += page.state.page.source == "typed" and bool(page.state.page.label or page.state.page.spans)
         self.outdated += bool(page.state.outdated)
 
 

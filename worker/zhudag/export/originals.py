@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from zhudag_events import text_sha256
 
 _NUMBER = re.compile(r"#\d+\Z")  # with which the ids of one file's pages end
 _PAGES_AT_ONCE = 200
+_BLANK_PAGES = 20  # that are compared with a blank file, if none has its name
 
 
 class Original(NamedTuple):
@@ -52,11 +54,10 @@ class OriginalFinder:
         # An OCR page stands alone, and may have been stored from a zip file or from a table.
         is_alone = len(hashes) == 1 and first.markup is not None and first.markup.format in ("page-xml", "hocr")
         matches = []
-        for volume, page_id in pages_with_text(self._connection, longest.page.text):
+        for volume, page_id in self._candidates(path, longest.page.text):
             stem = page_id.removesuffix(_ending(longest))
             ids = [page_id] if is_alone else [stem + ending for ending in endings]
-            is_wanted = not self._volumes or volume in self._volumes
-            if is_wanted and self._holds(ids, hashes) and (is_alone or not self._goes_on(stem, len(ids))):
+            if self._holds(ids, hashes) and (is_alone or not self._goes_on(stem, len(ids))):
                 matches.append((volume, ids))
         if not matches:
             raise ZhudagError(
@@ -76,11 +77,25 @@ class OriginalFinder:
         if next(states, None):
             raise changed
 
+    def _candidates(self, path: Path, text: str) -> list[tuple[str, str]]:
+        """A store may have any number of blank pages, and they are not all worth comparing."""
+        if text:
+            return self._with_text(text)
+        return [each for each in self._blank_pages if _is_named(each[1], path)] or self._blank_pages[:_BLANK_PAGES]
+
+    @cached_property
+    def _blank_pages(self) -> list[tuple[str, str]]:
+        return self._with_text("")
+
+    def _with_text(self, text: str) -> list[tuple[str, str]]:
+        return [
+            each for each in pages_with_text(self._connection, text) if not self._volumes or each[0] in self._volumes
+        ]
+
     def _choose(self, path: Path, first: InputPage, matches: list[tuple[str, list[str]]]) -> list[str]:
         """Pages of one volume that read the same are told apart by their files' names, or else by their labels."""
         if len({volume for volume, _ in matches}) == 1 and len(matches) > 1:
-            name = f"/{unpacked_name(path).name}#1"
-            named = [match for match in matches if match[1][0].endswith(name)]
+            named = [match for match in matches if _is_named(match[1][0], path)]
             labelled = [match for match in matches if next(self._states(match[1][:1])).page.label == first.page.label]
             matches = named or labelled or matches
         if len(matches) > 1 and len({self._outcome(ids) for _, ids in matches}) > 1:
@@ -110,6 +125,10 @@ class OriginalFinder:
 
     def _read(self, path: Path) -> Iterator[InputPage]:
         return read_entries([path], naming=self._naming)
+
+
+def _is_named(page_id: str, path: Path) -> bool:
+    return page_id.endswith(f"/{unpacked_name(path).name}#1")
 
 
 def _ending(origin: InputPage) -> str:

@@ -128,7 +128,7 @@ class _FileReader:
             } | item.fields
         if placement:
             given["position"] = self._naming.position(placement, given.get("position"), number)
-        if self._is_page_file:
+        if self._is_page_file and (series := self._naming.series_of(document.path)) and len(series.positions) > 1:
             given["break_before"] = "page"
         given["volume_version"] = self._naming.version(placement) if placement and self._ids else None
         span = {name: getattr(item, name) for name in _SPAN_FIELDS}

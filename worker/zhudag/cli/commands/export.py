@@ -80,6 +80,8 @@ def export(
         say(f"Left out {plural(summary.undecided, 'open edit')}. Decide them in `zhudag review`, or see --apply.")
     if summary.misplaced:
         say(f"Left out {plural(summary.misplaced, 'edit')} that the original has no place for (see above).", "yellow")
+    if summary.marked_up and not into and (form in ("tei", "archive") or str(target).lower().endswith(".xml")):
+        say("This was made from the text alone. To keep a TEI or Word file's own markup, give --into ORIGINAL.")
     if summary.demo:
         say("Left out the demo's sample. --volume sample exports it.")
     if summary.outdated:
