@@ -157,4 +157,4 @@ def test_no_text_and_no_decision_is_lost(desk, tmp_path, source, seed):
 
 
 def test_no_text_and_no_decision_is_lost_in_postgresql(open_desk, postgres, tmp_path):
-    run_history(open_desk(postgres()), tmp_path, litany(), 1)
+    run_history(open_desk(postgres()), tmp_path, litany(), 100)

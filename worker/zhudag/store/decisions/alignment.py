@@ -24,6 +24,7 @@ _BLANK = "\n"  # stands for a page with no text, which can then be matched too
 _PIECES = {"clause": re.compile(r"[^།-༔]*[།-༔ ]*"), "syllable": re.compile(r"[^་-༔\s]+[་༌]?|.", re.DOTALL)}
 _ANCHORS: dict[Unit, tuple[int, ...]] = {"page": (1,), "line": (4, 1), "clause": (8, 1), "syllable": (32, 8)}  # units
 _SHORTEST = 24  # code points, about six syllables: a shorter match on its own may be chance
+_LINE = 100  # code points on each side of a place that count as its line, if the line is longer
 _LARGEST_GAP = 10**8  # the product of its units in the two texts, which is the bits that comparing them takes
 
 
@@ -54,6 +55,10 @@ class FlatText:
         within = at - self.starts[page]
         return page, 0 if self.text[at] == _BLANK else within + bisect_right(self._cuts[page], within)
 
+    def line_around(self, at: int) -> Range:
+        following = bisect_right(self._lines, at)
+        return max(self._lines[following - 1], at - _LINE), min(self._lines[following], at + _LINE)
+
     def cuts(self, unit: Unit, start: int, end: int) -> list[int]:
         """Where the units of a stretch begin, and its end."""
         fixed = self.starts if unit == "page" else self._lines
@@ -82,11 +87,21 @@ class Alignment:
         self.matches = _joined(self.matches)
         self._by_new = sorted(self.matches, key=lambda match: match.new)
 
-    def new_offset(self, start: int, size: int = 1) -> int | None:
-        """Where a stretch of the old text is in the new, if it is there in one piece."""
+    def new_offset(self, start: int, size: int, likeness: float) -> int | None:
+        """Where a stretch of the old text is in the new, if it is there in one piece.
+
+        A short match may be a stock phrase in some other passage. It counts if its lines have that `likeness`; or,
+        unless they must be the same, if the phrase occurs nowhere else.
+        """
         number = bisect_right(self.matches, start, key=lambda match: match.old) - 1
-        match = self.matches[number] if number >= 0 else None
-        return match.new + start - match.old if match and start + size <= match.old + match.size else None
+        if number < 0 or start + size > (match := self.matches[number]).old + match.size:
+            return None
+        at = match.new + start - match.old
+        old, new = (flat.text[slice(*flat.line_around(each))] for flat, each in ((self._old, start), (self._new, at)))
+        if match.size >= (2 if likeness == 1 else 1) * _LINE or Indel.normalized_similarity(old, new) >= likeness:
+            return at
+        phrase = self._old.text[match.old : match.old + match.size]
+        return at if likeness < 1 and self._old.text.count(phrase) == 1 else None
 
     def old_offset(self, start: int, size: int) -> int | None:
         number = bisect_right(self._by_new, start, key=lambda match: match.new) - 1

@@ -21,7 +21,8 @@ from zhudag.store.tables import decisions
 from zhudag.store.texts import TextKey
 from zhudag_events import LINE_BREAKS
 
-_SEARCHED, _NEAR = 200, 16  # code points around a change in which a passage is sought, and in which it may land
+_SEARCHED = 200  # code points around each change of the text, in which passages from earlier texts are sought
+_LIKENESS = 0.9  # of a line that has been edited
 
 
 class Carried(NamedTuple):
@@ -62,10 +63,10 @@ def carry_decisions(
     first = _Pages(connection, sources[0])
     alignment = Alignment(first.flat, new.flat)
     left = mover.move(first, alignment)
-    searched, near = alignment.changed(_SEARCHED), alignment.changed(_NEAR)
+    searched = alignment.changed(_SEARCHED)
     for keys in sources[1:] if searched else ():
         old = _Pages(connection, keys)
-        mover.move(old, Alignment(old.flat, new.flat, searched), near)
+        mover.move(old, Alignment(old.flat, new.flat, searched), alignment)
     mover.save(connection)
     return Carried(mover.pages, standing - left if before else mover.count, left)
 
@@ -99,19 +100,22 @@ class _Mover:
         self.pages: set[bytes] = set()
         self.count = 0
 
-    def move(self, old: _Pages, alignment: Alignment, only: Sequence[tuple[int, int]] | None = None) -> int:
-        """Returns how many standing decisions are left behind. `only` are the ranges where they may land."""
+    def move(self, old: _Pages, alignment: Alignment, latest: Alignment | None = None) -> int:
+        """Returns how many standing decisions are left behind.
+
+        For an earlier text, `latest` aligns the one that is being replaced. A decision then returns only with its line.
+        """
         found: list[tuple[Row[Any], list[_Place]]] = []
         lost = []  # where the accepted changes are that stay behind
         left = 0
         for number, key in enumerate(old.keys):
             for row in (row for row in old.rows.get(key, ()) if row.verdict != "reviewed"):
-                if places := list(self._places(old, number, row, alignment, only)):
+                if places := list(self._places(old, number, row, alignment, latest)):
                     found.append((row, places))
                 elif key not in self._standing and row.ended is None:
                     left += 1
                     lost += [old.flat.flat_offset(number, row.start)] * (row.verdict == "accepted")
-        if only is None:
+        if latest is None:
             found += self._reviews(old, alignment, sorted(lost))
         for row, _ in found:
             self._standing.get(TextKey(row.page, row.text), {}).pop(row.id, None)
@@ -142,7 +146,7 @@ class _Mover:
             self.pages |= {row.page, key.page}
 
     def _places(
-        self, old: _Pages, page: int, row: Row[Any], alignment: Alignment, only: Sequence[tuple[int, int]] | None
+        self, old: _Pages, page: int, row: Row[Any], alignment: Alignment, latest: Alignment | None
     ) -> Iterator[_Place]:
         """One place; or several, for an accepted change that a new line or page break cuts."""
         new, text, change = self._new, old.texts[page], _change(row)
@@ -150,9 +154,10 @@ class _Mover:
         # An insertion is found by the letter before it, unless it begins a line.
         back = int(start == end and change.start > 0 and text[change.start - 1] not in LINE_BREAKS)
         anchor = min(start - back, old.flat.starts[page + 1] - 1)
-        if (at := alignment.new_offset(anchor, max(end - start, 1))) is None:
+        if (at := alignment.new_offset(anchor, max(end - start, 1), 1 if latest else _LIKENESS)) is None:
             return
-        if only is not None and not any(first <= at < last for first, last in only):
+        first, last = new.flat.line_around(at)
+        if latest and latest.old_offset(first, last - first) is not None:  # the line was there all along
             return
         number, offset = new.flat.page_offset(at)
         shift = offset - old.flat.page_offset(anchor)[1]
