@@ -135,11 +135,11 @@ class Desk:
         state = self.state(id)
         return select_edits(state, level).corrected().text
 
-    def expected(self, numbers=None, id="v/1", who="Pema"):
+    def expected(self, numbers=None, id="v/1", who="Pema", overrule=False):
         state = self.state(id)
         annotations = state.annotations if numbers is None else [state.annotations[number] for number in numbers]
         return decide.ExpectedVersion(
-            who, id, text_sha256(state.page.text), {annotation.key for annotation in annotations}
+            who, id, text_sha256(state.page.text), {annotation.key for annotation in annotations}, overrule
         )
 
     def decide(self, choice, *numbers, **where):
@@ -148,7 +148,7 @@ class Desk:
     def retype(self, word_number, reading, id="v/1", who="Pema"):
         state = self.state(id)
         word = words(state.page.text, state.annotations)[word_number]
-        expected = self.expected([state.annotations.index(annotation) for annotation in word.annotations], id, who)
+        expected = self.expected([state.annotations.index(each) for each in word.annotations], id, who, overrule=True)
         decide.retype(self.store, expected, word.start, word.end, reading)
 
     def retype_span(self, start, end, reading, id="v/1", who="Pema"):
@@ -156,6 +156,10 @@ class Desk:
         chosen = [word for word in words(state.page.text, state.annotations) if start <= word.start < end]
         numbers = [state.annotations.index(each) for word in chosen for each in word.annotations]
         decide.retype(self.store, self.expected(numbers, id, who), start, end, reading)
+
+    def words(self, id="v/1"):
+        state = self.state(id)
+        return [word.accepted(state.page.text) for word in words(state.page.text, state.annotations)]
 
     def finish(self, **where):
         decide.mark_reviewed(self.store, self.expected(**where), True)

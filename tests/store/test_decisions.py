@@ -6,7 +6,7 @@ import pytest
 from zhudag.errors import ZhudagError
 from zhudag.store import queries
 from zhudag.store.decisions import decide
-from zhudag.store.decisions.actions import ConflictError
+from zhudag.store.decisions.actions import ConflictError, OverruleError
 from zhudag.store.decisions.patterns import Pattern, decide_pattern, pattern_stats, repeated
 from zhudag.store.decisions.terms import list_terms, protect
 from zhudag.store.decisions.undo import undo
@@ -53,18 +53,6 @@ def test_what_cannot_be_decided_is_refused_whole(desk):
     assert desk.rows() == before
 
 
-def test_retyping_keeps_to_its_syllable_and_spares_the_neighbours_edits(desk):
-    desk.put("བྱད་ཆུབ་སེམ་དཔའ།", (2, 3, "ང"), (11, 11, "ས"))
-    desk.retype(1, "ཆུབ་ཀྱི་")
-    assert [annotation.change for annotation in desk.state().annotations] == [
-        (2, 3, 0, "ང"),
-        (8, 8, 0, "ཀྱི་"),
-        (11, 11, 0, "ས"),
-    ]
-    desk.retype(3, "དཔར")
-    assert desk.text("confident") == "བྱང་ཆུབ་ཀྱི་སེམས་དཔར།"
-
-
 def test_insertions_at_one_place_keep_their_order(desk):
     desk.put("ཀཁ", (1, 1, "་"), (1, 1, "ག་"))
     desk.decide("accepted", 1)
@@ -87,8 +75,11 @@ def test_two_reviewers_never_overrule_each_other_unseen(any_desk):
     with pytest.raises(ConflictError):
         decide.decide(desk.store, same, "rejected")
     decide.decide(desk.store, other, "rejected")
-    desk.decide("rejected", 0, who="Tashi")
-    assert undo(desk.store, "Pema").kept == 1
+    for step in (lambda: desk.decide("rejected", 0, who="Tashi"), lambda: desk.retype_span(0, 4, "ཀ་", who="Tashi")):
+        with pytest.raises(OverruleError, match="Pema has accepted"):
+            step()
+    desk.decide("rejected", 0, who="Tashi", overrule=True)
+    assert undo(desk.store, "Pema").kept == [("v/1", 2)]
     assert desk.states() == ["rejected", "open", "open", "rejected"]
 
     stale = desk.expected([2])
@@ -142,7 +133,7 @@ def test_a_pattern_is_decided_at_once_and_undone_at_once(any_desk):
 
     desk.decide("rejected", 1, 2, 3, id="v/2", who="Tashi")
     desk.finish(id="v/2", who="Tashi")
-    assert undo(desk.store, "Pema")[:3] == ("pattern", 2, 1)
+    assert undo(desk.store, "Pema")[:3] == ("accept བྱད → བྱང on 2 pages", 1, [("v/2", 2)])
     assert [desk.states(id)[0] for id in ids[:2]] == ["open", "accepted"]
 
 

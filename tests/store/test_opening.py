@@ -20,7 +20,13 @@ VERSIONS = Path(migrations.__file__).with_name("versions")
 
 def test_the_migrations_make_the_tables_that_the_code_uses(any_desk):
     with any_desk.store.reading() as connection:
-        context = MigrationContext.configure(connection, opts={"version_table": migrations.VERSION_TABLE})
+        context = MigrationContext.configure(
+            connection,
+            opts={
+                "version_table": migrations.VERSION_TABLE,
+                "include_name": lambda name, *_: "search_terms" not in str(name),
+            },
+        )
         assert compare_metadata(context, tables.metadata) == []
 
 

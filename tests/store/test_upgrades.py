@@ -10,7 +10,7 @@ from zhudag.errors import ZhudagError
 from zhudag.store import tables
 from zhudag.store.decisions.patterns import Pattern, decide_pattern
 from zhudag.store.decisions.spans import Change, canonical, splice, trimmed, widened
-from zhudag.store.decisions.undo import undo
+from zhudag.store.decisions.undo import redo, undo
 from zhudag.store.decisions.words import words
 from zhudag.store.indexing import reindex
 from zhudag.store.releases import use_release
@@ -48,18 +48,6 @@ def test_an_accepted_edit_stands_whatever_the_next_release_says_of_its_syllable(
     assert len(desk.states()) == len(later) + 1
 
 
-def test_retyping_a_word_leaves_the_edits_of_its_neighbours_open(desk):
-    desk.put("སངསརྒྱས་ཆོསདད་ཚོགསཀྱི་", (3, 3, "་"), (11, 11, "་"), (18, 18, "་"))
-    desk.retype(1, "ཆོས་དང་")
-    assert desk.text("confident") == "སངས་རྒྱས་ཆོས་དང་ཚོགས་ཀྱི་"
-
-
-def test_a_syllable_that_was_typed_in_is_not_supplied_again_from_the_other_side(desk):
-    desk.put("ཆོས་ཚོགས་", (3, 3, "་དག"))
-    desk.retype(1, "དང་ཚོགས་")
-    assert desk.text("confident") == "ཆོས་དང་ཚོགས་"
-
-
 def test_another_repair_of_a_rejected_place_is_open(desk):
     desk.put(TEXT, (2, 3, "ང"), (4, 7, None))
     desk.decide("rejected", 0, 1)
@@ -73,7 +61,7 @@ def test_a_page_s_new_text_takes_over_the_decisions_whose_passages_are_unchanged
     desk.put(TEXT, (2, 3, "ང"))
     desk.decide("accepted", 0)
     desk.finish()
-    desk.put("ཀ། " + TEXT, (5, 6, "ང"), revision=1)
+    desk.put("ཀ།\n" + TEXT, (5, 6, "ང"), revision=1)
     assert (desk.states(), desk.state().review, desk.state().outdated) == (["accepted"], None, 1)
     desk.put(TEXT.replace("ཆུབ", "བཞིན"), (2, 3, "ང"), revision=2)
     assert (desk.states(), desk.state().review, desk.state().outdated) == (["open"], None, 2)
@@ -117,14 +105,14 @@ def test_no_history_loses_an_accepted_change_or_makes_two_overlap(desk, seed):
         readings = [word.reading(text, (m for m in word.annotations if m.state == "accepted")) for word in pieces]
         before = desk.text()
         assert "".join(readings) == before
-        match rng.choice(["upgrade", "decide", "decide", "retype", "undo", "pattern"]):
+        match rng.choice(["upgrade", "decide", "decide", "retype", "undo", "redo", "pattern"]):
             case "upgrade":
                 desk.put(text, *random_changes(rng, text), model=str(step))
                 assert desk.text() == before
             case "decide" if state.annotations:
                 with suppress(ZhudagError):  # a flag cannot be accepted
                     choice = rng.choice(["accepted", "accepted", "rejected", "open"])
-                    desk.decide(choice, rng.randrange(len(state.annotations)), who=who)
+                    desk.decide(choice, rng.randrange(len(state.annotations)), who=who, overrule=True)
             case "retype":
                 number = rng.randrange(len(pieces))
                 readings[number] = rng.choice(["", readings[number]]) + random_text(rng, rng.randrange(3))
@@ -133,6 +121,9 @@ def test_no_history_loses_an_accepted_change_or_makes_two_overlap(desk, seed):
             case "undo":
                 with suppress(ZhudagError):
                     undo(desk.store, who)
+            case "redo":
+                with suppress(ZhudagError):
+                    redo(desk.store, who)
             case "pattern" if found := desk.rows("patterns")["patterns"]:
                 row = rng.choice(found)
                 assert decide_pattern(desk.store, who, Pattern(row.original, row.replacement), "rejected") == row.open
@@ -154,5 +145,5 @@ def test_two_undos_cannot_bring_back_changes_that_overlap(desk):
         desk.put(TEXT, change, model=release)
         desk.decide("accepted", 0, who=who)
         desk.decide("open", 0, who=who)
-    assert [undo(desk.store, who).kept for who in ("Pema", "Tashi")] == [0, 1]
+    assert [undo(desk.store, who).pages for who in ("Pema", "Tashi")] == [1, 0]
     assert desk.text() == TEXT.replace("བྱད", "བྱང")

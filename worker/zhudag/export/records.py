@@ -30,6 +30,7 @@ def provenance_record(selected: SelectedPage) -> dict[str, Any]:
             | {"model": decision.release if decision else event and event.model}
             | (edit.model_dump(include={"kind", "confidence", "tier"}) if edit else {})
             | ({"reviewer": decision.reviewer, "at": decision.at} if decision else {})
+            | ({"note": decision.note} if decision and decision.note else {})
         )
     return state.page.model_dump(include={"id", "source", "revision", "position", "label"}) | {
         "volume": state.volume,

@@ -40,7 +40,7 @@ def page_view(connection: Connection, page_id: str, images: ImageLinks) -> dict[
 
 def pattern_view(connection: Connection, pattern: Pattern) -> dict[str, Any]:
     found = pattern_stats(connection, pattern)
-    return found._asdict() | {"samples": [_sample(state, place) for state, place in found.samples]}
+    return found._asdict() | {"samples": [_sample(state, place) for state, place, _ in found.samples]}
 
 
 def _word(text: str, word: Word) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """Keeps the derived tables equal to the pages' states: whatever changes a page reindexes it in the same transaction."""
 
+import re
 import struct
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -11,13 +12,18 @@ from sqlalchemy import Connection, bindparam, delete, select
 from zhudag.sequences import chunks
 from zhudag.store.database import upsert
 from zhudag.store.decisions.reconcile import Annotation
-from zhudag.store.decisions.spans import SyllableChange, in_syllables
-from zhudag.store.keys import key_of, natural, number_of
+from zhudag.store.decisions.spans import LETTER, SyllableChange, in_syllables
+from zhudag.store.keys import digest, key_of, natural, number_of
 from zhudag.store.page_state import PAGES_AT_ONCE, Fresh, PageState, load_states, page_order
+from zhudag.store.search.index import update_index
 from zhudag.store.tables import MILLION, UNRATED, occurrences, pages, patterns, volumes
+from zhudag.text.alphabet import TSHEG
 from zhudag_events import profile_of
 
+FURNITURE = "", ""  # the original and the replacement that stand for all edits of that kind
+_NUMBERS_ONLY = "༠"  # in place of the words of furniture that has none
 _LONGEST_PATTERN = 100  # code points
+_syllables = re.compile(f"{LETTER}+").findall
 _SUMS = ("pages", "rated", "errors", "open", "accepted", "reviewed")
 
 
@@ -26,12 +32,26 @@ def pattern_of(original: str, replacement: str | None) -> int:
     return number_of(original) if replacement is None else number_of(original, replacement)
 
 
+def pattern_words(text: str, annotation: Annotation) -> SyllableChange:
+    """Furniture is one pattern whatever it reads. Its Tibetan words, in `before`, tell a book's running heads apart."""
+    start, end, _, replacement = annotation.change
+    if annotation.edit and annotation.edit.kind == "furniture" and replacement is not None:
+        head = TSHEG.join(_syllables(text, start, min(end, start + _LONGEST_PATTERN)))
+        return SyllableChange(start, end, *FURNITURE, head or _NUMBERS_ONLY, "")
+    return in_syllables(text, annotation.change)
+
+
+def occurrence_number(state: PageState, annotation: Annotation) -> int:
+    """A hash of the text and the place, which fits a 32-bit column."""
+    return int.from_bytes(digest(b"%b %d %d %d" % (state.text_key, *annotation.change[:3]))[:4]) >> 1
+
+
 def open_changes(state: PageState) -> Iterator[tuple[Annotation, SyllableChange]]:
     """The edits that deciding a pattern may reach. A reviewed page changes only in front of a reviewer's eyes."""
     if not state.review:
         for annotation in state.annotations:
             if not annotation.decision:
-                words = in_syllables(state.page.text, annotation.change)
+                words = pattern_words(state.page.text, annotation)
                 if len(words.original) + len(words.replacement or "") <= _LONGEST_PATTERN:
                     yield annotation, words
 
@@ -49,10 +69,11 @@ def reindex(connection: Connection, keys: Sequence[bytes], fresh: Fresh | None =
         connection.execute(delete(occurrences).where(*same, occurrences.c.page == bindparam("k")), gone)
 
     rows, found = [], []
-    for state in load_states(connection, keys, fresh):
+    states = load_states(connection, keys, fresh)
+    for state in states:
         volume, numbers = number_of(state.volume), []
         sums.names[volume] = state.volume
-        for number, (_, words) in enumerate(open_changes(state)):
+        for annotation, words in open_changes(state):
             pattern = pattern_of(words.original, words.replacement)
             sums.spellings[pattern] = words.original, words.replacement
             numbers.append(pattern)
@@ -61,7 +82,7 @@ def reindex(connection: Connection, keys: Sequence[bytes], fresh: Fresh | None =
                     "volume": volume,
                     "pattern": pattern,
                     "page": state.key,
-                    "number": number,
+                    "number": occurrence_number(state, annotation),
                     "before": words.before,
                     "after": words.after,
                 }
@@ -73,13 +94,18 @@ def reindex(connection: Connection, keys: Sequence[bytes], fresh: Fresh | None =
     upsert(connection, pages, rows)
     upsert(connection, occurrences, found)
     sums.write(connection)
+    update_index(connection, keys, states)
+
+
+def reindex_pages(connection: Connection, keys: Iterable[bytes]) -> None:
+    for some in chunks(keys, PAGES_AT_ONCE):
+        reindex(connection, some)
 
 
 def reindex_all(connection: Connection) -> None:
     for volume in connection.scalars(select(volumes.c.key)).all():
         keys = connection.scalars(select(pages.c.key).where(pages.c.volume == volume).order_by(pages.c.place)).all()
-        for some in chunks(keys, PAGES_AT_ONCE):
-            reindex(connection, some)
+        reindex_pages(connection, keys)
 
 
 def _page_row(state: PageState) -> dict[str, Any]:

@@ -11,10 +11,11 @@ from sqlalchemy import Connection, Row, Table, select
 
 from zhudag.errors import ZhudagError
 from zhudag.sequences import chunks
-from zhudag.store.decisions.reconcile import Annotation, Decision, reconcile
-from zhudag.store.decisions.spans import Change
-from zhudag.store.keys import key_of, natural, ordered
-from zhudag.store.tables import actions, decisions, events, pins, releases, texts
+from zhudag.store.decisions.reconcile import RULE, Annotation, Decision, offer_rules, reconcile
+from zhudag.store.decisions.spans import Change, splice
+from zhudag.store.keys import key_of, natural, number_of, ordered
+from zhudag.store.search.matching import Phrase
+from zhudag.store.tables import actions, decisions, events, pins, releases, rules, texts
 from zhudag_events import DecodeError, EditEvent, Page, decode, profile_of
 
 PAGES_AT_ONCE = 200
@@ -45,6 +46,17 @@ class PageState:
     def review(self) -> Decision | None:
         """Who marked this text as fully reviewed, if anyone."""
         return next((each for each in self.decisions if each.verdict == "reviewed"), None)
+
+    @property
+    def corrected(self) -> str:
+        """The text with what reviewers have accepted."""
+        return splice(self.page.text, (each.change for each in self.annotations if each.state == "accepted"))
+
+    def proposer(self, annotation: Annotation) -> str | None:
+        """The release that proposed its change; None if a reviewer typed it, or a reviewer's rule offers it."""
+        if annotation.edit:
+            return self.event.model if self.event and annotation.edit.kind != RULE else None
+        return annotation.decision.release if annotation.decision else None
 
     @property
     def volume(self) -> str:
@@ -86,12 +98,15 @@ def load_states(connection: Connection, keys: Sequence[bytes], fresh: Fresh | No
     chosen = _current_events(connection, pages)
     answers = _records(connection, events, EditEvent, chosen.values(), fresh or {})
     standing = _standing_decisions(connection, latest)
+    offered = _rules(connection, {volume_of(page) for page in pages.values()})
     states = []
     for key in filter(latest.__contains__, keys):
         text = latest[key]
         page, event = pages[text], answers[chosen[text]] if text in chosen else None
         own = [_decision(row) for row in standing[key] if row.text == text]
         annotations = reconcile(page.text, event.edits if event else (), own)
+        if not any(each.verdict == "reviewed" for each in own):
+            offer_rules(page.text, annotations, offered[volume_of(page)], own)
         states.append(PageState(key, text, page, event, own, annotations, len(standing[key]) - len(own)))
     return states
 
@@ -147,6 +162,15 @@ def _records(
         raise ZhudagError(f"The store holds a record that this zhudag cannot read. {error}") from error
 
 
+def _rules(connection: Connection, volumes: set[str]) -> dict[str, list[tuple[Phrase, str]]]:
+    """Each volume's phrases and their readings. The newest comes last, and so wins where two meet."""
+    names, found = {number_of(name): name for name in volumes}, defaultdict(list)
+    for row in connection.execute(select(rules).where(rules.c.volume.in_(names)).order_by(rules.c.id)):
+        if row.ended is None:
+            found[names[row.volume]].append((Phrase(row.original, row.whole_syllables), row.replacement))
+    return found
+
+
 def _standing_decisions(connection: Connection, keys: Collection[bytes]) -> dict[bytes, list[Row[Any]]]:
     # `ended` is tested here: SQLite would pick its index, and read every decision that stands.
     query = select(decisions, actions.c.reviewer, actions.c.at).join(actions, actions.c.id == decisions.c.action)
@@ -158,5 +182,4 @@ def _standing_decisions(connection: Connection, keys: Collection[bytes]) -> dict
 
 
 def _decision(row: Row[Any]) -> Decision:
-    change = Change(row.start, row.end, row.turn, row.replacement)
-    return Decision(row.id, change, row.verdict, row.release, row.reviewer, row.at)
+    return Decision(row.id, Change.of(row), row.verdict, row.release, row.reviewer, row.at, row.note)

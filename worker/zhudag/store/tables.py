@@ -100,9 +100,21 @@ staged_totals = _table(
     optional=("content_name",),
 )
 
-# What people did. A decision or a term stands until an action has `ended` it; none is ever deleted.
+# What people did. A decision, term or rule stands until an action has `ended` it; none is ever deleted. `restored` is
+# the undoing that last brought it back, and an undoing's `target` is the action that it took back.
 pins = _table("pins", {"profile": Text}, release=AnyText)
-actions = _table("actions", {"id": _Serial}, reviewer=AnyText, at=Text, kind=Text, undone=Boolean)
+actions = _table(
+    "actions",
+    {"id": _Serial},
+    reviewer=AnyText,
+    at=Text,
+    kind=Text,
+    undone=Boolean,
+    description=AnyText,
+    target=BigInteger,
+    optional=("description", "target"),
+)
+_HISTORY: dict[str, Any] = {"action": BigInteger, "ended": BigInteger, "restored": BigInteger}
 decisions = _table(
     "decisions",
     {"id": _Serial},
@@ -114,11 +126,21 @@ decisions = _table(
     replacement=AnyText,
     verdict=Text,
     release=AnyText,
-    action=BigInteger,
-    ended=BigInteger,
-    optional=("replacement", "release", "ended"),
+    **_HISTORY,
+    note=AnyText,
+    optional=("replacement", "release", "ended", "restored", "note"),
 )
-terms = _table("terms", {"id": _Serial}, term=AnyText, action=BigInteger, ended=BigInteger, optional=("ended",))
+terms = _table("terms", {"id": _Serial}, term=AnyText, **_HISTORY, optional=("ended", "restored"))
+rules = _table(
+    "rules",
+    {"id": _Serial},
+    volume=BigInteger,
+    original=AnyText,
+    replacement=AnyText,
+    whole_syllables=Boolean,
+    **_HISTORY,
+    optional=("ended", "restored"),
+)
 
 # What `indexing` derives from all that, so that lists are quick. Error rates are in millionths.
 pages = _table(
@@ -168,9 +190,21 @@ occurrences = _table(
     before=Text,
     after=Text,
 )
+# Beside it stands `search_terms`, which has the same ids, and a form of its own in each database.
+search_texts = _table(
+    "search_texts",
+    {"id": BigInteger().with_variant(Integer, "sqlite")},
+    page=LargeBinary,
+    volume=BigInteger,
+    digest=LargeBinary,
+    original=AnyText,
+    corrected=AnyText,  # null if it is the original
+    optional=("corrected",),
+)
 
 REPEATED = text("open > 1")
 _WITHDRAWN = text("withdrawn_from IS NOT NULL")
+_RESTORED = text("restored IS NOT NULL")
 
 Index("texts_by_page", texts.c.page)
 Index("texts_withdrawn", texts.c.withdrawn_from, sqlite_where=_WITHDRAWN, postgresql_where=_WITHDRAWN)
@@ -179,6 +213,9 @@ Index("actions_by_reviewer", actions.c.reviewer, actions.c.id)
 Index("decisions_by_page", decisions.c.page)
 Index("decisions_by_action", decisions.c.action)
 Index("decisions_by_end", decisions.c.ended)
+Index("decisions_restored", decisions.c.restored, sqlite_where=_RESTORED, postgresql_where=_RESTORED)
+Index("rules_by_volume", rules.c.volume)
+Index("search_texts_by_page", search_texts.c.page)
 Index("pages_in_order", pages.c.volume, pages.c.place)
 Index("pages_by_text", pages.c.text_hash)
 Index("pages_by_rate", pages.c.error_rate, pages.c.key)

@@ -13,12 +13,12 @@ from sqlalchemy import Connection, Row, delete, func, select, update
 from zhudag.sequences import chunks
 from zhudag.store.database import upsert
 from zhudag.store.decisions.carry import Carried, carry_decisions
-from zhudag.store.indexing import reindex
+from zhudag.store.indexing import reindex_pages
 from zhudag.store.keys import number_of
 from zhudag.store.page_state import PAGES_AT_ONCE, volume_of
 from zhudag.store.queries import find_volume, namesakes, without_hash
 from zhudag.store.report import VolumeReport
-from zhudag.store.tables import pages, staged, staged_totals, texts, versions, volumes
+from zhudag.store.tables import pages, rules, staged, staged_totals, texts, versions, volumes
 from zhudag.store.texts import TextKey, decided_texts, keep_highest, text_row, volume_texts, withdraw
 from zhudag_events import Page, decode
 
@@ -130,7 +130,7 @@ def _finish(connection: Connection, version: _Version, total: Row[Any], report: 
         for some in chunks([key.page for key in arriving], PAGES_AT_ONCE):
             records = connection.scalars(select(staged.c.record).where(*own, staged.c.page.in_(some)))
             keep_highest(connection, texts, [text_row(decode(each, Page), total.time, each) for each in records])
-        _reindex(connection, {key.page for key in (*before, *arriving)})
+        reindex_pages(connection, {key.page for key in (*before, *arriving)})
     version.time, version.is_named, version.pages = total.time, total.is_named, total.pages
     version.floor = total.time if total.is_named else version.floor
     version.save(connection)
@@ -168,7 +168,7 @@ def _carry(connection: Connection, version: _Version | None, before: list[TextKe
     """With a version, also from its volume's earlier texts."""
     earlier = decided_texts(connection, texts.c.withdrawn_from == version.key, before) if version else []
     carried = carry_decisions(connection, before, after, earlier)
-    _reindex(connection, carried.pages)
+    reindex_pages(connection, carried.pages)
     return carried
 
 
@@ -177,9 +177,11 @@ def _hide(connection: Connection, version: _Version, merged_into: str | None, ti
     shown, heir = volume_texts(connection, version.key), number_of(merged_into or version.name)
     withdraw(connection, shown, heir, 2**63 - 1)
     connection.execute(update(texts).where(texts.c.withdrawn_from == version.key).values(withdrawn_from=heir))
-    _reindex(connection, {key.page for key in shown})
+    reindex_pages(connection, {key.page for key in shown})
     _Version(version.key, version.name, max(time, version.time or time) + 1, merged_into=merged_into).save(connection)
     if merged_into:
+        if connection.execute(update(rules).where(rules.c.volume == version.key).values(volume=heir)).rowcount:
+            reindex_pages(connection, [key.page for key in volume_texts(connection, heir)])
         connection.execute(
             update(versions).where(versions.c.merged_into == version.name).values(merged_into=merged_into)
         )
@@ -204,8 +206,3 @@ def _twins(connection: Connection, version: _Version) -> list[str]:
     return [
         each.name for each in alike if (each.time is None or each.pages) and hashes(each.key) == hashes(version.key)
     ]
-
-
-def _reindex(connection: Connection, keys: set[bytes]) -> None:
-    for some in chunks(keys, PAGES_AT_ONCE):
-        reindex(connection, some)

@@ -15,7 +15,7 @@ from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
 from zhudag.sequences import chunks
 from zhudag.store.decisions.alignment import Alignment, FlatText, without_breaks
-from zhudag.store.decisions.spans import Change, in_syllables
+from zhudag.store.decisions.spans import Change, clash, in_syllables
 from zhudag.store.page_state import PAGES_AT_ONCE, load_pages, page_order
 from zhudag.store.tables import decisions
 from zhudag.store.texts import TextKey
@@ -84,15 +84,11 @@ def _counts(row: Row[Any]) -> bool:
     return row.ended is None and row.verdict != "reviewed"
 
 
-def _change(row: Row[Any]) -> Change:
-    return Change(row.start, row.end, row.turn, row.replacement)
-
-
 class _Mover:
     def __init__(self, new: _Pages) -> None:
         self._new = new
         self._standing = {  # what stands on each new text, by the id of its row
-            key: {row.id: (row.verdict, _change(row)) for row in new.rows.get(key, ()) if row.ended is None}
+            key: {row.id: (row.verdict, Change.of(row)) for row in new.rows.get(key, ()) if row.ended is None}
             for key in new.keys
         }
         self._moves: list[dict[str, Any]] = []
@@ -149,7 +145,7 @@ class _Mover:
         self, old: _Pages, page: int, row: Row[Any], alignment: Alignment, latest: Alignment | None
     ) -> Iterator[_Place]:
         """One place; or several, for an accepted change that a new line or page break cuts."""
-        new, text, change = self._new, old.texts[page], _change(row)
+        new, text, change = self._new, old.texts[page], Change.of(row)
         start, end = (old.flat.flat_offset(page, offset) for offset in change[:2])
         # An insertion is found by the letter before it, unless it begins a line.
         back = int(start == end and change.start > 0 and text[change.start - 1] not in LINE_BREAKS)
@@ -197,7 +193,7 @@ class _Mover:
             is_same = (old.flat.starts[pages.start], old.flat.starts[pages.start + 1]) == (at, at + end - start)
             if bisect_left(lost, at) == bisect_left(lost, at + end - start):
                 for row in reviews[pages.start] if is_same else standing[:1] if len(standing) == len(pages) else ():
-                    places[row].append(_Place(key, _change(row)))
+                    places[row].append(_Place(key, Change.of(row)))
         return list(places.items())
 
 
@@ -205,15 +201,10 @@ def _passage(text: str, change: Change) -> tuple[str, ...]:
     """What must be unchanged: the change's syllables, what ends them, and the syllables that a tsheg joins to them."""
     words = in_syllables(text, change)
     edges = text[max(words.start - 1, 0) : words.start], text[words.end : words.end + 1]
-    return words.before, words.original, words.after, *map(without_breaks, edges)
+    return words.before, words.original, words.after, *map(str.strip, edges)
 
 
 def _clashes(verdict: str, change: Change, others: Iterable[tuple[str, Change]]) -> bool:
     return any(
-        change == other
-        or (
-            verdict == theirs == "accepted"
-            and (change[:3] == other[:3] or (change.start < other.end and other.start < change.end))
-        )
-        for theirs, other in others
+        change == other or (verdict == theirs == "accepted" and clash(change, other)) for theirs, other in others
     )

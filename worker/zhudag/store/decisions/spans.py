@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Postfix, Prefix
 
 from zhudag.text.alphabet import CONSONANTS, SIGNS, TSHEGS
+from zhudag_events import LINE_BREAKS
 
 _FAR = 32  # code points: no syllable is longer, and looking further would make a page of one letter quadratic
 LETTER = f"[\u0f00\u0f35\u0f37{CONSONANTS}{SIGNS}]"
 is_letter = re.compile(LETTER).match
+line_breaks = re.compile(f"[{LINE_BREAKS}]").findall
 _is_syllable = re.compile(f"{LETTER}+").fullmatch
 _letters = re.compile(f"{LETTER}{{0,{_FAR}}}").match
 _neighbour = re.compile(f"[{TSHEGS}]({LETTER}{{1,{_FAR}}})").match
@@ -23,6 +25,10 @@ class Change(NamedTuple):
     end: int
     turn: int
     replacement: str | None
+
+    @classmethod
+    def of(cls, row: Any) -> "Change":
+        return cls(row.start, row.end, row.turn, row.replacement)
 
 
 class SyllableChange(NamedTuple):
@@ -88,6 +94,27 @@ def widened(text: str, change: Change) -> Change:
     if not any(is_letter((previous + part)[-1:]) for part in (text[start:end], new)):
         last = end
     return Change(first, last, turn, text[first:start] + new + text[end:last])
+
+
+def narrowed(text: str, typed: Change) -> Change:
+    """Only the syllables that differ, so that the export shows no more of a correction than there is."""
+    change = widened(text, trimmed(text, typed))
+    return change if typed.start <= change.start and change.end <= typed.end else typed
+
+
+def clash(first: Change, second: Change) -> bool:
+    """Whether they cannot both be applied."""
+    return first[:3] == second[:3] or (first.start < second.end and second.start < first.end)
+
+
+def displaces(text: str, typed: Change, other: Change) -> bool:
+    """Whether the other clashes with a reviewer's own change, or would add letters to a syllable that it respells."""
+    if other.start == other.end and other.replacement and typed.start < typed.end:
+        at_start = other.start == typed.start and is_letter(other.replacement[-1]) and is_letter(text[typed.start])
+        at_end = other.start == typed.end and is_letter(other.replacement) and is_letter(text[typed.end - 1])
+        if at_start or at_end:
+            return True
+    return clash(typed, other)
 
 
 def reach(text: str, change: Change) -> slice:

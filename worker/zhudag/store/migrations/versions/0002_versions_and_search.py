@@ -1,4 +1,4 @@
-"""Versions of whole volumes, and the order in which releases were first used. The pages are reindexed afterwards."""
+"""Versions of whole volumes, the order of releases, redo, notes, rules and search. Every page is then reindexed."""
 
 from alembic import op
 from sqlalchemy import text
@@ -7,8 +7,26 @@ revision = "0002"
 down_revision = "0001"
 
 _WORDS = {
-    "sqlite": {"bytes": "BLOB", "compact": "WITHOUT ROWID", "empty": "x''", "zeros": "zeroblob(8)"},
-    "postgresql": {"bytes": "BYTEA", "compact": "", "empty": "''", "zeros": "decode('0000000000000000', 'hex')"},
+    "sqlite": {
+        "bytes": "BLOB",
+        "serial": "INTEGER",
+        "number": "INTEGER",
+        "compact": "WITHOUT ROWID",
+        "empty": "x''",
+        "zeros": "zeroblob(8)",
+        "search_terms": "CREATE VIRTUAL TABLE search_terms"
+        " USING fts5(terms, content='', detail=none, columnsize=0, tokenize=ascii)",
+    },
+    "postgresql": {
+        "bytes": "BYTEA",
+        "serial": "BIGSERIAL",
+        "number": "BIGINT",
+        "compact": "",
+        "empty": "''",
+        "zeros": "decode('0000000000000000', 'hex')",
+        "search_terms": "CREATE TABLE search_terms (id BIGINT PRIMARY KEY, terms INTEGER[] NOT NULL);"
+        " CREATE INDEX search_terms_inverted ON search_terms USING gin (terms)",
+    },
 }
 
 # A text's rank gains a time after its revision. The stored texts get the earliest, and so keep their order.
@@ -31,7 +49,24 @@ CREATE TABLE staged_totals (
 ) {compact};
 ALTER TABLE pages ADD COLUMN text {bytes} NOT NULL DEFAULT {empty};
 ALTER TABLE pages ADD COLUMN text_hash {bytes} NOT NULL DEFAULT {empty};
-CREATE INDEX pages_by_text ON pages (text_hash)
+CREATE INDEX pages_by_text ON pages (text_hash);
+ALTER TABLE actions ADD COLUMN description TEXT;
+ALTER TABLE actions ADD COLUMN target BIGINT;
+ALTER TABLE decisions ADD COLUMN restored BIGINT;
+ALTER TABLE decisions ADD COLUMN note TEXT;
+CREATE INDEX decisions_restored ON decisions (restored) WHERE restored IS NOT NULL;
+ALTER TABLE terms ADD COLUMN restored BIGINT;
+CREATE TABLE rules (
+    id {serial} NOT NULL, volume BIGINT NOT NULL, original TEXT NOT NULL, replacement TEXT NOT NULL,
+    whole_syllables BOOLEAN NOT NULL, "action" BIGINT NOT NULL, ended BIGINT, restored BIGINT, PRIMARY KEY (id)
+);
+CREATE INDEX rules_by_volume ON rules (volume);
+CREATE TABLE search_texts (
+    id {number} NOT NULL, page {bytes} NOT NULL, volume BIGINT NOT NULL, digest {bytes} NOT NULL,
+    original TEXT NOT NULL, corrected TEXT, PRIMARY KEY (id)
+);
+CREATE INDEX search_texts_by_page ON search_texts (page);
+{search_terms}
 """
 
 
