@@ -4,7 +4,7 @@ import pytest
 from rich.console import Console
 
 from zhudag.cli import terminal
-from zhudag.writers.edits import describe_edits
+from zhudag.writers.edits import Screen, describe_edits
 from zhudag_events import Edit, EditEvent, Profile
 
 
@@ -51,3 +51,10 @@ def test_progress_without_a_terminal_is_an_occasional_line(capsys):
             now += terminal.LOG_SECONDS / 2
             advance(10)
     assert capsys.readouterr() == ("", "Correcting: 2 pages, 50%\nCorrecting: 4 pages, 100%\n")
+
+
+def test_a_terminal_gets_whole_lines_with_control_codes_spelled_out():
+    screen = Screen(Console(file=(shown := io.StringIO()), width=200))
+    screen.writelines(piece.encode() for piece in ("ཀ", "ཁ\r\n\n\x1b", "ག"))
+    screen.flush()
+    assert shown.getvalue() == "ཀཁ\n\n\\x1bག\n"

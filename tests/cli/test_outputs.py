@@ -10,6 +10,7 @@ from sqlalchemy import func, select
 from zhudag.corrector import loading
 from zhudag.ingest import read_pages
 from zhudag.store import Store, tables
+from zhudag_events import Edit, EditEvent
 
 pytestmark = pytest.mark.usefixtures("fake_corrector")
 
@@ -50,6 +51,7 @@ def test_parquet_has_the_original_the_edits_and_the_corrected_text(zhudag):
     )
     assert [(edit["start"], edit["replacement"]) for edit in first["edits"]] == [(0, "བྱང"), (4, "ཆུབ"), (8, None)]
     assert (second["status"], second["corrected"], second["edits"]) == ("skipped", "English", [])
+    assert (set(first) >= set(EditEvent.model_fields), set(first["edits"][0])) == (True, set(Edit.model_fields))
 
 
 def test_a_folder_gets_a_file_for_each_volume_and_resumes_where_it_stopped(zhudag):

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 log = logging.getLogger("zhudag.offline")
 
 # `progress(action, total)` is open while a step runs, and yields `report(done, note)`.
-Progress = Callable[[str, float | None], AbstractContextManager[Callable[[float, str], None]]]
+Tracker = Callable[[str, float | None], AbstractContextManager[Callable[[float, str], None]]]
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -18,7 +18,7 @@ from zhudag.export.records import PAIR_COLUMNS, page_record, pair_record, proven
 from zhudag.export.selection import Level, SelectedPage, select
 from zhudag.export.targets import ExportFormat, Target
 from zhudag.files import atomic_write
-from zhudag.messages import Progress, no_progress, plural
+from zhudag.messages import Tracker, no_progress, plural
 from zhudag.settings import Settings, load_settings
 from zhudag.store import Store
 from zhudag.store.decisions.terms import list_terms
@@ -65,7 +65,7 @@ def export_store(
     volume_ids: Sequence[str] = (),
     overwrite: bool = False,
     settings: Settings | None = None,
-    progress: Progress = no_progress,
+    progress: Tracker = no_progress,
 ) -> ExportSummary:
     """Write the store's texts. The arguments are the options of `zhudag export`.
 
@@ -216,8 +216,11 @@ class _Export:
                 )
 
 
-def _opened(file: Target) -> AbstractContextManager[BinaryIO]:
-    return atomic_write(file) if isinstance(file, Path) else nullcontext(file)
+@contextmanager
+def _opened(file: Target) -> Iterator[BinaryIO]:
+    with atomic_write(file) if isinstance(file, Path) else nullcontext(file) as stream:
+        yield stream
+        stream.flush()
 
 
 def _corrected(pages: Iterable[SelectedPage]) -> Iterator[CorrectedPage]:

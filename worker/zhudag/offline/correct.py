@@ -13,7 +13,7 @@ from zhudag.corrector import PageCorrector
 from zhudag.errors import ZhudagError
 from zhudag.files import atomic_write, names_a_folder
 from zhudag.ingest import InputPage
-from zhudag.messages import Progress, log, no_progress
+from zhudag.messages import Tracker, log, no_progress
 from zhudag.offline.inputs import InputSet
 from zhudag.offline.resume import FolderJob
 from zhudag.offline.run import CorrectionRun
@@ -40,7 +40,7 @@ def correct_files(
     volume: str | None = None,
     settings: Settings | None = None,
     corrector: PageCorrector | None = None,
-    progress: Progress = no_progress,
+    progress: Tracker = no_progress,
 ) -> RunSummary:
     """Correct files and folders into `out`, `store` or both. The arguments are the options of `zhudag correct`.
 

@@ -10,7 +10,7 @@ from zhudag.corrector.isolation import FaultIsolator
 from zhudag.errors import ZhudagError
 from zhudag.ingest import InputError, InputPage
 from zhudag.ingest.readers.text_quality import LOOKS_LIKE_WYLIE
-from zhudag.messages import Progress, log, plural
+from zhudag.messages import Tracker, log, plural
 from zhudag.offline.inputs import InputSet
 from zhudag.offline.summary import NAMED_PAGES, RunSummary, reason_of
 from zhudag.settings import Settings
@@ -46,7 +46,7 @@ class CorrectionRun(ExitStack):
         store: str | None,
         settings: Settings,
         corrector: PageCorrector | None,
-        progress: Progress,
+        progress: Tracker,
     ) -> None:
         super().__init__()
         self.inputs, self.settings, self._tier, self._furniture = inputs, settings, tier, furniture

@@ -29,14 +29,25 @@ class Screen(RawIOBase):
     """A terminal as a stream for results. It spells out control characters, and shows edits in colour."""
 
     def __init__(self, console: Console) -> None:
-        self.console = console
+        self.console, self._unfinished = console, ""
 
     def isatty(self) -> bool:
         return True
 
     def write(self, data: Any) -> int:
-        self.console.print("\n".join(map(printable, data.decode().splitlines())))
+        """Only whole lines are shown, as a progress bar would draw over a part of one."""
+        lines, ending, self._unfinished = (self._unfinished + data.decode()).rpartition("\n")
+        if ending:
+            self._show(lines + ending)
         return len(data)
+
+    def flush(self) -> None:
+        if self._unfinished:
+            self._show(self._unfinished)
+        self._unfinished = ""
+
+    def _show(self, text: str) -> None:
+        self.console.print("\n".join(map(printable, text.splitlines())))
 
 
 def write_edits(out: BinaryIO, pages: Iterable[CorrectedPage]) -> None:

@@ -23,6 +23,8 @@ _EDIT = pa.struct(
         "stage": pa.string(),
         "confidence": pa.float64(),
         "tier": pa.string(),
+        "alternatives": pa.list_(pa.struct({"replacement": pa.string(), "confidence": pa.float64()})),
+        "evidence": pa.list_(pa.struct({"witness": pa.string(), "page": pa.string(), "reading": pa.string()})),
     }
 )
 SCHEMA = pa.schema(
@@ -39,6 +41,7 @@ SCHEMA = pa.schema(
         "applied": pa.string(),
         "status": pa.string(),
         "reason": pa.string(),
+        "held_back": pa.string(),
         "error_rate": pa.float64(),
         "model": pa.string(),
         "profile": pa.string(),

@@ -54,7 +54,7 @@ def export(
     """Write the store's texts with their accepted edits, as new files or into copies of the originals."""
     from zhudag.cli.terminal import say, standard_output, tracking
     from zhudag.export import export_store
-    from zhudag.messages import plural
+    from zhudag.messages import no_progress, plural
     from zhudag.settings import load_settings
 
     with open_store(location, config) as store:
@@ -70,7 +70,7 @@ def export(
             volume_ids=volume_id or (),
             overwrite=overwrite,
             settings=load_settings(config),
-            progress=tracking,
+            progress=tracking if isinstance(out, str) else no_progress,
         )
     if form == "terms":
         say(f"Exported {plural(summary.terms, 'protected term')}.")
