@@ -25,7 +25,7 @@ REACH = 8  # pages on each side: a head may be on every other page, and changes 
 _ALIKE = 80  # rapidfuzz's ratio between two readings of one line
 _DEPTH = 2  # full lines from each end of a page
 _MOST_LINES = 300  # a page with more is no printed page
-_COMPARED = 300  # characters, by which a page is known to be a second scan of another
+_COMPARED = 300  # characters of a line, or of a page that may be a second scan of another
 _HEAD_MARKS = ("༄", "༈")
 # How a clause ends and a title does not: in a double shad, in "and", or in the particle that closes a sentence.
 _CLOSES_CLAUSE = re.compile(r"(?:།\s*།|༎|[གཀ]\s+།|(?:དང|ཅིག|ཤིག|ཤོག|འོ|([གངདནབམརལས])་\1ོ)[་༌]?[།༔ ]*)\s*$")
@@ -47,8 +47,8 @@ class _PageLines:
         outermost = [line for line in rest[:1] + rest[-1:] if _FOREIGN_WORD.search(line.text)]  # a head may be English
         self.lines = [line for line in rest if line.syllables or line in outermost]
         self.width = full_width(self.lines)
-        self.keys = [TSHEG.join(line.syllables) or _NUMBER.sub("", line.text) for line in self.lines]
-        self.body = TSHEG.join(self.keys)
+        spelt = [TSHEG.join(line.syllables) or _NUMBER.sub("", line.text) for line in self.lines]
+        self.body, self.keys = TSHEG.join(spelt), [line[:_COMPARED] for line in spelt]
         self.short = {n: self.keys[n] for n, line in enumerate(self.lines) if line.is_short(self.width)}
         numbers = range(len(self.lines) if len(self.lines) > 1 else 0)
         self.ends: dict[_End, list[dict[int, str]]] = {

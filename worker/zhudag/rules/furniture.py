@@ -84,7 +84,7 @@ def full_width(lines: Sequence[PrintedLine]) -> int:
     """The length of a full line: half of the page's text is in lines that are no shorter."""
     lengths = sorted(len(line.text) for line in lines)
     half = sum(lengths) / 2
-    return next((length for length, sum in zip(lengths, accumulate(lengths), strict=True) if sum >= half), 0)
+    return next((length for length, total in zip(lengths, accumulate(lengths), strict=True) if total >= half), 0)
 
 
 def lone_furniture(lines: Sequence[PrintedLine], is_ocr: bool) -> Iterator[PrintedLine]:

@@ -14,7 +14,7 @@ DEFAULT_SOURCE: Source = "typed"  # a text of unknown origin may be nearly clean
 FORM_FEED = "\f"
 PAGE_CHARACTERS = 10_000  # more than a dense printed page holds, so that real pages stay whole
 
-_PAGE_NUMBER = re.compile(r"^--- Page (\d{1,9}) ---[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
+_PAGE_NUMBER = re.compile(r"(?<![^\r\n])--- Page (\d{1,9}) ---[ \t]*(?:\r\n?|\n|\Z)")
 _MARKDOWN = re.compile(
     r"(?P<note>^\[\^[^\]\s]{1,50}\]:[^\r\n]*|\[\^[^\]\s]{1,50}\])"
     r"|(?P<marked>\]\([^()\r\n]{1,2000}\)|<[A-Za-z][^<>\r\n]{0,2000}>|https?://\S+)",
@@ -106,7 +106,7 @@ def _numbered_pages(document: Document, chunks: Iterable[str]) -> Iterator[RawPa
     pending = ""
     for chunk in chain(chunks, [""]):
         pending += chunk
-        whole_lines = pending.rfind("\n") + 1 if chunk else len(pending)
+        whole_lines = max(map(pending.rfind, "\r\n")) + 1 if chunk else len(pending)
         starts = [0, *(found.start() for found in _PAGE_NUMBER.finditer(pending, 1, whole_lines))]
         yield from (page(pending[start:end]) for start, end in pairwise(starts))
         if len(pending := pending[starts[-1] :]) > 2 * MAX_PAGE_CHARACTERS:

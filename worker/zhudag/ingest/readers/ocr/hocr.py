@@ -20,7 +20,7 @@ from zhudag_events import MAX_PAGE_CHARACTERS
 
 _LINES = frozenset(["ocr_line", "ocrx_line", "ocr_caption", "ocr_header", "ocr_footer", "ocr_textfloat"])
 _ALTERNATIVES = ("lstm_choices", "timestep", "choice_", "symbol_")  # how the ids of Tesseract's begin
-_PROPERTY = re.compile(r"""(\w+)\s+(?:"([^"]*)"|'([^']*)'|([^;]*))""")
+_PROPERTY = re.compile(r"""\b(\w+)\s+(?:"([^"]*)"|'([^']*)'|([^;]*))""")
 
 
 @dataclass
