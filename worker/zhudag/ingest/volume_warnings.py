@@ -1,13 +1,12 @@
 """Tells each page what the pages around it show: the worker sees one page, and a short one gives it little to go on."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, repeat
 from typing import NamedTuple
 
 from zhudag.ingest.document import InputError, InputPage
 from zhudag.rules.out_of_range import ENOUGH, Cause, Census
+from zhudag.sequences import windows
 
 REACH = 10  # pages on each side; not the whole volume, as an anthology changes its language and a book its fonts
 _SAMPLED = 1500  # characters of each page
@@ -23,11 +22,8 @@ class _Counted(NamedTuple):
 
 def with_volume_warnings(items: Iterable[InputPage | InputError]) -> Iterator[InputPage | InputError]:
     """Adds `old_tibetan`, `dzongkha` or `garbled` to the `warnings` of a page among such pages."""
-    window: deque[_Counted | None] = deque(repeat(None, 2 * REACH), 2 * REACH + 1)
-    for counted in chain(map(_count, items), repeat(None, REACH)):
-        window.append(counted)
-        if middle := window[REACH]:
-            yield _warned(middle, [other for other in window if other and other.volume == middle.volume])
+    for before, middle, after in windows(map(_count, items), REACH):
+        yield _warned(middle, [other for other in (*before, middle, *after) if other.volume == middle.volume])
 
 
 def _count(item: InputPage | InputError) -> _Counted:

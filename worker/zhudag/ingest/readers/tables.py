@@ -97,7 +97,8 @@ def _has_pages(columns: Collection[str]) -> bool:
 
 
 _NAME_THEM = "Name the column of the pages' ids `id`, and that of their texts `text`"
-_CSV = TableSchema(_FIELDS - {"confidences", "warnings"}, _has_pages, _NAME_THEM, verbatim=("text", "before", "after"))
+_NESTED = {"confidences", "warnings", "spans", "boxes", "volume_version"}  # which no cell can hold
+_CSV = TableSchema(_FIELDS - _NESTED, _has_pages, _NAME_THEM, verbatim=("text", "before", "after"))
 _PARQUET = TableSchema(
     _FIELDS | bdrc_parquet.COLUMNS, lambda names: _has_pages(names) or bdrc_parquet.fits(names), _NAME_THEM
 )
