@@ -14,7 +14,7 @@ from zhudag.store.database import upsert
 from zhudag.store.decisions.reconcile import Annotation
 from zhudag.store.decisions.spans import LETTER, SyllableChange, in_syllables
 from zhudag.store.keys import digest, key_of, natural, number_of
-from zhudag.store.page_state import PAGES_AT_ONCE, Fresh, PageState, load_states, page_order
+from zhudag.store.page_state import PAGES_AT_ONCE, Fresh, PageState, load_states, page_order, pages_in_order
 from zhudag.store.search.index import update_index
 from zhudag.store.tables import MILLION, UNRATED, occurrences, pages, patterns, volumes
 from zhudag.text.alphabet import TSHEG
@@ -77,16 +77,8 @@ def reindex(connection: Connection, keys: Sequence[bytes], fresh: Fresh | None =
             pattern = pattern_of(words.original, words.replacement)
             sums.spellings[pattern] = words.original, words.replacement
             numbers.append(pattern)
-            found.append(
-                {
-                    "volume": volume,
-                    "pattern": pattern,
-                    "page": state.key,
-                    "number": occurrence_number(state, annotation),
-                    "before": words.before,
-                    "after": words.after,
-                }
-            )
+            place = {"volume": volume, "pattern": pattern, "page": state.key, "before": words.before}
+            found.append(place | {"after": words.after, "number": occurrence_number(state, annotation)})
         rows.append(_page_row(state) | {"volume": volume, "patterns": struct.pack(f"<{len(numbers)}q", *numbers)})
         sums.count(rows[-1], numbers, +1)
     if withdrawn := indexed - {row["key"] for row in rows}:
@@ -104,8 +96,7 @@ def reindex_pages(connection: Connection, keys: Iterable[bytes]) -> None:
 
 def reindex_all(connection: Connection) -> None:
     for volume in connection.scalars(select(volumes.c.key)).all():
-        keys = connection.scalars(select(pages.c.key).where(pages.c.volume == volume).order_by(pages.c.place)).all()
-        reindex_pages(connection, keys)
+        reindex_pages(connection, connection.scalars(pages_in_order(volume, "key")).all())
 
 
 def _page_row(state: PageState) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Row, Table, select
+from sqlalchemy import Connection, Row, Select, Table, select
 
 from zhudag.errors import ZhudagError
 from zhudag.sequences import chunks
@@ -15,7 +15,7 @@ from zhudag.store.decisions.reconcile import RULE, Annotation, Decision, offer_r
 from zhudag.store.decisions.spans import Change, splice
 from zhudag.store.keys import key_of, natural, number_of, ordered
 from zhudag.store.search.matching import Phrase
-from zhudag.store.tables import actions, decisions, events, pins, releases, rules, texts
+from zhudag.store.tables import actions, decisions, events, pages, pins, releases, rules, texts
 from zhudag_events import DecodeError, EditEvent, Page, decode, profile_of
 
 PAGES_AT_ONCE = 200
@@ -79,6 +79,11 @@ def shown_texts(connection: Connection, keys: Collection[bytes]) -> dict[bytes, 
     return {page: text for _, page, text in sorted(map(tuple, rows))}
 
 
+def pages_in_order(volume: int, *columns: str) -> Select[Any]:
+    """A query for these columns of the volume's pages."""
+    return select(*pages.c[columns]).where(pages.c.volume == volume).order_by(pages.c.place)
+
+
 def load_pages(connection: Connection, keys: Iterable[bytes]) -> dict[bytes, Page]:
     """By the keys of their texts."""
     found = (_records(connection, texts, Page, some, {}) for some in chunks(keys, PAGES_AT_ONCE))
@@ -94,15 +99,15 @@ def load_state(connection: Connection, page_id: str) -> PageState:
 def load_states(connection: Connection, keys: Sequence[bytes], fresh: Fresh | None = None) -> list[PageState]:
     """In the order of the page keys, leaving out any page whose text has not arrived."""
     latest = shown_texts(connection, keys)
-    pages = _records(connection, texts, Page, latest.values(), fresh or {})
-    chosen = _current_events(connection, pages)
+    shown = _records(connection, texts, Page, latest.values(), fresh or {})
+    chosen = _current_events(connection, shown)
     answers = _records(connection, events, EditEvent, chosen.values(), fresh or {})
     standing = _standing_decisions(connection, latest)
-    offered = _rules(connection, {volume_of(page) for page in pages.values()})
+    offered = _rules(connection, {volume_of(page) for page in shown.values()})
     states = []
     for key in filter(latest.__contains__, keys):
         text = latest[key]
-        page, event = pages[text], answers[chosen[text]] if text in chosen else None
+        page, event = shown[text], answers[chosen[text]] if text in chosen else None
         own = [_decision(row) for row in standing[key] if row.text == text]
         annotations = reconcile(page.text, event.edits if event else (), own)
         if not any(each.verdict == "reviewed" for each in own):
@@ -139,12 +144,12 @@ class ReleaseOrder:
         return max(allowed, key=lambda name: self.ranks[profile, name], default=None)
 
 
-def _current_events(connection: Connection, pages: dict[bytes, Page]) -> dict[bytes, bytes]:
+def _current_events(connection: Connection, shown: dict[bytes, Page]) -> dict[bytes, bytes]:
     """Event keys by text key."""
     columns = select(events.c.text, events.c.profile, events.c.release, events.c.key)
     offered: dict[tuple[bytes, str], dict[str, bytes]] = defaultdict(dict)
-    for text, profile, release, key in connection.execute(columns.where(events.c.text.in_(pages))):
-        if profile == profile_of(pages[text].source):
+    for text, profile, release, key in connection.execute(columns.where(events.c.text.in_(shown))):
+        if profile == profile_of(shown[text].source):
             offered[text, profile][release] = key
     order = ReleaseOrder(connection)
     choices = ((text, keys, order.choose(profile, keys)) for (text, profile), keys in offered.items())

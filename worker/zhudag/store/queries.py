@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, func, select
 
 from zhudag.sequences import chunks
 from zhudag.store.keys import key_of, number_of
-from zhudag.store.page_state import PAGES_AT_ONCE, NotFoundError, PageState, load_states
+from zhudag.store.page_state import PAGES_AT_ONCE, NotFoundError, PageState, load_states, pages_in_order
 from zhudag.store.tables import MILLION, UNRATED, pages, versions, volumes
 
 Order = Literal["worst", "natural"]
@@ -93,8 +93,8 @@ def neighbours(connection: Connection, state: PageState) -> tuple[str | None, st
 
 def read_volume(connection: Connection, name: str, *, only_reviewed: bool = False) -> Iterator[PageState]:
     """The volume's pages in order, a few in memory at a time."""
-    query = select(pages.c.key).where(pages.c.volume == number_of(name), pages.c.reviewed >= int(only_reviewed))
-    for keys in chunks(connection.scalars(query.order_by(pages.c.place)).all(), PAGES_AT_ONCE):
+    query = pages_in_order(number_of(name), "key").where(pages.c.reviewed >= int(only_reviewed))
+    for keys in chunks(connection.scalars(query).all(), PAGES_AT_ONCE):
         yield from load_states(connection, keys)
 
 

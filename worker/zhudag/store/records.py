@@ -84,18 +84,18 @@ def _add_texts(
     return rows, {key.page for new in revised.values() for key in new}
 
 
-def _event_row(event: EditEvent, dated: TimestampedRecord) -> dict[str, Any]:
+def _event_row(event: EditEvent, arrived: TimestampedRecord) -> dict[str, Any]:
     """One release can answer again for one text, with other protected terms or a rewriter. The later answer wins."""
-    record = dated.encoded()
+    record = arrived.encoded()
     return {
         "key": key_of(event.id, event.text_sha256, event.profile.name, event.model),
         "page": key_of(event.id),
         "text": key_of(event.id, event.text_sha256),
         "profile": event.profile.name,
         "release": event.model,
-        "rank": ordered(dated.made) + digest(record),
+        "rank": ordered(arrived.made) + digest(record),
         "record": record,
-        "made": dated.made,
+        "made": arrived.made,
         "decoded": event,
     }
 

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from sqlalchemy import Connection, delete, func, select
 
 from zhudag.errors import ZhudagError
+from zhudag.sequences import chunks
 from zhudag.store.database import upsert
 from zhudag.store.indexing import reindex, reindex_all
 from zhudag.store.keys import key_of, natural
-from zhudag.store.page_state import PAGES_AT_ONCE, ReleaseOrder
-from zhudag.store.tables import pages, pins, releases
+from zhudag.store.page_state import PAGES_AT_ONCE, ReleaseOrder, pages_in_order
+from zhudag.store.tables import pages, pins, releases, volumes
 
 if TYPE_CHECKING:
     from zhudag.store.store import Store
@@ -70,17 +71,12 @@ def use_release(store: "Store", release: str | None, profiles: Sequence[str]) ->
 
 
 def _recount(store: "Store", profiles: Sequence[str]) -> Iterator[int]:
-    # In the volumes' order, which is the order of the rows that this rewrites.
     with store.reading() as connection:
-        volumes = list(connection.scalars(select(pages.c.volume).distinct()))
-    for volume in volumes:
-        last = b""
-        while True:
-            query = select(pages.c.key, pages.c.place).where(pages.c.volume == volume, pages.c.place > last)
-            query = query.where(pages.c.profile.in_(profiles)).order_by(pages.c.place).limit(PAGES_AT_ONCE)
+        keys = connection.scalars(select(volumes.c.key)).all()
+    for volume in keys:
+        with store.reading() as connection:  # briefly, as SQLite's log grows for as long as anyone reads
+            own = connection.scalars(pages_in_order(volume, "key").where(pages.c.profile.in_(profiles))).all()
+        for some in chunks(own, PAGES_AT_ONCE):
             with store.next_turn() as connection:
-                if not (rows := connection.execute(query).all()):
-                    break
-                reindex(connection, [row.key for row in rows])
-            last = rows[-1].place
-            yield len(rows)
+                reindex(connection, some)
+            yield len(some)

@@ -9,8 +9,8 @@ from sqlalchemy import ColumnElement, Connection, Table, exists, select, update
 from zhudag.sequences import chunks
 from zhudag.store.database import upsert
 from zhudag.store.keys import DIGEST_BYTES, digest, key_of, ordered
-from zhudag.store.page_state import PAGES_AT_ONCE
-from zhudag.store.tables import decisions, pages, texts
+from zhudag.store.page_state import PAGES_AT_ONCE, pages_in_order
+from zhudag.store.tables import decisions, texts
 from zhudag_events import Page, text_sha256
 
 _TIME = slice(8, 16)  # of a text's rank
@@ -47,8 +47,7 @@ def keep_highest(connection: Connection, table: Table, rows: list[dict[str, Any]
 
 def volume_texts(connection: Connection, volume: int) -> list[TextKey]:
     """Those that it shows, in order."""
-    query = select(pages.c.key, pages.c.text).where(pages.c.volume == volume).order_by(pages.c.place)
-    return [TextKey(*row) for row in connection.execute(query)]
+    return [TextKey(*row) for row in connection.execute(pages_in_order(volume, "key", "text"))]
 
 
 def withdraw(connection: Connection, shown: Sequence[TextKey], volume: int, before: int) -> None:

@@ -15,7 +15,7 @@ from zhudag.store.database import upsert
 from zhudag.store.decisions.carry import Carried, carry_decisions
 from zhudag.store.indexing import reindex_pages
 from zhudag.store.keys import number_of
-from zhudag.store.page_state import PAGES_AT_ONCE, volume_of
+from zhudag.store.page_state import PAGES_AT_ONCE, pages_in_order, volume_of
 from zhudag.store.queries import find_volume, namesakes, without_hash
 from zhudag.store.report import VolumeReport
 from zhudag.store.tables import pages, rules, staged, staged_totals, texts, versions, volumes
@@ -193,10 +193,8 @@ def _hide(connection: Connection, version: _Version, merged_into: str | None, ti
 def _twins(connection: Connection, version: _Version) -> list[str]:
     """The other whole volumes whose pages have exactly this one's texts, in the same order. Blank ones have none."""
 
-    def hashes(volume: int) -> list[bytes]:
-        return list(
-            connection.scalars(select(pages.c.text_hash).where(pages.c.volume == volume).order_by(pages.c.place))
-        )
+    def hashes(volume: int) -> Sequence[bytes]:
+        return connection.scalars(pages_in_order(volume, "text_hash")).all()
 
     own = select(pages.c.text_hash).where(pages.c.volume == version.key, pages.c.characters > 0)
     longest = connection.scalar(own.order_by(pages.c.characters.desc()).limit(1))
