@@ -1,4 +1,4 @@
-"""Fills a new store with made-up pages of 30 edits each, then times every view of the review page.
+"""Fills a new store with made-up pages of 30 edits each, then times the review page's views and searches.
 
 python scripts/benchmark_store.py STORE [--pages 100000] [--volume-pages 500]
 """
@@ -10,6 +10,7 @@ import re
 import subprocess
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator
 from importlib.resources import files
 from itertools import accumulate
@@ -22,6 +23,7 @@ from zhudag.store.queries import totals
 from zhudag.store.records import TimestampedRecord, add_batch, collect_seldom
 from zhudag_events import Edit, EditEvent, Page, Profile, decode, encode, text_sha256
 
+DENSE_EDITS = 2000  # on the first page
 SYLLABLES, EDITS, BATCH, TRIES = 360, 30, 100, 5  # a batch of pages is about what the consumer takes at once
 LETTERS = "ཀཁགངཅཆཇཉཏཐདནཔཕབམཙཚཛཞཟའཡརལཤསཧ"
 
@@ -35,7 +37,8 @@ def batches(count: int, volume_pages: int) -> Iterator[list[tuple[bytes, bytes]]
     weights = list(accumulate(1 / rank for rank in range(1, len(vocabulary) + 1)))
 
     def records(number: int) -> tuple[bytes, bytes]:
-        syllables = rng.choices(vocabulary, cum_weights=weights, k=SYLLABLES)
+        length, edited = (SYLLABLES, EDITS) if number else (2 * DENSE_EDITS, DENSE_EDITS)
+        syllables = rng.choices(vocabulary, cum_weights=weights, k=length)
         starts = [0, *accumulate(len(syllable) + 1 for syllable in syllables)]
         text = "".join(syllable + ("་" if (n + 1) % 50 else "\n") for n, syllable in enumerate(syllables))
         volume = f"I{number // volume_pages}"
@@ -43,7 +46,7 @@ def batches(count: int, volume_pages: int) -> Iterator[list[tuple[bytes, bytes]]
         common: dict[str, Any] = {"kind": "spelling", "stage": "model", "confidence": 0.95, "tier": "confident"}
         edits = tuple(
             Edit(start=at, end=at + 1, original=text[at], replacement=LETTERS[int(rng.expovariate(1)) % 28], **common)
-            for at in sorted(rng.sample(starts[:-1], EDITS))
+            for at in sorted(rng.sample(starts[:-1], edited))
         )
         event = EditEvent(
             id=page.id,
@@ -99,7 +102,21 @@ def time_views(url: str, count: int, volume_pages: int) -> None:
     view(f"the commonest of them ({commonest.pop('open'):,})", "pattern", volume="I0", **commonest)
     view(f"the same in all volumes ({call('pattern', commonest)[0]['open']:,})", "pattern", **commonest)
     view("protected terms", "terms")
+    view(f"a page with {DENSE_EDITS:,} edits", "page", page="I0/0")
     page = view("a page", "page", page=worst)
+    text = "".join(word["text"] for word in page["words"])
+    syllables = re.findall("[\u0f40-\u0fbc]+", text)
+    common, *_, rare = (syllable for syllable, _ in Counter(syllables).most_common())
+    for name, phrase in {
+        "a common syllable": common,
+        "a rare syllable": rare,
+        "a common pair": f"{common}་{common}",
+        "five syllables across a line break": "་".join(syllables[48:53]),
+        "a syllable that is nowhere": "ཀཀཀཀཀཀ",
+    }.items():
+        view(f"searching the store for {name}", "search", text=phrase)
+        view("the same in the originals", "search", text=phrase, side="original")
+        view("the same in one volume", "search", text=phrase, volume="I0")
     keys = [annotation["key"] for word in page["words"] for annotation in word.get("marks", [])][:TRIES]
     seen = {"page": worst, "text_sha256": page["text_sha256"], "choice": "accepted"}
     print(f"accepting an edit: {max(call('decide', seen | {'marks': [key]}, True)[1] for key in keys):.0f} ms at worst")

@@ -36,6 +36,9 @@ def test_a_search_reads_across_lines_in_either_text_and_in_reading_order(any_des
     assert [hit for offset in range(0, 9, 2) for hit in find(desk, "བྱད་ཆུབ", offset, 2).hits] == found.hits
     assert [find(desk, "བྱད་ཆུབ", volume="v", side=side).total for side in ("corrected", "original")] == [5, 6]
     assert [hit.decided_by for hit in find(desk, "བྱང").hits] == [["Pema"]]
+    desk.retype_span(4, 8, "ཆུབ་ཀྱི་ཆོས་", id="v/2", who="Tashi")
+    assert [(hit.start, hit.decided_by) for hit in find(desk, "ཆོས").hits] == [(8, ["Tashi"])]
+    assert [(hit.start, hit.decided_by) for hit in find(desk, "འབྱད", 0, 1).hits] == [(14, [])]
     assert find(desk, "བྱང", side="original").total == 0
     assert find(desk, "ྱད", volume="w", whole_syllables=False).total == 5
     undo(desk.store, "Pema")

@@ -102,13 +102,13 @@ def load_states(connection: Connection, keys: Sequence[bytes], fresh: Fresh | No
     shown = _records(connection, texts, Page, latest.values(), fresh or {})
     chosen = _current_events(connection, shown)
     answers = _records(connection, events, EditEvent, chosen.values(), fresh or {})
-    standing = _standing_decisions(connection, latest)
+    standing = standing_decisions(connection, latest)
     offered = _rules(connection, {volume_of(page) for page in shown.values()})
     states = []
     for key in filter(latest.__contains__, keys):
         text = latest[key]
         page, event = shown[text], answers[chosen[text]] if text in chosen else None
-        own = [_decision(row) for row in standing[key] if row.text == text]
+        own = [decision_of(row) for row in standing[key] if row.text == text]
         annotations = reconcile(page.text, event.edits if event else (), own)
         if not any(each.verdict == "reviewed" for each in own):
             offer_rules(page.text, annotations, offered[volume_of(page)], own)
@@ -176,7 +176,7 @@ def _rules(connection: Connection, volumes: set[str]) -> dict[str, list[tuple[Ph
     return found
 
 
-def _standing_decisions(connection: Connection, keys: Collection[bytes]) -> dict[bytes, list[Row[Any]]]:
+def standing_decisions(connection: Connection, keys: Collection[bytes]) -> dict[bytes, list[Row[Any]]]:
     # `ended` is tested here: SQLite would pick its index, and read every decision that stands.
     query = select(decisions, actions.c.reviewer, actions.c.at).join(actions, actions.c.id == decisions.c.action)
     standing: dict[bytes, list[Any]] = defaultdict(list)
@@ -186,5 +186,5 @@ def _standing_decisions(connection: Connection, keys: Collection[bytes]) -> dict
     return standing
 
 
-def _decision(row: Row[Any]) -> Decision:
+def decision_of(row: Row[Any]) -> Decision:
     return Decision(row.id, Change.of(row), row.verdict, row.release, row.reviewer, row.at, row.note)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, Row
@@ -15,13 +15,13 @@ from sqlalchemy import Connection, Row
 from zhudag.errors import ZhudagError
 from zhudag.messages import plural
 from zhudag.store.decisions.actions import Action, ConflictError, describe_change, in_turns
-from zhudag.store.decisions.reconcile import rule_change
+from zhudag.store.decisions.reconcile import Decision, rule_change
 from zhudag.store.decisions.retype import Retyped, retype_words
 from zhudag.store.decisions.rules import add_rule
-from zhudag.store.decisions.spans import line_breaks
+from zhudag.store.decisions.spans import Change, line_breaks
 from zhudag.store.decisions.words import pieces, words
 from zhudag.store.keys import key_of, number_of
-from zhudag.store.page_state import PageState, load_states
+from zhudag.store.page_state import PageState, decision_of, load_states, standing_decisions
 from zhudag.store.queries import find_volume
 from zhudag.store.search.index import pages_that_may_match
 from zhudag.store.search.matching import Phrase
@@ -59,12 +59,12 @@ class Hit(NamedTuple):
     page: str
     volume: str
     label: str | None
-    start: int  # of its first word, in the original
+    start: int  # in the original
     left: str
     text: str
     right: str
     reviewed: bool  # whether the page is marked so; replacing takes the mark off
-    decided_by: list[str]  # the reviewers who have decided something in these words
+    decided_by: list[str]  # the reviewers who have decided something in it, or touching it
 
 
 class Found(NamedTuple):
@@ -85,6 +85,28 @@ class _PageHits(NamedTuple):
     def hit_keys(self) -> list[str]:
         return [key_of(self.row.text.hex(), str(number), name).hex()[:16] for number, name in enumerate(self.names())]
 
+    def hits(self, decisions: list[Decision], query: Query, skip: int) -> Iterator[Hit]:
+        """This needs the page's decisions, but not its edits, which would take longer to read than all the rest."""
+        row, is_reviewed = self.row, any(each.verdict == "reviewed" for each in decisions)
+        made = [each for each in decisions if each.verdict != "reviewed"]
+        applied = sorted(each.change for each in made if each.verdict == "accepted" and query.side == "corrected")
+        for key, match in zip(self.hit_keys()[skip:], self.matches[skip:], strict=True):
+            text, (first, last) = match.string, match.span()
+            left = "".join(pieces(text[max(first - _CONTEXT_CHARACTERS, 0) : first])[-_CONTEXT:])
+            right = "".join(pieces(text[last : last + _CONTEXT_CHARACTERS])[: _CONTEXT + 1])
+            start, end = _in_original(applied, first), _in_original(applied, last)
+            names = sorted({each.reviewer for each in made if each.change.start <= end and start <= each.change.end})
+            yield Hit(key, row.id, row.name, row.label, start, left, match[0], right, is_reviewed, names)
+
+
+def _in_original(applied: list[Change], offset: int) -> int:
+    """Where an offset of the corrected text is in the original. Within a change, that is the change's start."""
+    for start, end, _, replacement in applied:
+        if offset < start + len(replacement or ""):
+            return min(offset, start)
+        offset += end - start - len(replacement or "")
+    return offset
+
 
 def search(connection: Connection, query: Query, offset: int = 0, limit: int = 50) -> Found:
     """The hits are in reading order, from `offset` on."""
@@ -94,10 +116,10 @@ def search(connection: Connection, query: Query, offset: int = 0, limit: int = 5
     shown = found[first : bisect_left(ends, offset + limit) + 1]
     hits: list[Hit] = []
     skip = offset - (ends[first - 1] if first else 0)
-    for state, each in zip(load_states(connection, [each.row.page for each in shown]), shown, strict=True):
-        page = _Page(state, query)
-        chosen = list(zip(each.hit_keys(), each.matches, strict=True))[skip : skip + limit - len(hits)]
-        hits += [page.hit(key, match) for key, match in chosen]
+    standing = standing_decisions(connection, [each.row.page for each in shown])
+    for each in shown:
+        decisions = [decision_of(row) for row in standing[each.row.page] if row.text == each.row.text]
+        hits += islice(each.hits(decisions, query, skip), limit - len(hits))
         skip = 0
     return Found(ends[-1] if ends else 0, token, hits, complete)
 
@@ -175,15 +197,6 @@ class _Page:
         is_original = query.side == "original"
         readings = [original[word.start : word.end] if is_original else word.accepted(original) for word in self._words]
         self.text, self._starts = "".join(readings), [0, *accumulate(map(len, readings))]
-
-    def hit(self, key: str, match: re.Match[str]) -> Hit:
-        state, (start, end) = self._state, match.span()
-        own = [self._words[number] for number in self._numbers(start, end)]
-        left = "".join(pieces(self.text[max(start - _CONTEXT_CHARACTERS, 0) : start])[-_CONTEXT:])
-        right = "".join(pieces(self.text[end : end + _CONTEXT_CHARACTERS])[: _CONTEXT + 1])
-        deciders = sorted({each.decision.reviewer for word in own for each in word.annotations if each.decision})
-        place = state.page.id, state.volume, state.page.label, own[0].start
-        return Hit(key, *place, left, match[0], right, state.review is not None, deciders)
 
     def replace(self, action: Action, matches: list[re.Match[str]], reading: str) -> int:
         changes = [self._query.phrase.replace(match, reading) for match in matches]

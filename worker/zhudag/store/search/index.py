@@ -57,7 +57,11 @@ def pages_that_may_match(
         connection.exec_driver_sql("SET LOCAL enable_seqscan = off")
         statement = "WITH found AS MATERIALIZED (SELECT id FROM search_terms WHERE terms @> %s::integer[])"
         found = connection.exec_driver_sql(f"{statement} SELECT id FROM found ORDER BY id LIMIT %s", (terms, limit))
-    columns = *search_texts.c["page", "volume", "original", "corrected"], pages.c.text
+    columns = (
+        *search_texts.c["page", "volume", "original", "corrected"],
+        *pages.c["text", "id", "label"],
+        volumes.c.name,
+    )
     query = select(*columns, volumes.c.place.label("volume_place"), pages.c.place).select_from(search_texts)
     query = query.join(pages, pages.c.key == search_texts.c.page).join(volumes, volumes.c.key == pages.c.volume)
     ids = chunks(found.scalars().all(), _IDS_AT_ONCE)
