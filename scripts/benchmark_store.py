@@ -100,7 +100,7 @@ def time_views(url: str, count: int, volume_pages: int) -> None:
     view("a volume's last pages", "pages", volume="I0", order="natural", offset=max(min(volume_pages, count) - 50, 0))
     commonest = view("a volume's repeated edits", "patterns", volume="I0")["rows"][0]
     view(f"the commonest of them ({commonest.pop('open'):,})", "pattern", volume="I0", **commonest)
-    view(f"the same in all volumes ({call('pattern', commonest)[0]['open']:,})", "pattern", **commonest)
+    view("the same in all volumes", "pattern", **commonest)
     view("protected terms", "terms")
     view(f"a page with {DENSE_EDITS:,} edits", "page", page="I0/0")
     page = view("a page", "page", page=worst)

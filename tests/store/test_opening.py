@@ -6,12 +6,14 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import make_url
+from sqlalchemy import MetaData, create_engine, make_url
 
 from zhudag.errors import ZhudagError
 from zhudag.store import Store, migrations, tables
+from zhudag.store.database import open_engine
 from zhudag.store.decisions.undo import undo
 
 RELEASED = Path(__file__).with_name("released")
@@ -50,6 +52,22 @@ def test_a_store_of_each_released_schema_opens_whole(version, tmp_path, zhudag, 
     undo(desk.store, "Pema")
     derived = desk.rows("pages", "volumes", "patterns", "occurrences")
     assert derived == {name: before[name] for name in derived}
+
+
+def test_a_filled_postgresql_store_of_the_first_schema_opens_whole(postgres, tmp_path, zhudag, monkeypatch):
+    (old := tmp_path / "old.sqlite").write_bytes(gzip.decompress((RELEASED / "0001.sqlite.gz").read_bytes()))
+    source, (target, _) = create_engine(f"sqlite:///{old}"), open_engine(location := postgres(), create=True)
+    with source.connect() as reading, target.begin() as writing, monkeypatch.context() as patch:
+        patch.setattr(command, "upgrade", lambda config, _, upgrade=command.upgrade: upgrade(config, "0001"))
+        migrations.migrate(writing)
+        (first := MetaData()).reflect(reading)
+        for name in first.tables.keys() - {migrations.VERSION_TABLE}:
+            if rows := reading.execute(first.tables[name].select()).mappings().all():
+                writing.execute(first.tables[name].insert(), rows)
+    source.dispose()
+    target.dispose()
+    exports = [zhudag("export", "--store", store, "--format", "jsonl").out for store in (old, location)]
+    assert exports[0] == exports[1] != ""
 
 
 def test_an_upgrade_runs_once_and_whole_or_not_at_all(new_location, open_desk, tmp_path, monkeypatch):
