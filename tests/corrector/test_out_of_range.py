@@ -46,6 +46,14 @@ def test_the_rules_fixes_are_still_suggested_there(corrector):
     assert (apply(text, event), apply(text, event, "suggested")) == (text, DZONGKHA)
 
 
+@pytest.mark.parametrize(("quoted", "name"), [(OLD_TIBETAN, "Old Tibetan"), (DZONGKHA, "Dzongkha")])
+def test_a_quotation_is_left_alone_and_the_rest_is_corrected(corrector, quoted, name):
+    event = corrector.correct(SLIP + PRAYERS * 3 + quoted, "typed")
+    assert f"Part of the text looks like {name}" in event.held_back
+    assert event.edits[0].tier == "confident"
+    assert event.edits[-1].end <= len(SLIP + PRAYERS * 3)
+
+
 def test_one_sign_in_a_short_text_only_lowers_the_tier(corrector):
     event = corrector.correct(SLIP + "འདི་ཨིན།")
     assert "may be Dzongkha" in event.held_back

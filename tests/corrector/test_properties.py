@@ -100,7 +100,7 @@ def test_protected_syllables_survive_even_a_rash_model(rash):
     assert all(term in apply(text, event, "suggested") for term in kept)
 
 
-def test_on_a_garbled_page_what_looks_like_sanskrit_is_only_suggested(rash, corrector):
+def test_on_a_noisy_page_what_looks_like_sanskrit_is_only_suggested(rash, corrector):
     text = PRAYER.replace("ས་", "ས") * 3 + "ཚེ་དང་ལྡནཱ་པ་ཀུན་དགའ་བོ། ཨོཾ་བཛྲ་ས་མ་ཡ་ཧཱུྃ།"
     assert all(term in apply(text, rash.correct(text)) for term in ("ལྡནཱ", "ཨོཾ་བཛྲ་ས་མ་ཡ་ཧཱུྃ"))
     assert "ཚེ་དང་ལྡན་པ་ཀུན་དགའ་བོ། ཨོཾ་བཛྲ་ས་མ་ཡ་ཧཱུྃ" in apply(text, corrector.correct(text), "suggested")

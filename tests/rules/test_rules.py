@@ -67,7 +67,7 @@ def test_among_abbreviations_or_old_spellings_nothing_is_confident():
     assert guarded(["ཐམས་ཆད་མྱེད", "མྱི་" + "དང་" * 17 + "མྱི", "ཨོཾ་ཞེས་དང་ཧཱུཾ"], Guard.SUGGEST) == []
 
 
-def test_on_a_garbled_page_only_old_spellings_and_abbreviations_are_out_of_reach():
+def test_on_a_noisy_page_only_old_spellings_and_abbreviations_are_out_of_reach():
     terms = "དང་ལྡནཱ་པ་ཐམཅད་" + "དང་" * 16 + "མྱེད་ཀུན་ཏུ་ལོ་༡༩པ་དང་"
     garbled = terms + "སངསརྒྱས་" * 10
     assert guarded([garbled], Guard.SUGGEST) == ["ལྡནཱ", "པ"]

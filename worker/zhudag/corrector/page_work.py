@@ -6,7 +6,7 @@ from zhudag.editing.builder import merge
 from zhudag.editing.flags import Findings
 from zhudag.rules.furniture import page_furniture
 from zhudag.rules.mechanical import mechanical_edits
-from zhudag.rules.out_of_range import Census, HoldBack, hold_back, is_garbled
+from zhudag.rules.out_of_range import Census, HoldBack, explain_quotation, hold_back, is_garbled, language_near
 from zhudag.rules.terms import Terms, protected_cells, touches
 from zhudag.rules.triage import reason_to_skip
 from zhudag.text.sections import Section, sections
@@ -24,8 +24,10 @@ class PageWork:
         self.sections: list[Section] = []  # for the model to read
         self.syllables = self._errors = self._syllables_in_context = self._errors_in_context = 0.0
         self._by_rules: HoldBack | None = None
+        self._may_quote = False
         if self.reason is None:
-            self._by_rules = hold_back(page, Census.of(page.text))
+            census = Census.of(page.text)
+            self._by_rules, self._may_quote = hold_back(page, census), census.may_quote
             self.edits = [*_furniture_edits(page), *mechanical_edits(page)]
             # In another language, not even the model's count of errors means anything.
             if not (self._by_rules and self._by_rules.sure and self._by_rules.cause != "garbled"):
@@ -56,15 +58,25 @@ class PageWork:
         if edits and (terms or self.page.spans):
             protected = protected_cells(self.page, terms)
             edits = [edit for edit in edits if not touches(edit, protected)]
-        kept = [_as_suggestion(edit) for edit in edits if _outlasts(edit, held)] if held else edits
-        return merge(kept, len(self.page.text)), held.explain() if held and (held.sure or kept != edits) else None
+        kept, why = self._outside_quotations(edits) if self._may_quote and not (held and held.sure) else (edits, None)
+        if held:
+            kept = [_as_suggestion(edit) for edit in kept if _outlasts(edit, held)]
+            why = held.explain() if held.sure or kept != edits else None
+        return merge(kept, len(self.page.text)), why
+
+    def _outside_quotations(self, edits: list[Edit]) -> tuple[list[Edit], str | None]:
+        languages = [None if _is_mechanical(edit) else language_near(self.page.text, edit.start) for edit in edits]
+        kept = [edit for edit, language in zip(edits, languages, strict=True) if language is None]
+        return kept, next((explain_quotation(language) for language in languages if language), None)
+
+
+def _is_mechanical(edit: Edit) -> bool:
+    return edit.stage == "rules" and edit.tier != "flagged" and edit.kind != "particle"
 
 
 def _outlasts(edit: Edit, held: HoldBack) -> bool:
     """Mechanical fixes hold in any language. The model's surest are worth a look if the page may yet be in range."""
-    if edit.stage == "rules" and edit.kind != "particle":
-        return edit.tier != "flagged"
-    return edit.tier == "confident" and not held.sure
+    return _is_mechanical(edit) or (edit.tier == "confident" and not held.sure)
 
 
 def _as_suggestion(edit: Edit) -> Edit:

@@ -24,6 +24,7 @@ MEND_FONTS = "Mend the PDF with pdf-cmap-fix or easy-tibetan-copy and extract it
 ENOUGH = 150  # syllables: a page with so many speaks for itself, and a shorter one is judged with its neighbours too
 
 _HINT_SHARE, _SURE_SHARE, _SURE_SIGNS = 0.02, 0.03, 3  # the signs of a language; its own texts have 10% or more
+_QUOTATION = 80  # characters on each side of an edit
 _NOISE = 0.25  # OCR makes such signs by chance, so each malformed syllable cancels this much of one
 _MALFORMED_SHARE = 0.04  # sound text has under 1%
 _WRONG_SHARE = 0.07  # by the model's estimate; sound text has under 4%
@@ -92,6 +93,11 @@ class Census:
         weak = sum(min(count, 2) for strong, count in own if not strong)
         return max(strong + min(weak, 3 * strong) - _NOISE * self.malformed, 0)
 
+    @property
+    def may_quote(self) -> bool:
+        """Whether it has enough signs for a passage in another language, and is too sound to have them by chance."""
+        return any(self.count(language) >= _SURE_SIGNS - 1 for language in NAMES)
+
     def hints_at(self, language: Language) -> bool:
         return self.count(language) > _HINT_SHARE * self.syllables
 
@@ -122,6 +128,10 @@ class HoldBack(NamedTuple):
         )
 
 
+def explain_quotation(language: Language) -> str:
+    return f"Part of the text looks like {NAMES[language]}, which the model does not know, so that part is left alone."
+
+
 def hold_back(page: Page, census: Census) -> HoldBack | None:
     """What the rules can tell. `census` is of the page's own text."""
     wider = census + Census.of(f"{page.before[-200:]} {page.after[:200]}") if census.syllables < ENOUGH else census
@@ -130,6 +140,12 @@ def hold_back(page: Page, census: Census) -> HoldBack | None:
         if cause in found and (cause != "garbled" or page.source != "ocr"):
             return HoldBack(cause)
     return next((HoldBack(language, sure=False) for language in NAMES if census.hints_at(language)), None)
+
+
+def language_near(text: str, offset: int) -> Language | None:
+    """The language of a quotation around this place, in a text that is otherwise in range."""
+    near = Census.of(text[max(offset - _QUOTATION, 0) : offset + _QUOTATION])
+    return next((language for language in NAMES if near.count(language) >= _SURE_SIGNS), None)
 
 
 def is_garbled(page: Page, syllables: float, errors: float) -> bool:

@@ -23,7 +23,7 @@ _KEPT_AFTER = {
 _PARTS_SYLLABLES = re.compile(rf"[{TSHEGS}\s]")
 _INNER_ANUSVARA = re.compile("^[^\u0f71]+\u0f7e[སདན]")  # as in ཐཾད and རྣཾས
 _OWN_LEAST, _OWN_REACH = 2, 8  # so many abbreviations or old spellings, within so many tokens
-_GARBLED_SHARE, _GARBLED_LEAST = 0.1, 10  # a page with so many illegal syllables, outside what is protected
+_NOISY_SHARE, _NOISY_LEAST = 0.1, 10  # a page with so many illegal syllables, outside what is protected
 
 
 class Guard(IntEnum):
@@ -35,7 +35,7 @@ class Guard(IntEnum):
 def guards(view: View, judged: NDArray[np.uint8], texts: Sequence[str]) -> NDArray[np.uint8]:
     """[T] how each token is protected, given its verdict.
 
-    On a garbled page, nearly all that looks like Sanskrit or a fragment is a misreading, so the model may suggest.
+    On a noisy page, nearly all that looks like Sanskrit or a fragment is a misreading, so the model may suggest.
     """
     kept: Mask = (judged >= Verdict.SANSKRIT) | in_mantra(view, judged)
     kept[_fragments(view, texts)] = True
@@ -43,8 +43,8 @@ def guards(view: View, judged: NDArray[np.uint8], texts: Sequence[str]) -> NDArr
     for t in np.flatnonzero((view.gap == Gap.BARE_LINE) | (view.gap == Gap.FOREIGN)).tolist():
         kept[t : t + 2] |= _is_broken_after(view, t, texts[view.page[t]])
     illegal = np.bincount(view.page, (judged >= Verdict.ILLEGAL) & ~kept)
-    garbled = illegal >= np.maximum(np.bincount(view.page) * _GARBLED_SHARE, _GARBLED_LEAST)
-    guard = kept * np.where(garbled[view.page] & (judged <= Verdict.SANSKRIT), Guard.SUGGEST, Guard.KEEP)
+    noisy = illegal >= np.maximum(np.bincount(view.page) * _NOISY_SHARE, _NOISY_LEAST)
+    guard = kept * np.where(noisy[view.page] & (judged <= Verdict.SANSKRIT), Guard.SUGGEST, Guard.KEEP)
     guard[~kept & _among_own_spellings(view, judged)] = Guard.SUGGEST
     hosted = [t for t, token in enumerate(view.tokens) if token in _KEPT_AFTER and _follows_its_host(view, t)]
     guard[hosted] = Guard.KEEP
