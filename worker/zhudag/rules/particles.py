@@ -32,7 +32,7 @@ _RIGHT_FORM = {
 _PARTICLES = {written for written, _ in _RIGHT_FORM}
 
 # How often proofreaders made the same change in typed text. The rest of the time, the print itself has that form.
-_CONFIDENCE = {"ཀྱི": 0.65, "གི": 0.65, "གྱི": 0.65, "ཏུ": 0.65, "ཀྱིས": 0.3, "གིས": 0.3, "གྱིས": 0.3}
+_CONFIDENCE = {"ཀྱི": 0.6, "གི": 0.6, "གྱི": 0.6, "ཏུ": 0.35, "ཀྱིས": 0.3, "གིས": 0.3, "གྱིས": 0.3}
 _OTHER_CONFIDENCE = 0.1
 
 _KEEP_DA_DRAG = {"རྐྱེན", "མཐར", "ཟིལ"}  # before ཀྱིས
