@@ -5,6 +5,7 @@ shipped release and its pool of processes, and `--witnesses INDEX` adds an index
 """
 
 import json
+import math
 import os
 import random
 import shutil
@@ -83,12 +84,13 @@ class Feed:
         for record in islice(self._records, count):
             self._producer.produce(*record)
 
-    def until(self, condition, seconds=180):
+    def until(self, condition, seconds=180, most=math.inf):
         """Trickle records in meanwhile, so that every worker has something to do."""
-        deadline = time.monotonic() + seconds
+        deadline, sent = time.monotonic() + seconds, 0
         while not condition():
             assert time.monotonic() < deadline, "the condition never came true"
-            self.send(1)
+            if (sent := sent + 1) <= most:
+                self.send(1)
             time.sleep(0.1)
 
     def finish(self):
@@ -122,7 +124,7 @@ def test_every_page_gets_one_event_and_every_bad_record_one_dead_letter(
 
     def join():
         workers.append(worker := spawn("worker", "--listen", "0"))
-        feed.until(lambda: worker.logged("Worker ready"))
+        feed.until(lambda: worker.logged("Worker ready"), most=50)  # a slow start must not use up the records
 
     def leave():
         (worker := workers.pop(0)).terminate()
