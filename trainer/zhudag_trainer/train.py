@@ -16,7 +16,7 @@ from zhudag_trainer.data.batches import HostBatch
 from zhudag_trainer.data.sampler import BatchSampler, PairPool
 from zhudag_trainer.data.sources import TrainingData
 from zhudag_trainer.progress import Progress
-from zhudag_trainer.releases.writing import refuse_existing, write_release
+from zhudag_trainer.releases.writing import refuse_existing, round_as_stored, write_release
 from zhudag_trainer.training.hard_negatives import with_negatives
 from zhudag_trainer.training.loop import StageSpec, fit
 from zhudag_trainer.training.losses import Loss, cutter_loss, encoder_loss, joint_loss, ranker_loss
@@ -32,9 +32,7 @@ def train(config: TrainingConfig, output: Path, device: torch.device, progress: 
     trainee = prepare_model(data, base, device, progress)
     _fit_stages(trainee, data, progress)
 
-    with torch.no_grad():  # measure the weights as they will be stored
-        for parameter in trainee.model.parameters():
-            parameter.copy_(parameter.half())
+    round_as_stored(trainee.model)
     profiles = calibrate_profiles(trainee, config, data.splits, progress)
     if base:  # a profile with no pairs of its own here keeps its thresholds, but they are no longer measured
         kept = {name: tuning.model_copy(update={"figures": None}) for name, tuning in base.manifest.profiles.items()}

@@ -2,9 +2,10 @@
 
 import typer
 
-from zhudag_trainer.cli import evaluate, models, train
+from zhudag_trainer.cli import evaluate, learn, models, train
 
 app = typer.Typer()
+app.command()(learn.learn)
 app.command()(train.train)
 app.add_typer(evaluate.app)
 app.add_typer(models.app)

@@ -22,11 +22,13 @@ class Readings:
     def __init__(self, readings: Counter[tuple[str, str]]) -> None:
         self.seen: Counter[str] = Counter()
         self.wrong: Counter[str] = Counter()
+        self.misreadings: Counter[tuple[str, str]] = Counter()
         errors = defaultdict(list)
         for (unit, reading), count in readings.items():
             self.seen[unit] += count
             if reading != unit and len(reading) <= len(unit) + _LONGEST:
                 self.wrong[unit] += count
+                self.misreadings[unit, reading] = count
                 errors[unit].append((reading, count))
         self._errors = {unit: ([r for r, _ in e], list(accumulate(c for _, c in e))) for unit, e in errors.items()}
 
@@ -47,11 +49,11 @@ class Confusions:
             units = [token + TSHEG for token in clean.split(TSHEG)[:-1]]
             letters.update(_read(clean, noisy, starts.tolist()))
             tokens.update(_read(units, noisy, starts[[0, *accumulate(map(len, units))]].tolist()))
-        self._letters, self._tokens = Readings(letters), Readings(tokens)
+        self.letters, self._tokens = Readings(letters), Readings(tokens)
         self.rate = self._tokens.wrong.total() / max(self._tokens.seen.total(), 1)
 
     def _letter_rates(self, unit: str) -> list[float]:
-        return [self._letters.wrong[letter] / (self._letters.seen[letter] + 1) for letter in unit]
+        return [self.letters.wrong[letter] / (self.letters.seen[letter] + 1) for letter in unit]
 
     def relative_error_rate(self, unit: str) -> float:
         """How much likelier than the average token this one is to be misread."""
@@ -67,7 +69,7 @@ class Confusions:
         rates, letters = self._letter_rates(unit), list(unit)
         if any(rates):
             for place in rng.choices(range(len(unit)), rates, k=1 + (rng.random() < self.rate / 2)):
-                letters[place] = self._letters.misread(unit[place], rng)
+                letters[place] = self.letters.misread(unit[place], rng)
         return "".join(letters)
 
 

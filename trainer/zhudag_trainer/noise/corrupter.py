@@ -84,7 +84,7 @@ class Corrupter:
         self, units: list[str], tokens: NDArray[np.int32], profile: ProfileName, draws: Generator, rng: random.Random
     ) -> None:
         """Each page has a rate and a mix of its own, so that the model learns to judge a page by the page."""
-        rate = log_uniform(*_RATES[profile], rng) * (1 + 8 / max(len(units), 1)) * _patches(len(units), draws)
+        rate = log_uniform(*_RATES[profile], rng) * (1 + 8 / max(len(units), 1)) * patches(len(units), draws)
         # The generic slips come last. An unknown engine may well err like a typist, so every channel has some chance.
         mix = draws.dirichlet([*(0.5 if own == profile else 0.1 for own, _, _ in self._channels), 0.9])
         for share, (_, confusions, relative_error_rate) in zip(mix, self._channels, strict=False):
@@ -112,7 +112,7 @@ class Corrupter:
             rng.choices(list(slips), habits)[0](units, at, rng)
 
 
-def _patches(size: int, draws: Generator) -> NDArray[np.float64]:
+def patches(size: int, draws: Generator) -> NDArray[np.float64]:
     """[size] factors on the error rate, 1 on average. Real errors come in patches, as smudges and worn type do."""
     patch = np.cumsum(draws.random(size) < 1 / _PATCH)
     return draws.gamma(2, 0.5, size + 1)[patch]

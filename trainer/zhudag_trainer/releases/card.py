@@ -34,6 +34,7 @@ def model_card(manifest: Manifest) -> str:
         f"# zhudag {manifest.version}",
         "A TiSpell model that proposes corrections to Tibetan OCR and typed text.",
         "    zhudag correct INPUT --model THIS_FOLDER",
+        *_learning(manifest),
         "## Figures",
         *_figures(manifest),
         "## Thresholds",
@@ -47,6 +48,20 @@ def model_card(manifest: Manifest) -> str:
         "`release.json` holds the training configuration, the calibration and the checksums.",
     ]
     return "\n\n".join(sections) + "\n"
+
+
+def _learning(manifest: Manifest) -> Iterable[str]:
+    for run in manifest.training.get("learning", ()):
+        yield f"## Adapted from {run['base']}"
+        yield (
+            f"`zhudag learn` adapted it to {run['pages']:,} pages, {run['reviewed_pages']:,} of them fully reviewed."
+            " It is meant for that book, and may do worse than its base on others. The thresholds are the base's."
+            f" The commonest confusions: {_cell(', '.join(run['confusions'])) or 'none'}."
+        )
+        if held := run.get("held_out"):
+            yield f"On {held['pages']:,} held-out reviewed pages, before a last short stage learnt from them too:"
+            rows = [(f"`{name}`", value, held["learnt"][name]) for name, value in held["base"].items()]
+            yield _table(("metric", "base", "adapted"), rows)
 
 
 def _figures(manifest: Manifest) -> Iterable[str]:

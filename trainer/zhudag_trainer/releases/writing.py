@@ -32,6 +32,12 @@ def write_release(model: "Network", manifest: Manifest, folder: Path) -> None:
         (draft / CARD).write_text(model_card(check_release(draft)), "utf-8")
 
 
+def round_as_stored(model: "Network") -> None:
+    """So that what is measured is what a release will hold."""
+    for parameter in model.parameters():
+        parameter.data.copy_(parameter.data.half())
+
+
 def copy_release(release: Path, folder: Path) -> None:
     with new_folder(folder) as draft:
         for name in (*MODEL_FILES, MANIFEST, *([CARD] if (release / CARD).exists() else [])):

@@ -55,6 +55,10 @@ class Lexicon(CachingModule):
         for entry, syllable in enumerate(syllables, 1):
             self.letters[entry, : len(syllable)] = torch.from_numpy(alphabet.encode(syllable))
 
+    def syllables(self) -> list[str]:
+        """Each entry as text. The unknown and any unused entries are empty."""
+        return [alphabet.decode(row[row > 0]) for row in self.letters.cpu().numpy()]
+
     def entry(self, keys: Tensor) -> Tensor:
         ascending, entries = self._sorted
         index, found = find(ascending, keys)

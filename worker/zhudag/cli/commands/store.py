@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from zhudag.cli.context import Brokers, Config, LogFormat, Prefix, UntilIdle, service, stop_on_signal
+from zhudag.cli.options import ModelOption, ProtectedOption
 
 if TYPE_CHECKING:
     from zhudag.store import Store
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
 Location = Annotated[
     str | None,
     typer.Option("--store", metavar="FILE|URL", help="A SQLite file or a PostgreSQL URL; your own store if unset."),
+]
+Volumes = Annotated[
+    list[str] | None, typer.Option("--volume", metavar="NAME", help="Only this volume; may be given several times.")
 ]
 
 app = typer.Typer()
@@ -106,6 +110,33 @@ def remove(
     with open_store(location or context.obj[0], config or context.obj[1]) as store:
         removed = store.remove(volume)
     say(f"Removed the {plural(removed['pages'], 'page')} of {removed['name']}. Its decisions are kept.")
+
+
+@app.command()
+def correct(
+    context: typer.Context,
+    volume: Volumes = None,
+    model: ModelOption = None,
+    protected: ProtectedOption = None,
+    location: Location = None,
+    config: Config = None,
+) -> None:
+    """Correct the stored pages again, as with a new release. Decisions are kept."""
+    from zhudag.cli.terminal import say, tracking
+    from zhudag.corrector.loading import load_corrector
+    from zhudag.messages import plural
+    from zhudag.settings import load_settings
+    from zhudag.store.correcting import correct_stored
+
+    config, done = config or context.obj[1], 0
+    corrector = load_corrector(load_settings(config, model=model, protected=protected))
+    with open_store(location or context.obj[0], config) as store:
+        with tracking("Correcting", None) as report:
+            for pages in correct_stored(store, corrector, volume or ()):
+                done += pages
+                report(done, plural(done, "page"))
+        say(f"Corrected {plural(done, 'page')} in {store.location}.")
+        _print_releases(store)
 
 
 @app.command()

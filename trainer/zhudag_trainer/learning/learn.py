@@ -1,0 +1,173 @@
+"""`zhudag learn`, as a function: read the book, adapt the model, measure it, and write the release."""
+
+import random
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from zhudag.corrector import Corrector
+from zhudag.corrector.devices import one_thread
+from zhudag.errors import ZhudagError
+from zhudag.messages import plural
+from zhudag.releases.catalogue import find_releases
+from zhudag.releases.manifest import Manifest, Release, load_release
+from zhudag.sequences import chunks
+from zhudag.settings import Settings, load_settings
+from zhudag.store import Store
+from zhudag.store.releases import list_releases
+from zhudag_events import Page, ProfileName, profile_of
+from zhudag_trainer.config import Stage
+from zhudag_trainer.data.sampler import size
+from zhudag_trainer.learning.adaptation import BATCH, Adaptation
+from zhudag_trainer.learning.book import Book, read_book
+from zhudag_trainer.learning.examples import Example, confirmed, from_decisions, from_witnesses, some_of
+from zhudag_trainer.learning.report import HeldOutScores, LearningReport, Score, Sources, WorseReleaseError, commonest
+from zhudag_trainer.progress import Progress, Silent
+from zhudag_trainer.releases.writing import refuse_existing, write_release
+
+MINUTES = 5
+
+_SYLLABLES = 1_800_000  # to train on, if the time allows
+_PASSES = 150  # over a small book, at most
+_FEWEST = 200  # syllables, below which an engine's habits cannot be told from chance
+_LEARNING_RATE = 1.5e-3
+_STRENGTHS = (0.4, 0.75)  # shares of the way from the base's weights to the trained ones
+_COMPARED = 50_000  # characters, on which one of them is chosen
+_TRAINING_ENDS = 0.8  # of the time; the rest is for starting up, measuring and writing
+_LAST_STAGE = 0.12  # of the training, which also has the pages that were held out
+_LAST_RATE = 0.3  # of the learning rate
+_HELD_OUT_EVERY, _MOST_HELD_OUT = 3, 60_000  # reviewed pages; characters
+
+
+@one_thread()
+def learn(
+    output: str | Path,
+    pages: Iterable[Page] | None = None,
+    *,
+    store: Store | None = None,
+    volumes: Sequence[str] = (),
+    settings: Settings | None = None,
+    minutes: float = MINUTES,
+    progress: Progress | None = None,
+) -> LearningReport:
+    """Write to `output` a release that is adapted to `pages` and to the `volumes` of `store`.
+
+    `settings` name the base release, and any index of witnesses. Raises `WorseReleaseError`, and writes nothing, if
+    held-out reviewed pages are corrected worse than by the base.
+    """
+    deadline, settings = time.monotonic() + 60 * minutes * _TRAINING_ENDS, settings or load_settings()
+    progress = progress or Silent()
+    refuse_existing(Path(output))
+    folders, book = find_releases(settings), read_book(pages, store, volumes)
+    profiles = Counter(profile_of(page.source) for page in [*book.undecided, *(each.page for each in book.decided)])
+    if not profiles:
+        raise ZhudagError("There is no page to learn from. Name the book's files, or a store that holds it.")
+    base = load_release(folders[profiles.most_common(1)[0][0]])
+    undecided, sources = _examine(book, base, settings, progress)
+    progress.say(str(sources))
+
+    held_out = _held_out(book)
+    by_page = {state.key: from_decisions(state) for state in book.decided}
+    decided = [example for examples in by_page.values() for example in examples]
+    first = [example for key, examples in by_page.items() if key not in held_out for example in examples]
+    tested = [example.pair for key in held_out for example in by_page[key]]
+    if (known := sum(size(example.pair) for example in [*undecided, *first])) < _FEWEST:
+        raise ZhudagError(
+            f"That is too little to learn from: about {known} syllables that are not held out for measuring, and it"
+            f" takes {_FEWEST}. Give more of the book's pages."
+        )
+
+    syllables, scores = min(_SYLLABLES, _PASSES * known, round(_SYLLABLES * minutes / MINUTES * 2)), None
+    adaptation = Adaptation(base.model, undecided, syllables)
+    with progress.tracking("Learning") as report:
+        adaptation.train(first, _stage(syllables, 1 - _LAST_STAGE * bool(tested), deadline, 1), report)
+    strength = _strength(adaptation, base, undecided or first, _STRENGTHS if sources.has_labels else (0, *_STRENGTHS))
+    if tested:
+        learnt = replace(base, model=adaptation.blended(strength))
+        scores = HeldOutScores(len(held_out), *(Score.of(Corrector(r, device="cpu"), tested) for r in (base, learnt)))
+        if scores.is_worse:
+            raise WorseReleaseError(
+                f"{scores} That is worse than release {base.manifest.version}, so no release was written. Keep using"
+                " that one, or review more pages, and check that those marked as reviewed have no errors left."
+            )
+        with progress.tracking("Learning from the held-out pages too") as report:
+            adaptation.train(decided, _stage(round(syllables * _LAST_STAGE), 1, deadline, _LAST_RATE), report)
+
+    version, pinned = f"learnt-{datetime.now(UTC):%Y%m%d-%H%M%S}", _pinned(store, profiles)
+    confusions = commonest(adaptation.noise.confusions)
+    result = LearningReport(
+        version, sources, confusions, strength, adaptation.new_syllables, scores, book.volumes, pinned
+    )
+    write_release(adaptation.blended(strength), _manifest(base.manifest, result), Path(output))
+    return result
+
+
+def _examine(book: Book, base: Release, settings: Settings, progress: Progress) -> tuple[list[Example], Sources]:
+    """The undecided pages that the model can read, with what witnesses confirm on them."""
+    examples, reasons, edits = list[Example](), Counter[str](), 0
+    with progress.tracking("Reading the pages") as report:
+        events = Corrector(base, device="cpu").correct_pages(book.undecided)
+        for done, (page, event) in enumerate(zip(book.undecided, events, strict=True), 1):
+            if reason := event.reason or event.held_back:
+                reasons[reason] += 1
+            else:
+                examples += from_witnesses(page, event)
+                edits += len(confirmed(event))
+            report(done / len(book.undecided), "")
+    for reason, count in reasons.most_common(3):
+        progress.say(f"Left out {plural(count, 'page')}: {reason}")
+    verdicts = Counter(
+        "retyped" if each.verdict == "accepted" and each.release is None else each.verdict
+        for state in book.decided
+        for each in state.decisions
+    )
+    pages = len(book.undecided) - reasons.total() + len(book.decided)
+    return examples, Sources(pages, *(verdicts[v] for v in ("reviewed", "accepted", "rejected", "retyped")), edits)
+
+
+def _strength(adaptation: Adaptation, base: Release, examples: Sequence[Example], choices: Sequence[float]) -> float:
+    """The one that proposes most repairs.
+
+    Synthetic errors make a model warier than real ones do. So if the base has trained on this engine, and there is no
+    habit left to find, the repairs fall as the strength rises, and the base's weights are best left alone.
+    """
+    pages = [each.pair.page(each.pair.noisy) for each in some_of(examples, _COMPARED, random.Random(0))]
+
+    def repairs(strength: float) -> int:
+        events = Corrector(replace(base, model=adaptation.blended(strength)), device="cpu").correct_pages(pages)
+        return sum(edit.replacement is not None for event in events for edit in event.edits)
+
+    return max(choices, key=repairs)
+
+
+def _held_out(book: Book) -> list[bytes]:
+    """The keys of some reviewed pages. Keys are hashes, so their order is as good as a random one."""
+    lengths = {state.key: len(state.page.text) for state in book.decided if state.review}
+    return next(chunks(sorted(lengths)[::_HELD_OUT_EVERY], _MOST_HELD_OUT, lengths.__getitem__), [])
+
+
+def _stage(syllables: int, share: float, deadline: float, rate: float) -> Stage:
+    """For `share` of the syllables, or of the time that is left. It gets a few seconds even if none is."""
+    minutes = max((deadline - time.monotonic()) * share, 5) / 60
+    return Stage(syllables=round(syllables * share), minutes=minutes, batch=BATCH, learning_rate=_LEARNING_RATE * rate)
+
+
+def _pinned(store: Store | None, profiles: Iterable[ProfileName]) -> list[str]:
+    if store is None:
+        return []
+    with store.reading() as connection:
+        return [each.profile for each in list_releases(connection) if each.pinned and each.profile in profiles]
+
+
+def _manifest(base: Manifest, report: LearningReport) -> Manifest:
+    """The base's thresholds and calibration stay, but its figures no longer hold."""
+    record = {"base": base.version, **asdict(report.sources), "strength": report.strength}
+    record["confusions"] = list(map(str, report.confusions))
+    if scores := report.held_out:
+        record["held_out"] = {"pages": scores.pages, "base": scores.base.metrics, "learnt": scores.learnt.metrics}
+    profiles = {name: tuning.model_copy(update={"figures": None}) for name, tuning in base.profiles.items()}
+    training = base.training | {"learning": [*base.training.get("learning", []), record]}
+    return base.model_copy(update={"version": report.version, "profiles": profiles, "training": training})
