@@ -171,6 +171,7 @@ def test_a_reason_to_hold_back_names_a_few_pages_and_counts_the_rest(zhudag):
     result = zhudag("correct", "in.jsonl")
     assert (result.status, result.err.count("It is Dzongkha.")) == (0, 6)
     assert "20 pages in all were held back" in result.err
+    assert "The engine noted" not in result.err  # that the volume is Dzongkha is our own finding
     assert "1 edited, 20 held back" in result.err
 
 

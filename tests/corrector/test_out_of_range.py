@@ -20,6 +20,7 @@ BROKEN_MAPS = {
     "stacks gain letters": lambda text: text.replace("ི", "ྱི").replace("ེ", "ྲེ"),
     "stacks lose letters": lambda text: re.sub("[ྱྲླྒྐ]", "", text),
     "vowels change places": lambda text: text.translate(str.maketrans("ིོ", "ོི")),
+    "stacks are Latin letters": lambda text: re.sub("[ཀ-ཬ][ྐ-ྼ]+[ིེོུ]?", "ŧ ", text),
     "glyphs have shadows": lambda text: re.sub("([ཀ-ཬ][ཱ-ྼ]*|་)", r"\1\1", text),
 }
 
@@ -76,6 +77,17 @@ def test_broken_extraction_gets_no_edit_and_names_a_remedy(corrector, fault, sou
     event = corrector.correct(BROKEN_MAPS[fault](PRAYERS), source)
     assert event.edits == ()
     assert "pdf-cmap-fix" in (event.reason or event.held_back)
+
+
+@pytest.mark.parametrize("source", ["pdf", "typed"])
+def test_what_follows_a_lost_stack_and_a_space_is_not_taken_for_a_syllable(corrector, source):
+    event = corrector.correct(PRAYERS + "དང་། ŧ ང་ཆུབ་སེམས་དཔའ་སེམས་དཔའ་ཆེན་པོ།", source)
+    assert [(edit.original, edit.tier) for edit in event.edits if edit.start > len(PRAYERS)] == [("ŧ", "flagged")]
+
+
+def test_accented_latin_words_among_tibetan_are_no_broken_font(corrector):
+    event = corrector.correct("sanggyé སངས་རྒྱས། chö ཆོས། gendün དགེ་འདུན། mahā ཆེན་པོ། dorjé རྡོ་རྗེ།", "pdf")
+    assert (event.status, event.held_back) == ("clean", None)
 
 
 def test_noisy_ocr_is_corrected_and_as_typed_text_it_says_so(corrector):

@@ -70,6 +70,12 @@ def test_what_an_editor_has_marked_is_a_marked_span(load):
     assert {span.role for span in page.spans} == {"marked"}
 
 
+def test_abbreviations_and_chosen_readings_are_marked_too(load):
+    body = "<p>ཀ་<abbr>ཁ</abbr>་ག<ex>ང</ex>་<app><lem>ཅ</lem><rdg>ཆ</rdg></app>་ཇ</p>"
+    (page,), _ = load("text.xml", tei(body))
+    assert [page.text[span.start : span.end] for span in page.spans] == ["ཁ", "ང", "ཅ"]
+
+
 def test_only_a_pb_is_a_page_break(load):
     pages, _ = load("text.xml", tei(f"<p>{CLAUSE * 400}<pb/>{CLAUSE * 400}</p>"))
     assert [page.break_before for page in pages] == ["section", "none", "page", "none"]

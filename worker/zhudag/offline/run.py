@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self, get_args
 
 from zhudag.corrector import PageCorrector, loading
 from zhudag.corrector.isolation import FaultIsolator
@@ -13,6 +13,7 @@ from zhudag.ingest.readers.text_quality import LOOKS_LIKE_WYLIE
 from zhudag.messages import Tracker, log, plural
 from zhudag.offline.inputs import InputSet
 from zhudag.offline.summary import NAMED_PAGES, RunSummary, reason_of
+from zhudag.rules.out_of_range import Cause
 from zhudag.settings import Settings
 from zhudag.writers.corrected import CorrectedPage
 from zhudag.writers.edits import title_of
@@ -147,7 +148,8 @@ class CorrectionRun(ExitStack):
     def _explain(self, origin: InputPage, event: EditEvent) -> None:
         reason = reason_of(event)
         if reason and event.reason != _FAILED and self.summary.reasons[reason] <= NAMED_PAGES:
-            warnings = f" The engine noted: {'; '.join(origin.page.warnings)}." if origin.page.warnings else ""
+            noted = [warning for warning in origin.page.warnings if warning not in get_args(Cause)]  # those are ours
+            warnings = f" The engine noted: {'; '.join(noted)}." if noted else ""
             remedy = " --wylie does that." if LOOKS_LIKE_WYLIE in reason else ""
             log.warning(f"{title_of(origin)}: {reason}{remedy}{warnings}")
 

@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
 
 from zhudag.rules.spelling import LONGEST, Verdict, has_old_ending, shares_a_stack, verdict
-from zhudag.text.alphabet import CONSONANTS, DOTTED_CIRCLE, IGNORED, SIGNS, SPACES
+from zhudag.text.alphabet import CONSONANTS, DOTTED_CIRCLE, IGNORED, SIGNS, SPACES, TSHEGS
 from zhudag_events import Page
 
 # A page's `warnings` may name one of these, for what the pages around it show.
@@ -59,6 +59,9 @@ _SYLLABLE = re.compile(f"[{CONSONANTS}{SIGNS}]+")
 # Spaces that the rules will mend, and chants such as ཧུ་ལུ་ཧུ་ལུ, are no signs of anything.
 _DISREGARDED = re.compile(f"[{IGNORED}]|[{SPACES}{DOTTED_CIRCLE}](?=[{SIGNS}])|ུ(?:་ལུ་.ུ)+་ལུ")
 _MALFORMED = "malformed"
+_LATIN = "À-ÖØ-öø-ʯ"
+# One or two accented letters that are part of no Latin word, before Tibetan: a font's stack whose map is lost.
+LOST_STACK = re.compile(f"[{_LATIN}](?<![A-Za-z{_LATIN}].)[{_LATIN}]?(?= ?[{CONSONANTS}{SIGNS}{TSHEGS}།])")
 
 _Sign = tuple[Language, str, bool]  # its language, its kind, and whether it is strong
 
@@ -73,7 +76,8 @@ class Census:
 
     @classmethod
     def of(cls, text: str) -> "Census":
-        found, malformed, signs = _SYLLABLE.findall(_DISREGARDED.sub("", text)), 0, Counter[tuple[_Sign, str]]()
+        found, signs = _SYLLABLE.findall(_DISREGARDED.sub("", text)), Counter[tuple[_Sign, str]]()
+        malformed = len(LOST_STACK.findall(text))
         for syllable, count in Counter(found).items():
             if (sign := _sign(syllable[: LONGEST + 1])) == _MALFORMED:
                 malformed += count

@@ -21,6 +21,8 @@ _KEPT_AFTER = {
     "དགས": ("ཡི", "རི"),
 }
 _PARTS_SYLLABLES = re.compile(rf"[{TSHEGS}\s]")
+# A PDF that gives a Latin letter for a stack often leaves a space after it.
+_LETTER_AND_SPACE = re.compile(rf"(?:(?<![A-Za-zÀ-ʯ])[À-ʯ]{{1,2}}|[ཀ-ྼ{TSHEGS}][A-Za-z]) \Z")
 _INNER_ANUSVARA = re.compile("^[^\u0f71]+\u0f7e[སདན]")  # as in ཐཾད and རྣཾས
 _OWN_LEAST, _OWN_REACH = 2, 8  # so many abbreviations or old spellings, within so many tokens
 _NOISY_SHARE, _NOISY_LEAST = 0.1, 10  # a page with so many illegal syllables, outside what is protected
@@ -100,6 +102,7 @@ def _fragments(view: View, texts: Sequence[str]) -> list[int]:
         token
         for token, (page, start, end) in zip(tokens.tolist(), places, strict=True)
         if any(map(_is_foreign_letter, texts[page][max(start - 1, 0) : start] + texts[page][end : end + 1]))
+        or _LETTER_AND_SPACE.search(texts[page], max(start - 4, 0), start)
     ]
 
 

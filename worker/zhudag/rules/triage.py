@@ -2,7 +2,7 @@
 
 import re
 
-from zhudag.rules.out_of_range import MEND_FONTS, Census
+from zhudag.rules.out_of_range import LOST_STACK, MEND_FONTS, Census
 from zhudag.text.alphabet import CONSONANTS, SIGNS, TSHEGS
 from zhudag.text.transliteration import is_acip
 from zhudag_events import Page
@@ -21,6 +21,7 @@ MISMAPPED = re.compile(
     rf"[{_PRIVATE}]+|[{_UNASSIGNED}]+|\(cid:\d{{1,5}}\)"
     f"|(?<=[{_TIBETAN}{TSHEGS}])(?:[{_ACCENTED}]{{1,4}}(?=[{_TIBETAN}{TSHEGS}]| (?:[{TSHEGS}]|{_REST}))"
     f"|[{_ASCII}](?={_REST}| [{SIGNS}{TSHEGS}])|[{_NOTE_MARKS}](?= ?[{SIGNS}]))"
+    f"|{LOST_STACK.pattern}"
 )
 # A map that is merely wrong gives stacks that neither Tibetan nor Sanskrit has, such as འདྐྱེན for འདྲེན.
 _IMPOSSIBLE = re.compile("[ཁགཉཐདཔཕཙཚཛཡཧཨ][ྐྑྗ]|ཏྐྱ|[ཅཆཇཞཟའ][ྐ-ྫ]|[ིེོུ][ྐ-ྼ]|[ཅཆཇཉཞཟའཡ][ྱྲ][ིེ]|[ནསཤལར]ྱི")

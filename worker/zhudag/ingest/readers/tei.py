@@ -11,7 +11,10 @@ from zhudag.ingest.readers.markup_events import Event, root_prefix, xml_events
 _ASIDE = frozenset(["note", "desc", "figDesc", "del", "rdg"])  # not part of the running text
 _SUPERSEDED = frozenset(["orig", "sic", "abbr"])  # within a choice
 # An editor has looked at these, and chosen a reading or left the source's own on purpose.
-_MARKED = frozenset(["choice", "corr", "reg", "sic", "orig", "unclear", "supplied", "surplus", "damage"])
+_MARKED = frozenset(
+    {"choice", "corr", "reg", "sic", "orig", "unclear", "supplied", "surplus", "damage"}
+    | {"abbr", "am", "expan", "ex", "lem"}
+)
 _BLOCKS = frozenset(
     {"p", "ab", "div", "head", "l", "lg", "item", "cell", "figure", "fw", "trailer"}
     | {"opener", "closer", "byline", "dateline", "salute", "signed", "titlePart"}
