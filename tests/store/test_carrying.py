@@ -156,5 +156,28 @@ def test_no_text_and_no_decision_is_lost(desk, tmp_path, source, seed):
     run_history(desk, tmp_path, source(), seed)
 
 
+@pytest.mark.parametrize("source", [litany, perfection_of_wisdom])
+def test_decisions_stay_in_place_when_the_text_is_wrapped_anew_and_edited(desk, tmp_path, source):
+    syllables = re.findall("[^་། ]+[་། ]*", source()[:20_000])
+    decided = [at for at in range(5, len(syllables) - 1, 83) if syllables[at].endswith("་") and at % 30 < 29]
+
+    def wrapped(syllables, width):
+        lines = ["".join(syllables[at : at + width]) for at in range(0, len(syllables), width)]
+        return ["\n".join(lines[at : at + 8]) for at in range(0, len(lines), 8)]
+
+    def read(syllables, width):
+        (tmp_path / "book.txt").write_text("\f".join(wrapped(syllables, width)), "utf-8")
+        desk.store.add(read_pages([tmp_path / "book.txt"], volume="named"))
+
+    read(syllables, 30)
+    for at in decided:
+        page, before = divmod(at, 240)
+        start = len("".join(syllables[at - before : at])) + before // 30
+        desk.retype_span(start, start + len(syllables[at]), "ཧཱུྃ་", id=f"named#{page + 1}")
+    edited = [f"ཀྵ{each}" if at % 83 == 40 else each for at, each in enumerate(syllables)]
+    read(edited, 23)
+    assert shown(desk)["named"][1] == wrapped(["ཧཱུྃ་" if at in decided else each for at, each in enumerate(edited)], 23)
+
+
 def test_no_text_and_no_decision_is_lost_in_postgresql(open_desk, postgres, tmp_path):
     run_history(open_desk(postgres()), tmp_path, litany(), 100)

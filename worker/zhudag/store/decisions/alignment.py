@@ -2,12 +2,13 @@
 
 Scripture repeats itself, so a passage cannot simply be looked up. Whole pages are matched first, then lines, clauses
 and syllables, each only in what is still unmatched. At each level, what occurs once in both texts is matched and
-extended, as in Heckel's diff, and then the gaps between matches are compared.
+extended, as in Heckel's diff, and then the gaps between matches are compared. If the text was wrapped anew, its lines
+are disregarded: equal lines, or equal parts of clauses, would then be chance.
 """
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
@@ -21,10 +22,14 @@ Range = tuple[int, int]
 
 _BREAK = re.compile(f"[{LINE_BREAKS}]")
 _BLANK = "\n"  # stands for a page with no text, which can then be matched too
-_PIECES = {"clause": re.compile(r"[^།-༔]*[།-༔ ]*"), "syllable": re.compile(r"[^་-༔\s]+[་༌]?|.", re.DOTALL)}
+_PIECES = {
+    "clause": re.compile(r"[^།-༔]*[།-༔ ]*"),
+    "syllable": re.compile(r"[\u0f40-\u0fbc]+[་༌]?|[^\u0f00-\u0fff\s]+|.", re.DOTALL),
+}
 _ANCHORS: dict[Unit, tuple[int, ...]] = {"page": (1,), "line": (4, 1), "clause": (8, 1), "syllable": (32, 8)}  # units
 _SHORTEST = 24  # code points, about six syllables: a shorter match on its own may be chance
 _LINE = 100  # code points on each side of a place that count as its line, if the line is longer
+_SAME_LINES = 0.4  # the share of a text that is in lines which the other has too, unless it was wrapped anew
 _LARGEST_GAP = 10**8  # the product of its units in the two texts, which is the bits that comparing them takes
 
 
@@ -59,9 +64,9 @@ class FlatText:
         following = bisect_right(self._lines, at)
         return max(self._lines[following - 1], at - _LINE), min(self._lines[following], at + _LINE)
 
-    def cuts(self, unit: Unit, start: int, end: int) -> list[int]:
+    def cuts(self, unit: Unit, start: int, end: int, *, at_lines: bool = True) -> list[int]:
         """Where the units of a stretch begin, and its end."""
-        fixed = self.starts if unit == "page" else self._lines
+        fixed = self.starts if unit == "page" else self._lines if at_lines else []
         cuts = [start, *fixed[bisect_right(fixed, start) : bisect_left(fixed, end)], end]
         if pieces := _PIECES.get(unit):
             return [*(p.start() for line in pairwise(cuts) for p in pieces.finditer(self.text, *line) if p[0]), end]
@@ -79,7 +84,10 @@ class Alignment:
         self._old, self._new = old, new
         self._within = [(0, len(new.text))] if within is None else within
         self.matches: list[Match] = []
+        self._at_lines = True
         for unit, sizes in _ANCHORS.items():
+            if unit == "line":
+                self._at_lines = self._has_same_lines()
             self._match_anchors(unit, sizes, unique=True)
             self._match_gaps(unit)
         self._match_anchors("line", (1,), unique=False)  # a repeated passage that has moved
@@ -97,8 +105,14 @@ class Alignment:
         if number < 0 or start + size > (match := self.matches[number]).old + match.size:
             return None
         at = match.new + start - match.old
-        old, new = (flat.text[slice(*flat.line_around(each))] for flat, each in ((self._old, start), (self._new, at)))
-        if match.size >= (2 if likeness == 1 else 1) * _LINE or Indel.normalized_similarity(old, new) >= likeness:
+        if match.size >= (2 if likeness == 1 else 1) * _LINE:
+            return at
+        first, last = self._old.line_around(start)
+        lines = [self._new.line_around(at)]
+        if not self._at_lines:  # where the old line would be
+            lines.append((max(first + at - start, 0), last + at - start))
+        old = self._old.text[first:last]
+        if any(Indel.normalized_similarity(old, self._new.text[slice(*line)]) >= likeness for line in lines):
             return at
         phrase = self._old.text[match.old : match.old + match.size]
         return at if likeness < 1 and self._old.text.count(phrase) == 1 else None
@@ -122,11 +136,19 @@ class Alignment:
         old = _outside([(0, len(self._old.text))], sorted((m.old, m.old + m.size) for m in self.matches))
         return list(old), list(_outside(self._within, sorted((m.new, m.new + m.size) for m in self.matches)))
 
+    def _has_same_lines(self) -> bool:
+        old, new = (Counter(units.texts) for units in self._units("line", *self._unmatched()))
+        shared, *sizes = (sum(map(len, lines.elements())) for lines in (old & new, old, new))
+        return shared >= _SAME_LINES * min(sizes)
+
+    def _units(self, unit: Unit, old: Sequence[Range], new: Sequence[Range]) -> tuple["_Units", "_Units"]:
+        return _Units(self._old, unit, old, self._at_lines), _Units(self._new, unit, new, self._at_lines)
+
     def _match_anchors(self, unit: Unit, sizes: Sequence[int], *, unique: bool) -> None:
         old_ranges, new_ranges = self._unmatched()
         if not (old_ranges and new_ranges):
             return
-        old, new = _Units(self._old, unit, old_ranges), _Units(self._new, unit, new_ranges)
+        old, new = self._units(unit, old_ranges, new_ranges)
         for size in sizes:
             places = new.runs(size)
             for run, starts in old.runs(size).items():
@@ -155,7 +177,7 @@ class Alignment:
             edges = [(old, new) if side else (old + size, new + size) for old, new, size in self.matches]
             for old, new in [edge, *edges]:
                 if old in old_gaps and new in new_gaps:
-                    units = _Units(self._old, unit, [old_gaps.pop(old)]), _Units(self._new, unit, [new_gaps.pop(new)])
+                    units = self._units(unit, [old_gaps.pop(old)], [new_gaps.pop(new)])
                     self.matches += _common(*units, from_end=bool(side))
 
 
@@ -175,10 +197,10 @@ def _common(old: "_Units", new: "_Units", *, from_end: bool) -> Iterator[Match]:
 class _Units:
     """Stretches of a text, cut into units. An empty unit stands around each stretch, and in place of matched ones."""
 
-    def __init__(self, flat: FlatText, unit: Unit, ranges: Sequence[Range]) -> None:
+    def __init__(self, flat: FlatText, unit: Unit, ranges: Sequence[Range], at_lines: bool) -> None:
         self.texts, self.starts = [""], [0]
         for start, end in ranges:
-            cuts = flat.cuts(unit, start, end)
+            cuts = flat.cuts(unit, start, end, at_lines=at_lines)
             self.texts += [*(flat.text[first:last] for first, last in pairwise(cuts)), ""]
             self.starts += cuts
 

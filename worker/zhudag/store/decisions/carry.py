@@ -147,8 +147,10 @@ class _Mover:
         """One place; or several, for an accepted change that a new line or page break cuts."""
         new, text, change = self._new, old.texts[page], Change.of(row)
         start, end = (old.flat.flat_offset(page, offset) for offset in change[:2])
-        # An insertion is found by the letter before it, unless it begins a line.
-        back = int(start == end and change.start > 0 and text[change.start - 1] not in LINE_BREAKS)
+        # An insertion is found by the letter before it, unless it begins a line or a word: spaces come and go.
+        previous, following = text[change.start - 1 : change.start], text[change.start : change.start + 1]
+        begins = previous in LINE_BREAKS or (previous.isspace() and following.strip())
+        back = int(start == end and change.start > 0 and not begins)
         anchor = min(start - back, old.flat.starts[page + 1] - 1)
         if (at := alignment.new_offset(anchor, max(end - start, 1), 1 if latest else _LIKENESS)) is None:
             return
