@@ -138,6 +138,47 @@ def test_page_files_may_be_deleted_renumbered_and_padded(user, naming):
     assert user.volumes() == {"x": [mended(prose(1)), prose(7), mended(prose(4)), mended(prose(3))]}
 
 
+def test_page_files_keep_their_decisions_while_other_files_come_and_go(user):
+    def read(files):
+        shutil.rmtree("v", ignore_errors=True)
+        save({f"v/{name}.txt": text for name, text in files.items()})
+        user.read("v", "--id-prefix", "x")
+        return user.volumes()
+
+    a, b, c, cover = map(prose, range(4))
+    read({"p1": a, "p2": b, "p3": c})
+    user.accept_all()
+    titled, both = [mended(f"ཀ།\n{a}"), mended(c)], [mended(a), mended(c)]
+    assert read({"p1": f"ཀ།\n{a}", "p2": c, "cover1": cover}) == {"x/pN.txt": titled, "x/coverN.txt": [cover]}
+    assert read({"p001": a, "p002": c}) == {"x": both, "x/coverN.txt": [cover]}
+    read({"p001": a, "p002": c, "cover1": cover})
+    assert read({"scan1": a, "scan2": c}) == {"x": both, "x/coverN.txt": [cover]}
+
+
+def test_a_numbered_file_keeps_its_decisions_when_it_outgrows_one_page(user):
+    save({"v/text1.txt": prose(1), "v/text2.txt": prose(2)})
+    user.read("v", "--id-prefix", "x")
+    user.accept_all()
+    save({"v/text1.txt": f"ཀ།\n{prose(1)}\f{prose(3)}"})
+    user.read("v", "--id-prefix", "x")
+    assert user.volumes() == {"x": [mended(prose(2))], "x/text1.txt": [mended(f"ཀ།\n{prose(1)}"), prose(3)]}
+    save({"v/text1.txt": prose(1)})
+    user.read("v", "--id-prefix", "x")
+    assert user.volumes() == {"x": [mended(prose(1)), mended(prose(2))]}
+
+
+def test_inputs_that_are_read_in_turn_under_one_prefix_displace_nothing(user):
+    save({f"{folder}/{folder}_{page}.txt": prose(f"{folder}{page}") for folder in ("I18", "I19") for page in (1, 2)})
+    user.read("I18", "--id-prefix", "x")
+    assert "x holds other files, from the folder I18" in user.read("I19", "--id-prefix", "x")
+    assert user.volumes() == {"x": [prose("I181"), prose("I182")]}
+
+    save({"a/one1.txt": prose(1), "b/two2.txt": prose(2)})
+    for file in ("a/one1.txt", "b/two2.txt"):
+        user.read(file, "--id-prefix", "y")
+    assert sorted(user.volumes()["y"]) == sorted([prose(1), prose(2)])
+
+
 def test_renaming_does_not_double_a_volume(user):
     save({"in/book.txt": prose(1), "in/p1.txt": prose(2), "in/p2.txt": prose(3)})
     user.read("in")

@@ -151,6 +151,8 @@ class Naming:
     def _covers(self, series: PageFiles) -> bool:
         if any(series.folder.is_relative_to(root) for root in self._roots):
             return True
+        if self.prefix and len(series.positions) == 1:  # it says nothing of the other pages under that prefix
+            return False
         return not any(is_page_file(file) for file in series.files() if file not in self._given)
 
 

@@ -26,11 +26,16 @@ class VolumeReport:
     def replaced(self, volume: str, old: str, before: int, after: int, kept: int, left: int) -> None:
         note = f"Replaced the {plural(before, 'page')} of {old} with {plural(after, 'page')}"
         note += "." if volume == old else f", under the name {volume}."
-        if kept or left:
-            note += f" Carried over {plural(kept, 'decision')}."
-        if left:
-            note += f" Set aside {left:,} whose passages have changed; they return if their passages do."
-        self.notes.append(note)
+        self.notes.append(note + _carried(kept, left))
+
+    def inherited(self, volume: str, kept: int, left: int) -> None:
+        self.notes.append(f"The files of {volume} were in the store under another name.{_carried(kept, left)}")
+
+    def other_folder(self, volume: str, folder: str) -> None:
+        self.notes.append(
+            f"These pages are not stored, because {volume} holds other files, from the folder {folder}. To keep both,"
+            f" give this folder another --id-prefix. To replace them, read it with --volume {shlex.quote(volume)}."
+        )
 
     def beside(self, volume: str, others: list[str]) -> None:
         self.notes.append(
@@ -99,6 +104,11 @@ class PublishedVolumes:
         if partial := [name for name, is_whole in self._named.items() if not is_whole]:
             messages.append(_INCOMPLETE.format(_some(partial)))
         return messages
+
+
+def _carried(kept: int, left: int) -> str:
+    note = f" Carried over {plural(kept, 'decision')}." if kept or left else ""
+    return note + f" Set aside {left:,} whose passages have changed; they return if their passages do." * bool(left)
 
 
 def _some(names: list[str]) -> str:

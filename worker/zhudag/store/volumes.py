@@ -8,14 +8,15 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, delete, func, select, update
+from sqlalchemy import Connection, Row, delete, func, or_, select, update
 
 from zhudag.sequences import chunks
 from zhudag.store.database import upsert
 from zhudag.store.decisions.carry import Carried, carry_decisions
 from zhudag.store.indexing import reindex_pages
 from zhudag.store.keys import number_of
-from zhudag.store.page_state import PAGES_AT_ONCE, pages_in_order, volume_of
+from zhudag.store.page_sets import left_behind
+from zhudag.store.page_state import PAGES_AT_ONCE, load_pages, pages_in_order, volume_of
 from zhudag.store.queries import find_volume, namesakes, without_hash
 from zhudag.store.report import VolumeReport
 from zhudag.store.tables import pages, rules, staged, staged_totals, texts, versions, volumes
@@ -126,6 +127,9 @@ def _finish(connection: Connection, version: _Version, total: Row[Any], report: 
             if arriving != set(before):
                 report.refused(name)
             return
+        if total.named_by == "path" and (folder := _other_folder(connection, total, before, arriving)):
+            report.other_folder(name, folder)
+            return
         withdraw(connection, before, version.key, max(total.time, (version.time or 0) + 1))
         for some in chunks([key.page for key in arriving], PAGES_AT_ONCE):
             records = connection.scalars(select(staged.c.record).where(*own, staged.c.page.in_(some)))
@@ -140,11 +144,23 @@ def _finish(connection: Connection, version: _Version, total: Row[Any], report: 
     if total.named_by == "user" and len(others) == 1 and without_hash(others[0]) == name:  # named without its hash
         old = others.pop()
         before = _hide(connection, _Version.load(connection, old), name, total.time)
-    carried = _carry(connection, version, before, after)
+    twins, inherited = _twins(connection, version), []
+    if total.named_by == "path":
+        for other, keys in left_behind(connection, name, twins).items():
+            inherited += _give_up(connection, other, keys, name, total.time)
+            others += [other] * (is_new and not keys)
+            twins = [each for each in twins if each != other or not keys]
+        for keys in chunks(after, PAGES_AT_ONCE):  # these pages' texts from when they were in another volume
+            elsewhere = or_(texts.c.withdrawn_from.is_(None), texts.c.withdrawn_from != version.key)
+            layers = decided_texts(connection, texts.c.page.in_([key.page for key in keys]) & elsewhere, keys)
+            inherited += layers[0] if layers else []
+        withdraw(connection, inherited, version.key, total.time)
+    carried = _carry(connection, version, list(dict.fromkeys(before + inherited)), after)
     if before and before != after:
         report.replaced(name, old, len(before), len(after), carried.kept, carried.left)
+    elif inherited:
+        report.inherited(name, carried.kept, carried.left)
 
-    twins = _twins(connection, version)
     if total.is_named and total.content_name in twins:  # these very files were read before, without a name
         unnamed = _Version.load(connection, total.content_name)
         if not unnamed.is_named:
@@ -152,6 +168,8 @@ def _finish(connection: Connection, version: _Version, total: Row[Any], report: 
             report.notes.append(f"The same files were in the store as {unnamed.name}, which is now part of {name}.")
             twins, others = ([each for each in names if each != unnamed.name] for names in (twins, others))
     if not is_new or old != name:
+        if twins and total.is_named and before != after:
+            report.duplicate(name, twins[0], merged=False)
         return
     if twins:
         report.duplicate(name, twins[0], merged=not total.is_named)
@@ -162,6 +180,30 @@ def _finish(connection: Connection, version: _Version, total: Row[Any], report: 
         report.beside(name, others)
     elif not total.is_named:
         report.added.append(name)
+
+
+def _other_folder(connection: Connection, total: Row[Any], before: list[TextKey], new: set[TextKey]) -> str | None:
+    """The folder that a volume's pages came from, if other files from another folder now claim its name.
+
+    Page files at the top of the input are named by the prefix alone, so two folders that are read in turn get one name.
+    """
+    if min(len(before), len(new)) < 2 or {key.page for key in before} & {key.page for key in new}:
+        return None
+    given = load_pages(connection, [before[-1].text])[before[-1].text].volume_version
+    if not (given and given.named_by == "path" and given.content_name and total.content_name):
+        return None
+    folder = without_hash(given.content_name)
+    return folder if folder != without_hash(total.content_name) else None
+
+
+def _give_up(connection: Connection, volume: str, keys: list[TextKey], heir: str, time: int) -> list[TextKey]:
+    """Take these pages from a volume, and the volume out of the lists if it has no others."""
+    version = _Version.load(connection, volume)
+    if len(keys) == version.shown(connection):
+        return _hide(connection, version, heir, time)
+    withdraw(connection, keys, number_of(heir), 2**63 - 1)
+    reindex_pages(connection, {key.page for key in keys})
+    return keys
 
 
 def _carry(connection: Connection, version: _Version | None, before: list[TextKey], after: list[TextKey]) -> Carried:
