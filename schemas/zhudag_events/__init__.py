@@ -16,7 +16,6 @@ from zhudag_events.edit import (
     Tier,
     profile_of,
 )
-from zhudag_events.fields import page_fields
 from zhudag_events.page import (
     MAX_PAGE_CHARACTERS,
     ConfidenceSpan,
@@ -26,6 +25,7 @@ from zhudag_events.page import (
     Source,
     Span,
     VolumeVersion,
+    page_fields,
     text_sha256,
 )
 

@@ -21,8 +21,7 @@ from pydantic import ValidationError
 
 from zhudag_events.dead_letter import DeadLetter
 from zhudag_events.edit import EditEvent
-from zhudag_events.fields import page_fields
-from zhudag_events.page import Page, PageTooLargeError
+from zhudag_events.page import Page, PageTooLargeError, page_fields
 
 Event = Page | EditEvent | DeadLetter
 E = TypeVar("E", Page, EditEvent, DeadLetter)

@@ -1,7 +1,7 @@
 """The page event: one page's text as it arrived, and what is known about it."""
 
 import hashlib
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, Field, field_validator, model_validator
 
@@ -120,3 +120,19 @@ class Page(BaseModel, frozen=True):
 def text_sha256(text: str) -> str:
     """The hash that ties edits to their text: SHA-256 of its UTF-8 bytes, in hexadecimal."""
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+_FIELDS = frozenset(Page.model_fields)
+
+
+def page_fields(record: dict[str, Any]) -> dict[str, Any]:
+    """What `Page` takes of a record. Keys count in any letter case, the exact one winning, and null means absent."""
+    fields = {name: value for key, value in record.items() if (name := key.strip().lower()) in _FIELDS} | record
+    fields = {key: value for key, value in fields.items() if key in _FIELDS and value is not None}
+    for key in ("id", "volume", "label"):
+        value = fields.get(key)
+        if type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 2**53):
+            fields[key] = str(int(value))
+    if isinstance(source := fields.get("source"), str):
+        fields["source"] = source.strip().lower()
+    return fields

@@ -30,7 +30,7 @@ def test_detect_uses_each_profiles_release(zhudag, tmp_path, monkeypatch):
 
 
 def test_bench_reports_each_workload(zhudag, monkeypatch):
-    monkeypatch.setattr("zhudag.bench.baseline._WINDOWS", {"cpu": 1})
+    monkeypatch.setattr("zhudag.bench.measure._BASELINE_WINDOWS", {"cpu": 1})
     monkeypatch.setattr("zhudag.bench.measure.command_seconds", lambda settings, pages: 1 + len(pages))
     result = zhudag("bench", PAGES, "--characters", 3000, "--price", 2, "--device", "cpu")
     assert result.status == 0, result.err

@@ -1,6 +1,6 @@
 import torch
 
-from zhudag.bench.operations import OperationCounts, count_operations
+from zhudag.bench.measure import OperationCounts, count_operations
 
 
 def test_only_reading_back_and_results_of_unknown_size_wait_for_the_device():

@@ -2,8 +2,7 @@ import pytest
 import torch
 
 from zhudag.model.candidates import Candidates, Op
-from zhudag.model.features.page_errors import PageErrorFeatures
-from zhudag.model.features.page_ngrams import PageNgramFeatures
+from zhudag.model.features.whole_page import PageErrorFeatures, PageNgramFeatures
 from zhudag.model.hashing import EDGE, keys_of
 from zhudag.model.hypothesis import Hypothesis
 from zhudag.model.tensors import segment_sum, top_k

@@ -7,7 +7,7 @@ import math
 import random
 import re
 
-from zhudag.model.features.page_letters import COMMON_LETTERS
+from zhudag.model.features.whole_page import COMMON_LETTERS
 from zhudag.text.alphabet import TSHEG
 from zhudag_trainer.noise.operators import LOOK_ALIKES
 

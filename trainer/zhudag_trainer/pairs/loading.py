@@ -1,26 +1,35 @@
 """Loads pairs from JSON Lines, CSV or Parquet, or from `transcribed/` and `reviewed/`, and says what it left out."""
 
+import re
+import unicodedata
 from collections.abc import Container, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from pydantic import RootModel, ValidationError
+from rapidfuzz.distance import Levenshtein
 
 from zhudag.errors import ZhudagError
 from zhudag.files import from_cell
 from zhudag.ingest import InputError, find_files
 from zhudag.ingest.readers.tables import TableSchema, column_name, csv_rows, parquet_rows
 from zhudag.ingest.readers.text import FORM_FEED
-from zhudag_events import Source, describe_invalid
+from zhudag.text.alphabet import CONSONANTS, TSHEG, TSHEGS
+from zhudag_events import MAX_PAGE_CHARACTERS, Source, describe_invalid
 from zhudag_trainer.data.records import MAX_LINE_CHARACTERS, numbered_records, plain_suffix, read_lines
-from zhudag_trainer.pairs.filters import PairFilter
-from zhudag_trainer.pairs.pair import Dropped, Imported, Pair
+from zhudag_trainer.pairs.pair import Dropped, Imported, Pair, Reason
 
 _NAME_THE_SOURCE = (
     "Give --source (to `models promote`: --ocr-pairs or --typed-pairs),"
     " or write `noisy`, `clean` and a `source` of ocr, pdf, epub or typed"
 )
+
+# The worst woodblock OCR differs from its proofread page in 55% of characters, and unrelated pages in about 73%.
+MOST_DIFFERENT = 0.6
+_SLACK = 4  # characters, as one wrong syllable is most of a very short pair
+
+_TIBETAN = re.compile(f"[{CONSONANTS}\u0f00]")
 
 
 def load_pairs(path: str | Path, source: Source | None = None) -> Imported:
@@ -162,3 +171,31 @@ def _pages(file: Path) -> list[str] | None:
         return None
     text = "".join(read_lines(file)).rstrip("\n").removesuffix(FORM_FEED)
     return [page.strip() for page in text.split(FORM_FEED)]
+
+
+class PairFilter:
+    """Finds the pairs that would teach or measure something false. It remembers those that it has passed."""
+
+    def __init__(self) -> None:
+        self._seen: set[tuple[str, str]] = set()
+
+    def reason_to_drop(self, noisy: str, clean: str) -> Reason | None:
+        if max(len(noisy), len(clean)) > MAX_PAGE_CHARACTERS:
+            return "too large"
+        if not (noisy.strip() and clean.strip()):
+            return "empty side"
+        if not (_TIBETAN.search(noisy) and _TIBETAN.search(clean)):
+            return "no Tibetan"
+        sides = _normalised(noisy), _normalised(clean)
+        if sides in self._seen:
+            return "duplicate"
+        most = int(MOST_DIFFERENT * max(map(len, sides))) + _SLACK
+        if Levenshtein.distance(*sides, score_cutoff=most, score_hint=32) > most:
+            return "sides do not align"
+        self._seen.add(sides)
+        return None
+
+
+def _normalised(text: str) -> str:
+    """One encoding for each letter and for the tsheg, and one space for any run of spaces and line breaks."""
+    return " ".join(unicodedata.normalize("NFD", text).replace(TSHEGS[1], TSHEG).split())

@@ -1,4 +1,4 @@
-"""The measurements: speed through the library, `zhudag correct` and the worker; where the time goes; and memory."""
+"""The measurements: speed through each interface and of the baseline; where the time goes; memory; and operations."""
 
 import os
 import statistics
@@ -8,13 +8,17 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
+from typing import Any
 
 import psutil
 import torch
 from torch import nn
+from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from zhudag.bench.workloads import Workload
 from zhudag.corrector import Corrector
@@ -27,6 +31,14 @@ from zhudag.stream.worker import run_worker
 from zhudag_events import Page
 
 _LATENCY_PAGES = 40
+
+_BASELINE_TOKENS, _CHARACTERS_A_TOKEN = 384, 1.27
+_BASELINE_WINDOWS = {"cpu": 8, "cuda": 256}
+_BASELINE_RUNS = 3
+
+# Operations whose result's size depends on the data, or that read a value back.
+_WAITING = {"nonzero", "masked_select", "bincount", "item", "_local_scalar_dense", "is_nonzero", "equal", "one_hot"}
+_INDEXING = {"index", "index_put", "index_put_"}
 
 
 def library_rate(work: Callable[[Sequence[Page]], Iterator[object]], workload: Workload) -> float:
@@ -80,14 +92,11 @@ def phases(corrector: Corrector, model: Network, workload: Workload) -> dict[str
         undo.callback(module.register_forward_hook(lambda *_: count(1)).remove)
 
     with ExitStack() as undo:
-        undo.callback(torch.set_num_threads, torch.get_num_threads())
-        torch.set_num_threads(1)
         parts = {"cutter": model.cutter, "encoder": model.encoder, "judge": model.judge}
         for name, module in {"model": model, **parts}.items():
             time_calls(name, module)
         start = now()
-        for _ in corrector.correct_pages(workload.pages):
-            pass
+        deque(corrector.correct_pages(workload.pages), 0)
         total = now() - start
     inner = {name: seconds[name] for name in parts}
     return {"host": total - seconds["model"], **inner, "candidates": seconds["model"] - sum(inner.values())}
@@ -129,3 +138,55 @@ def bytes_held(parent: psutil.Process) -> int:
             # On Linux, a page that several processes share counts once.
             total += process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss
     return total
+
+
+@torch.inference_mode()
+def baseline_rate(device: torch.device) -> float:
+    """Characters a second of the published TiSpell's encoder as BDRC runs it: RoBERTa, 6 layers of width 768, in fp32.
+
+    Random weights time the same. Leaving out its heads and its tokenizer favours it.
+    """
+    from transformers import RobertaConfig, RobertaModel  # slow to import
+
+    config = RobertaConfig(num_hidden_layers=6, vocab_size=1000, max_position_embeddings=_BASELINE_TOKENS + 2)
+    model, seconds = RobertaModel(config).train(False).to(device), []
+    tokens = torch.randint(3, config.vocab_size, (_BASELINE_WINDOWS[device.type], _BASELINE_TOKENS), device=device)
+    for _ in range(_BASELINE_RUNS):
+        start = time.perf_counter()
+        model(tokens).pooler_output.cpu()  # which waits for a GPU to finish
+        seconds.append(time.perf_counter() - start)
+    return tokens.numel() * _CHARACTERS_A_TOKEN / min(seconds)
+
+
+@dataclass
+class OperationCounts:
+    operations: int
+    waits: int  # that make the host wait for the device
+
+
+class _CountOperations(TorchDispatchMode):
+    operations = waits = 0
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        name, options = func.overloadpacket.__name__, kwargs or {}
+        by_mask = name in _INDEXING and any(index is not None and index.dtype == torch.bool for index in args[1])
+        unsized = func._overloadname in ("Tensor", "self_Tensor") and options.get("output_size") is None
+        self.operations += 1
+        self.waits += name in _WAITING or "unique" in name or by_mask or (name == "repeat_interleave" and unsized)
+        return func(*args, **options)
+
+
+class _CountCopiesToHost(TorchFunctionMode):
+    copies = 0
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        self.copies += func is torch.Tensor.cpu
+        return func(*args, **(kwargs or {}))
+
+
+def count_operations(work: Callable[[], object]) -> OperationCounts:
+    """The model's operations are small, so on a GPU their number limits its speed before arithmetic does."""
+    to_host, dispatched = _CountCopiesToHost(), _CountOperations()
+    with to_host, dispatched:
+        work()
+    return OperationCounts(dispatched.operations, dispatched.waits + to_host.copies)

@@ -7,8 +7,6 @@ from pydantic import BaseModel
 from rapidfuzz.distance import Levenshtein
 
 from zhudag.bench import measure
-from zhudag.bench.baseline import baseline_rate
-from zhudag.bench.operations import OperationCounts, count_operations
 from zhudag.bench.workloads import Workload
 from zhudag.corrector import Corrector
 from zhudag.corrector.devices import BATCH_CHARACTERS, LEAST_COST
@@ -32,7 +30,7 @@ class Timing(BaseModel):
     latency_seconds: float
     host_a_core: float
     shares: dict[str, float]  # of the time on one core
-    batch: OperationCounts  # of one batch
+    batch: measure.OperationCounts  # of one batch
     command: float | None = None  # without its start
     worker: float | None = None
     differs_from_cpu: float | None = None  # syllables, as a percentage of those that the CPU changes in fp32
@@ -77,7 +75,7 @@ def run(
         release=corrector.version,
         device=torch.cuda.get_device_name(device) if device.type == "cuda" else "the CPU",
         processes=corrector.processes,
-        baseline=baseline_rate(device),
+        baseline=measure.baseline_rate(device),
         start_seconds=start,
         peak_bytes=max(sizes),
         timings=timings,
@@ -98,7 +96,7 @@ def _in_process(corrector: Corrector, alone: Corrector, release: Release, worklo
         latency_seconds=measure.latency(corrector, workload.pages),
         host_a_core=share.characters / phases["host"],
         shares={name: seconds / sum(phases.values()) for name, seconds in phases.items()},
-        batch=count_operations(lambda: list(alone.correct_pages(batch))),
+        batch=measure.count_operations(lambda: list(alone.correct_pages(batch))),
     )
 
 

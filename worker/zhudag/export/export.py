@@ -14,8 +14,15 @@ from zhudag.errors import ZhudagError
 from zhudag.export import targets
 from zhudag.export.archive import plan_units, write_unit
 from zhudag.export.originals import Original, OriginalFinder
-from zhudag.export.records import PAIR_COLUMNS, page_record, pair_record, provenance_record
-from zhudag.export.selection import Level, SelectedPage, select
+from zhudag.export.selection import (
+    PAIR_COLUMNS,
+    Level,
+    SelectedPage,
+    page_record,
+    pair_record,
+    provenance_record,
+    select,
+)
 from zhudag.export.targets import ExportFormat, Target
 from zhudag.files import atomic_write
 from zhudag.messages import Tracker, no_progress, plural

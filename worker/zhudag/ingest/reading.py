@@ -8,13 +8,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from zhudag.ingest.context import with_context
 from zhudag.ingest.document import Document, InputError, InputPage, RawPage, SourceSpan
 from zhudag.ingest.files import find_files, open_document, unreadable
 from zhudag.ingest.ids import Naming, Placement, UniqueIds
+from zhudag.ingest.neighbours import with_context, with_volume_warnings
 from zhudag.ingest.readers.dispatch import read_document
 from zhudag.ingest.running_heads import with_furniture
-from zhudag.ingest.volume_warnings import with_volume_warnings
 from zhudag.ingest.volumes import is_one_page
 from zhudag.ingest.wylie import from_wylie
 from zhudag_events import Page, Source, describe_invalid

@@ -6,19 +6,78 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from zhudag.errors import ZhudagError
-from zhudag.files import atomic_path, atomic_write
+from zhudag.files import atomic_path, atomic_write, file_sha256
 from zhudag.ingest import STANDARD_INPUT, InputError
 from zhudag.ingest.files import unpacked_name
 from zhudag.ingest.volumes import Volume, find_volumes
 from zhudag.messages import log
-from zhudag.offline.receipts import Result
 from zhudag.offline.run import CorrectionRun, PageVersion
 from zhudag.writers.corrected import CorrectedPage
 from zhudag.writers.dispatch import SUFFIXES, Format, format_for, write_pages
 from zhudag.writers.original import check_writable
 from zhudag_events import text_sha256
+
+
+class Receipt(NamedTuple):
+    """A hidden file beside each result.
+
+    It names the input and the result's hash before the result is written, so that neither another file nor a result
+    that the user has edited is ever replaced. Once the result is whole, it also says what that was made from.
+    """
+
+    origin: str | None = None  # the input's path
+    made_from: str | None = None  # the fingerprint of the input and the options; None unless the result is whole
+    hashes: list[str] | None = None  # that the result may have; a receipt of zhudag 0.2 has none
+    ends: list[PageVersion] | None = None  # the first and last page of each volume in the input
+
+
+class ResultFile:
+    """The file `target`, which this run would make of `origin` with the fingerprint `made_from`."""
+
+    def __init__(self, origin: Path, target: Path, made_from: str, volume: Volume) -> None:
+        self.name, self.target, self._made_from = str(origin), target, made_from
+        self._origin, self._path = str(origin.parent.resolve() / origin.name), target.with_name(f".{target.name}.done")
+        self._receipt = Receipt()
+        with suppress(OSError, ValueError, TypeError):
+            self._receipt = Receipt(*json.loads(self._path.read_bytes()))
+        earlier, is_unchanged = self._receipt.origin, self._receipt.made_from == made_from
+        if earlier and is_unchanged and not Path(earlier).with_name(volume.files[0].name).exists():
+            self._save(self._receipt._replace(origin=self._origin))  # the input has moved
+
+    @property
+    def ends(self) -> list[PageVersion]:
+        return self._receipt.ends or []
+
+    def is_foreign(self) -> bool:
+        return self.target.exists() and self._receipt.origin != self._origin
+
+    def was_whole(self) -> bool:
+        return self.target.exists() and self._receipt.made_from is not None
+
+    def is_current(self) -> bool:
+        return self.target.exists() and self._receipt[:2] == (self._origin, self._made_from)
+
+    def is_edited(self) -> bool:
+        if not self.target.exists():
+            return False
+        if self._receipt.hashes is not None:
+            return file_sha256(self.target) not in self._receipt.hashes
+        return not self._receipt.made_from or self.target.stat().st_mtime_ns > self._path.stat().st_mtime_ns
+
+    def expect(self, draft: Path) -> None:
+        """Call before the draft takes the result's place. After a crash, either of the two is then known."""
+        self._save(Receipt(self._origin, None, [file_sha256(path) for path in (draft, self.target) if path.exists()]))
+
+    def finish(self, ends: list[PageVersion]) -> None:
+        self._save(Receipt(self._origin, self._made_from, (self._receipt.hashes or [])[:1], ends))
+
+    def _save(self, receipt: Receipt) -> None:
+        with atomic_write(self._path) as stream:
+            stream.write(json.dumps(receipt).encode())
+        self._receipt = receipt
 
 
 class FolderJob:
@@ -31,9 +90,7 @@ class FolderJob:
             if path == STANDARD_INPUT or (path.exists() and not path.is_dir() and not path.is_file()):
                 raise ZhudagError("A pipe has no name to give its result in a folder. Name a file for -o.")
             if path.is_dir() and out.resolve().is_relative_to(path.resolve()):
-                raise ZhudagError(
-                    f"{out} is within the input {path}, so its results would be read again. Name another."
-                )
+                raise ZhudagError(f"{out} is within the input {path}, so results would be read again. Name another.")
         self._out, self._form, self._inputs, self._run, self._overwrite = out, form, run.inputs, run, overwrite
         self._counts = run.summary.volumes = Counter()
         run.summary.format = form
@@ -46,7 +103,7 @@ class FolderJob:
     def _resume(self, volume: Volume, targets: dict[Path, Path]) -> None:
         """`targets` has each result, by the input that it is made from: the volume, or for copies each of its files."""
         made_from, size = self._fingerprint(volume)
-        results = {origin: Result(origin, target, made_from, volume) for origin, target in targets.items()}
+        results = {origin: ResultFile(origin, target, made_from, volume) for origin, target in targets.items()}
         faults = len(self._inputs.faults)
         due = {origin: result for origin, result in results.items() if self._is_due(result)}
         if due:
@@ -60,7 +117,7 @@ class FolderJob:
             self._counts["finished"] += len(self._inputs.faults) == faults
             self._run.advance(size)
 
-    def _is_due(self, result: Result) -> bool:
+    def _is_due(self, result: ResultFile) -> bool:
         if result.is_foreign():
             cause = f"{result.target} exists, and was not made from it. Write to another folder, or move that file away"
             self._inputs.report(InputError(result.name, cause))
@@ -69,14 +126,14 @@ class FolderJob:
             return self._overwrite and result.is_edited()
         return not self._must_keep(result)
 
-    def _must_keep(self, result: Result) -> bool:
+    def _must_keep(self, result: ResultFile) -> bool:
         if self._overwrite or not result.is_edited():
             return False
         cause = f"its result {result.target} is out of date, but has been edited since it was written, so it is kept"
         self._inputs.report(InputError(result.name, f"{cause}. Move it away, or give --overwrite"))
         return True
 
-    def _correct(self, volume: Volume, due: dict[Path, Result]) -> None:
+    def _correct(self, volume: Volume, due: dict[Path, ResultFile]) -> None:
         summary = self._run.summary
         faults, unanswered = len(summary.faults), summary.rewriter.unanswered
         ends: dict[tuple[str | None, bool], PageVersion] = {}
@@ -98,7 +155,7 @@ class FolderJob:
             for result in written:
                 result.finish(list(ends.values()))
 
-    def _write(self, result: Result, pages: Iterator[CorrectedPage], faults: int) -> bool:
+    def _write(self, result: ResultFile, pages: Iterator[CorrectedPage], faults: int) -> bool:
         first = next(pages)
         assert first.origin
         form = format_for(self._form, first.origin)

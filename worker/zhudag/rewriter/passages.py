@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from zhudag.editing.spans import Change, TokenSpans, drops_old_ending
-from zhudag.rewriter.alignment import Difference, differences
 from zhudag.rewriter.protocol import Discarded
 from zhudag.rules.checking import check
 from zhudag.rules.protection import Guard, open_gaps
@@ -24,6 +26,13 @@ LONGEST = 200  # characters, which are 600 tokens to a model that reads bytes
 _ENDS = [re.compile(f"(?s).*[{marks}](?=[{CONSONANTS}])") for marks in (f"{SHAD} ", rf"{TSHEGS}\s")]
 _BREAK_IN_CLAUSE = re.compile(rf"(?<=[{TSHEGS}])[{LINE_BREAKS}]\s*")
 
+_RUN = 9  # letters, or two to three syllables: the most that one place may gain or lose
+_MOST_CHANGED = 0.3  # of a passage's letters, beyond one syllable's worth
+_SYLLABLE = 4  # letters
+
+_DROPS, _ADDS = Discarded("it drops text"), Discarded("it repeats or invents text")
+_REWRITES = Discarded("it rewrites the passage")
+
 
 def passages(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
     """Spans that cover `text[start:stop]`. Training cuts its pairs in the same way."""
@@ -38,6 +47,46 @@ def passages(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
 
 def on_one_line(passage: str) -> str:
     return " ".join(_BREAK_IN_CLAUSE.sub("", passage.replace(BLANK, "")).split())
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The syllables `first` up to `last` of the passage become `written`."""
+
+    first: int
+    last: int
+    written: Sequence[str]
+
+
+def differences(syllables: Sequence[str], reply: str) -> list[Difference] | Discarded:
+    """The syllables that a reply changes, unless it is no proofreading. Its punctuation and spaces are ignored."""
+    answer = [token for token in segment([reply]).tokens if token != SHAD]
+    before, after = "".join(syllables), "".join(answer)
+    if abs(growth := len(after) - len(before)) > _RUN + len(before) // 10 or not after:
+        return _ADDS if growth > 0 else _DROPS
+    if Levenshtein.distance(before, after) > _MOST_CHANGED * len(before) + _SYLLABLE:
+        return _REWRITES
+    found: list[Difference] = []
+    for same, run in groupby(Levenshtein.opcodes(syllables, answer), lambda block: block.tag == "equal"):
+        blocks = list(run)
+        if not same:
+            first, last = blocks[0].src_start, blocks[-1].src_end
+            written = answer[blocks[0].dest_start : blocks[-1].dest_end]
+            growth = sum(map(len, written)) - sum(map(len, syllables[first:last]))
+            # At either end, a model may have stopped early or run on.
+            at_edge = (first == 0 or last == len(syllables)) and (first == last or not written)
+            if abs(growth) > _RUN or at_edge:
+                return _ADDS if growth > 0 else _DROPS
+            found.append(Difference(first, last, written))
+            if len(found) > 1 and (swap := _as_swap(syllables, *found[-2:])):
+                found[-2:] = [swap]
+    return found
+
+
+def _as_swap(syllables: Sequence[str], one: Difference, other: Difference) -> Difference | None:
+    """Alignment sees a swap as a syllable lost on one side of another, and gained on its other side."""
+    old, written = syllables[one.first : other.last], [*one.written, *syllables[one.last : other.first], *other.written]
+    return Difference(one.first, other.last, written) if len(old) == 2 and written == [old[1], old[0]] else None
 
 
 class Passage:

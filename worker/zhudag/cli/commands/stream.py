@@ -1,4 +1,4 @@
-"""The commands that talk to Kafka, gathered; and the smallest: `topics create`, `edits` and `status`."""
+"""The commands that talk to Kafka, gathered; and the smallest: `ingest`, `topics create`, `edits` and `status`."""
 
 import sys
 from contextlib import closing, nullcontext
@@ -7,16 +7,43 @@ from typing import Annotated
 import typer
 
 from zhudag.cli.commands import dead_letters, worker
-from zhudag.cli.commands.ingest import ingest
 from zhudag.cli.commands.worker import Group
-from zhudag.cli.context import AsJson, Brokers, Config, Prefix, UntilIdle, connect, stop_on_signal
+from zhudag.cli.context import AsJson, Brokers, Config, Prefix, UntilIdle, connect, input_pages, stop_on_signal
+from zhudag.cli.options import IdPrefixOption, Inputs, SourceOption, VolumeOption, WylieOption
 
 app = typer.Typer()
 topics = typer.Typer(no_args_is_help=True, help="Set up the Kafka topics.")
 app.add_typer(topics, name="topics")
 app.add_typer(dead_letters.app, name="dead-letters")
-for command in (ingest, worker.worker, worker.replay):
-    app.command()(command)
+
+
+@app.command()
+def ingest(
+    inputs: Inputs,
+    source: SourceOption = None,
+    wylie: WylieOption = False,
+    volume: VolumeOption = None,
+    id_prefix: IdPrefixOption = None,
+    brokers: Brokers = None,
+    topic_prefix: Prefix = None,
+    config: Config = None,
+) -> None:
+    """Publish the pages of files to Kafka, for a worker to correct."""
+    from zhudag.cli.terminal import say
+    from zhudag.messages import plural
+    from zhudag.offline.inputs import InputSet
+    from zhudag.store.report import PublishedVolumes
+    from zhudag.stream.publishing import Publisher
+
+    publisher, volumes = Publisher(connect(config, brokers=brokers, topic_prefix=topic_prefix)), PublishedVolumes()
+    with input_pages(InputSet(inputs, source, wylie=wylie, volume=volume, id_prefix=id_prefix), "Publishing") as pages:
+        say(f"Published {plural(publisher.publish(map(volumes.note, pages)), 'page')}.")
+        for message in volumes.messages():
+            say(message)
+
+
+app.command()(worker.worker)
+app.command()(worker.replay)
 
 
 @topics.command()

@@ -10,10 +10,15 @@ from zhudag.model.candidates import Candidates, Op
 from zhudag.model.features.blocks import FeatureRegistry
 from zhudag.model.features.metre import METRE_WIDTH, Metre, is_syllable
 from zhudag.model.features.ngrams import EVIDENCE, ORDER
-from zhudag.model.features.page_errors import PAGE_ERRORS_WIDTH, LetterConfusions, PageErrorFeatures
-from zhudag.model.features.page_letters import LETTER_CLASSES
-from zhudag.model.features.page_ngrams import PAGE_NGRAMS_WIDTH, PageNgramFeatures
 from zhudag.model.features.tokens import EncoderInput
+from zhudag.model.features.whole_page import (
+    LETTER_CLASSES,
+    PAGE_ERRORS_WIDTH,
+    PAGE_NGRAMS_WIDTH,
+    LetterConfusions,
+    PageErrorFeatures,
+    PageNgramFeatures,
+)
 from zhudag.model.hashing import extend_hash
 from zhudag.model.hypothesis import UNCERTAINTY_WIDTH, Contexts, Hypothesis
 from zhudag.model.tensors import one_hot, take

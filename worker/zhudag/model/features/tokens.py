@@ -9,7 +9,7 @@ from torch import Tensor
 from zhudag.model.features.blocks import FeatureRegistry
 from zhudag.model.features.metre import METRE_WIDTH, Metre
 from zhudag.model.features.ngrams import EVIDENCE, LEVEL_SCALE, ORDER, NgramTable
-from zhudag.model.features.page_letters import LETTER_CLASSES, PageLetters
+from zhudag.model.features.whole_page import LETTER_CLASSES, PageLetters
 from zhudag.model.hashing import EDGE, extend_hash
 from zhudag.model.lexicon import Lexicon
 from zhudag.model.tensors import one_hot, segment_max, take
