@@ -20,7 +20,7 @@ from zhudag_events import Edit, EditEvent, Page, Profile, profile_of, text_sha25
 @pytest.fixture(autouse=True)
 def _no_store_from_outside(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
-    for name in ("ZHUDAG_STORE", "ZHUDAG_CONFIG", "ZHUDAG_REVIEWER", "ZHUDAG_IMAGE_URL"):
+    for name in ("ZHUDAG_STORE", "ZHUDAG_CONFIG", "ZHUDAG_REVIEWER", "ZHUDAG_IMAGE_URL", "ZHUDAG_IMAGES"):
         monkeypatch.delenv(name, raising=False)
 
 

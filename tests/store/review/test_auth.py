@@ -11,7 +11,6 @@ import pytest
 
 from zhudag.errors import ZhudagError
 from zhudag.review.auth import read_users
-from zhudag.review.images import ImageLinks
 
 JSON = {"Content-Type": "application/json"}
 TERM = json.dumps({"term": "ཀརྨ", "protected": True}).encode()
@@ -82,31 +81,6 @@ def test_the_users_file_is_read_as_people_save_it(tmp_path):
         assert "secret" not in str(failure.value)
 
 
-def test_image_links(desk):
-    desk.put("ཀ", label="a?b#c", position=7)
-    desk.put("ཀ", id="v/2")
-    links = ImageLinks("https://images.invalid/{volume}/{position:04}/{label}")
-    assert (links.of(desk.state()), links.of(desk.state("v/2"))) == ("https://images.invalid/v/0007/a%3Fb%23c", None)
-    for template in ("javascript:{id}", "https://{label}/x", "https://images.invalid/{page}"):
-        with pytest.raises(ZhudagError, match="image URL"):
-            ImageLinks(template)
-
-
-@pytest.mark.parametrize(
-    ("volume", "group"),
-    [
-        ("W22084-I0918-a1b2c3-3fa2c1d94be0", "I0918"),
-        ("I1NLM2739_001-3fa2c1d94be0", "I1NLM2739_001"),
-        ("mine/W1KG1/I1CZ35/v1/I1CZ35.parquet", "I1CZ35"),
-        ("TI1461-India-3fa2c1d94be0", None),
-    ],
-)
-def test_an_image_link_finds_the_image_group_in_the_volume_s_name(desk, volume, group):
-    desk.put("ཀ", volume=volume, label="0494.tif")
-    link = ImageLinks("https://images.invalid/bdr:{image_group}::{label}").of(desk.state())
-    assert link == (group and f"https://images.invalid/bdr:{group}::0494.tif")
-
-
 def test_the_command_refuses_an_open_address_and_a_store_that_is_not_there(desk, zhudag):
     refused = zhudag("review", "--store", desk.store.location, "--host", "0.0.0.0")
     assert (refused.status, "--users" in refused.err) == (1, True)
@@ -124,7 +98,9 @@ def test_the_command_serves_https_until_it_is_interrupted(desk, tmp_path):
     with subprocess.Popen([sys.executable, "-m", "zhudag", "review", *options], **pipes) as server:
         try:
             url, trust = server.stdout.readline().strip(), ssl.create_default_context(cafile=certificate)
-            assert fetch(url + "api/reviewer", None, signed("Pema:a long password"), trust)[1] == '{"name":"Pema"}'
+            assert fetch(url + "api/reviewer", None, signed("Pema:a long password"), trust)[1].startswith(
+                '{"name":"Pema"'
+            )
         finally:
             server.send_signal(signal.SIGINT)
         assert "Traceback" not in server.stderr.read()

@@ -104,7 +104,7 @@ def test_a_volume_is_reviewed_upgraded_and_exported(run, desk, serve, new_editor
     assert [state.decisions for state in states()] == decided
     editor.open(f"{url}#/page?page={quote(second)}")
     assert "2099.1" in editor.sees(".facts")[0]
-    assert "ཞུ་དག་" in "".join(editor.sees(".body"))
+    assert "ཞུ་དག་" in editor.text
 
     run("export", "-o", "I0918.xml")
     assert readings(tmp_path / "I0918.xml", "orig") == texts
@@ -113,6 +113,23 @@ def test_a_volume_is_reviewed_upgraded_and_exported(run, desk, serve, new_editor
     run("store", "use", sure[0].event.model)
     assert [state.event.edits for state in states()] == earlier
     assert run("export").out == reviewed
+
+
+def test_pages_that_arrive_from_kafka_are_never_decided_unseen(run, desk, visit):
+    def arrive(id):
+        page = desk.page("བྱད་ཆུབ་བྱད", id=id)
+        put("ocr", encode(page))
+        put("edits", encode(desk.event(page, (2, 3, "ང"), (10, 11, "ང"))))
+        run("store", "--until-idle")
+
+    arrive("v/1")
+    editor = visit(desk)
+    editor.press("p")
+    arrive("v/2")
+    editor.click("Accept all 2")
+    assert desk.states() + desk.states("v/2") == ["open"] * 4
+    editor.click("Accept all 4")
+    assert desk.states() + desk.states("v/2") == ["accepted"] * 4
 
 
 def test_a_store_reads_on_from_its_own_offsets(run, desk, tmp_path, open_desk):

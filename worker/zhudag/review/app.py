@@ -1,117 +1,85 @@
-"""The routes. Each is a function of a validated request and the reviewer's name, and runs in a thread."""
+"""The web application: which request goes to which function, and how answers and refusals are sent."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from zhudag.errors import ZhudagError
 from zhudag.review import requests
+from zhudag.review.api import ReviewApi
 from zhudag.review.auth import AuthMiddleware, refusal
-from zhudag.review.images import ImageLinks
-from zhudag.review.views import page_view, pattern_view
-from zhudag.store import Store, queries
-from zhudag.store.decisions import decide, patterns, terms
+from zhudag.review.downloads import download
+from zhudag.review.scans import ScanSource
+from zhudag.review.scans.files import NoScanError
+from zhudag.store import Store
 from zhudag.store.decisions.actions import ConflictError
-from zhudag.store.decisions.undo import undo
 from zhudag.store.page_state import NotFoundError
 from zhudag.store.store import StoreError
 from zhudag_events import describe_invalid
 
-ROWS = 50  # of a list, at a time
-
 Asked = TypeVar("Asked", bound=BaseModel)
 
-_STATUSES = {NotFoundError: 404, ConflictError: 409, StoreError: 503}
+_STATUSES = {NotFoundError: 404, NoScanError: 404, ConflictError: 409, StoreError: 503}
+_MEDIA_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".svg": "image/svg+xml",
+    ".woff2": "font/woff2",
+}
 
 
-class _Api:
-    def __init__(self, store: Store, images: ImageLinks) -> None:
-        self.store, self.images = store, images
-
-    def volumes(self, asked: requests.ListRequest, reviewer: str) -> object:
-        with self.store.reading() as connection:
-            rows = queries.list_volumes(connection, asked.order, asked.offset, ROWS + 1, asked.name)
-            return _rows(rows) | {"totals": queries.totals(connection)}
-
-    def pages(self, asked: requests.ListRequest, reviewer: str) -> object:
-        with self.store.reading() as connection:
-            volume = queries.find_volume(connection, asked.volume) if asked.volume else None
-            rows = queries.list_pages(connection, asked.volume, asked.order, asked.offset, ROWS + 1)
-            return _rows(rows) | {"totals": volume or queries.totals(connection)}
-
-    def patterns(self, asked: requests.ListRequest, reviewer: str) -> object:
-        with self.store.reading() as connection:
-            volume = queries.find_volume(connection, asked.volume or "")
-            return _rows(patterns.repeated(connection, volume["name"], asked.offset, ROWS + 1)) | {"totals": volume}
-
-    def terms(self, asked: requests.ListRequest, reviewer: str) -> object:
-        with self.store.reading() as connection:
-            rows = terms.list_terms(connection)[asked.offset :][: ROWS + 1]
-            return _rows([term._asdict() for term in rows]) | {"totals": queries.totals(connection)}
-
-    def page(self, asked: requests.PageRequest, reviewer: str) -> object:
-        with self.store.reading() as connection:
-            return page_view(connection, asked.page, self.images)
-
-    def pattern(self, asked: requests.PatternRequest, reviewer: str) -> object:
-        with self.store.reading() as connection:
-            return pattern_view(connection, asked.pattern())
-
-    def decide(self, asked: requests.DecideRequest, reviewer: str) -> object:
-        decide.decide(self.store, asked.expected(reviewer), asked.choice)
-        return self.page(asked, reviewer)
-
-    def retype(self, asked: requests.RetypeRequest, reviewer: str) -> object:
-        decide.retype(self.store, asked.expected(reviewer), asked.start, asked.end, asked.reading)
-        return self.page(asked, reviewer)
-
-    def review(self, asked: requests.ReviewRequest, reviewer: str) -> object:
-        decide.mark_reviewed(self.store, asked.expected(reviewer), asked.reviewed)
-        return self.page(asked, reviewer)
-
-    def decide_pattern(self, asked: requests.DecidePatternRequest, reviewer: str) -> object:
-        return {"decided": patterns.decide_pattern(self.store, reviewer, asked.pattern(), asked.choice)}
-
-    def protect(self, asked: requests.ProtectRequest, reviewer: str) -> object:
-        terms.protect(self.store, reviewer, asked.term, asked.protected)
-        return {}
-
-    def undo(self, asked: requests.EmptyRequest, reviewer: str) -> object:
-        return undo(self.store, reviewer)._asdict()
-
-
-def build_app(store: Store, who: str | dict[str, str], images: ImageLinks) -> Starlette:
+def build_app(store: Store, who: str | dict[str, str], scans: ScanSource) -> Starlette:
     """`who` is the one reviewer's name, or the passwords of those who may sign in."""
-    api = _Api(store, images)
+    api = ReviewApi(store, scans)
+
+    def step(name: str, model: type[Asked], answer: Callable[[Asked, str], dict[str, Any]]) -> Route:
+        return _route("POST", name, model, api.with_history(answer))
+
     routes = [
-        _route("GET", "reviewer", requests.EmptyRequest, lambda _, reviewer: {"name": reviewer}),
+        _route("GET", "reviewer", requests.EmptyRequest, api.reviewer),
         _route("GET", "volumes", requests.ListRequest, api.volumes),
         _route("GET", "pages", requests.ListRequest, api.pages),
         _route("GET", "patterns", requests.ListRequest, api.patterns),
         _route("GET", "terms", requests.ListRequest, api.terms),
+        _route("GET", "rules", requests.ListRequest, api.rules),
         _route("GET", "page", requests.PageRequest, api.page),
+        _route("GET", "scan", requests.PageRequest, api.scan),
+        _route("GET", "image", requests.PageRequest, api.image),
         _route("GET", "pattern", requests.PatternRequest, api.pattern),
-        _route("POST", "decide", requests.DecideRequest, api.decide),
-        _route("POST", "retype", requests.RetypeRequest, api.retype),
-        _route("POST", "review", requests.ReviewRequest, api.review),
-        _route("POST", "decide-pattern", requests.DecidePatternRequest, api.decide_pattern),
-        _route("POST", "protect", requests.ProtectRequest, api.protect),
-        _route("POST", "undo", requests.EmptyRequest, api.undo),
-        Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
+        _route("GET", "search", requests.SearchRequest, api.search),
+        _route("GET", "export", requests.ExportRequest, lambda asked, _: download(store, asked)),
+        step("decide", requests.DecideRequest, api.decide),
+        step("choose", requests.ChooseRequest, api.choose),
+        step("retype", requests.RetypeRequest, api.retype),
+        step("note", requests.NoteRequest, api.note),
+        step("review", requests.ReviewRequest, api.review),
+        step("protect-here", requests.ProtectHereRequest, api.protect_here),
+        step("protect", requests.ProtectRequest, api.protect),
+        step("decide-pattern", requests.DecidePatternRequest, api.decide_pattern),
+        step("replace", requests.ReplaceRequest, api.replace),
+        step("remove-rule", requests.RemoveRuleRequest, api.remove_rule),
+        step("undo", requests.EmptyRequest, api.undo),
+        step("redo", requests.EmptyRequest, api.redo),
+        Mount("/", _PageFiles(directory=Path(__file__).with_name("static"), html=True)),
     ]
-    return Starlette(routes=routes, middleware=[Middleware(AuthMiddleware, who)])
+    middleware = Middleware(AuthMiddleware, who, links_images=bool(scans.links.template))
+    return Starlette(routes=routes, middleware=[middleware])
 
 
 def _route(method: str, name: str, model: type[Asked], answer: Callable[[Asked, str], object]) -> Route:
+    """`answer` runs in a thread. It gives a response, or what is to be sent as JSON."""
+
     async def respond(request: Request) -> Response:
         try:
             if method == "POST":
@@ -121,12 +89,18 @@ def _route(method: str, name: str, model: type[Asked], answer: Callable[[Asked, 
         except ValidationError as error:
             return refusal(400, f"Invalid request: {describe_invalid(error)}.")
         try:
-            return JSONResponse(await run_in_threadpool(answer, asked, request.state.reviewer))
+            found = await run_in_threadpool(answer, asked, request.state.reviewer)
         except ZhudagError as error:
-            return refusal(_STATUSES.get(type(error), 400), str(error))
+            return refusal(next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 400), str(error))
+        return found if isinstance(found, Response) else Response(to_json(found), media_type="application/json")
 
     return Route(f"/api/{name}", respond, methods=[method])
 
 
-def _rows(rows: list[dict[str, Any]]) -> dict[str, Any]:
-    return {"rows": rows[:ROWS], "more": len(rows) > ROWS, "step": ROWS}
+class _PageFiles(StaticFiles):
+    """Media types are ours, not the system's: Windows may call `.js` plain text, which no browser will run."""
+
+    def file_response(self, full_path: Any, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(full_path, *arguments, **options)
+        response.headers["Content-Type"] = _MEDIA_TYPES.get(Path(full_path).suffix, "text/plain; charset=utf-8")
+        return response

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp
 
 from zhudag.errors import ZhudagError
@@ -16,13 +16,16 @@ from zhudag.review.server import is_loopback
 SHORTEST_PASSWORD = 12
 MAX_REQUEST_BYTES = 8 << 20
 
+_POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
-    "Cache-Control": "private, no-cache",
 }
+_PAGE = """<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>zhudag</title>
+<h1>zhudag</h1><p>{}</p><p><a href="./">Try again</a></p></html>
+"""
 
 
 def read_users(path: Path) -> dict[str, str]:
@@ -46,26 +49,31 @@ def read_users(path: Path) -> dict[str, str]:
 class AuthMiddleware(BaseHTTPMiddleware):
     """Sets `request.state.reviewer`. `who` is the one reviewer on loopback, or the passwords of those who sign in."""
 
-    def __init__(self, app: ASGIApp, who: str | dict[str, str]) -> None:
+    def __init__(self, app: ASGIApp, who: str | dict[str, str], *, links_images: bool = False) -> None:
         super().__init__(app)
         self._who = who
+        # An image server may redirect to another host, so allowing the template's own would not do.
+        policy = _POLICY + ("; img-src 'self' https: http:" if links_images else "")
+        self._headers = _HEADERS | {"Content-Security-Policy": policy}
 
     async def dispatch(self, request: Request, call_next: RequestResponseEndpoint) -> Response:
         response = self._refusal(request) or await call_next(request)
-        response.headers.update(_HEADERS)
+        response.headers.update(self._headers)
+        response.headers.setdefault("Cache-Control", "private, no-cache")
         return response
 
     def _refusal(self, request: Request) -> Response | None:
         if isinstance(self._who, str):
             # Another site can point its own name at 127.0.0.1, and the browser would then let it read and post.
             if not is_loopback(request.url.hostname or "") or "x-forwarded-for" in request.headers:
-                return refusal(403, "Without --users, the page answers only at localhost, and through no proxy.")
+                return _turn_away(request, 403, "Without --users, the page answers only at localhost, with no proxy.")
             request.state.reviewer = self._who
         elif name := _signed_in(request, self._who):
             request.state.reviewer = name
         else:
             challenge = {"WWW-Authenticate": 'Basic realm="zhudag", charset="UTF-8"'}
-            return refusal(401, "Sign in with your name and password.", challenge)
+            message = "Sign in with the name and password that you were given by whoever runs this server."
+            return _turn_away(request, 401, message, challenge)
         if request.method in ("GET", "HEAD"):
             return None
         if not _from_this_site(request):
@@ -77,6 +85,13 @@ class AuthMiddleware(BaseHTTPMiddleware):
 
 def refusal(status: int, message: str, headers: dict[str, str] | None = None) -> Response:
     return JSONResponse({"error": message}, status, headers)
+
+
+def _turn_away(request: Request, status: int, message: str, headers: dict[str, str] | None = None) -> Response:
+    """A person gets a page, and a script gets JSON."""
+    if "text/html" in request.headers.get("accept", ""):
+        return HTMLResponse(_PAGE.format(message), status, headers)
+    return refusal(status, message, headers)
 
 
 def _signed_in(request: Request, users: dict[str, str]) -> str | None:

@@ -4,12 +4,16 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from zhudag.export.selection import Level
 from zhudag.store.decisions.actions import Choice
 from zhudag.store.decisions.decide import ExpectedVersion
 from zhudag.store.decisions.patterns import Pattern
 from zhudag.store.queries import Order
+from zhudag.store.search.concordance import Query
 
-Syllable = Annotated[str, Field(pattern="^[\u0f00-\u0fff]+$")]
+Neighbour = Annotated[str, Field(pattern=r"^[^\x00]+$")]
+Offset = Annotated[int, Field(ge=0, lt=2**31)]
+DownloadFormat = Literal["text", "tei", "jsonl", "pairs", "terms"]
 
 
 class EmptyRequest(BaseModel):
@@ -20,7 +24,7 @@ class ListRequest(BaseModel):
     volume: str | None = None
     name: str = Field("", max_length=1000)
     order: Order = "worst"
-    offset: int = Field(0, ge=0, lt=2**31)
+    offset: Offset = 0
 
 
 class PageRequest(BaseModel):
@@ -28,18 +32,29 @@ class PageRequest(BaseModel):
 
 
 class PageStepRequest(PageRequest):
+    """`marks` are the keys of the annotations that the reviewer saw there."""
+
     text_sha256: str
     marks: frozenset[str]
+    overrule: bool = False
 
     def expected(self, reviewer: str) -> ExpectedVersion:
-        return ExpectedVersion(reviewer, self.page, self.text_sha256, self.marks)
+        return ExpectedVersion(reviewer, self.page, self.text_sha256, self.marks, self.overrule)
 
 
-class DecideRequest(PageStepRequest):
+class NoteRequest(PageStepRequest):
+    note: str = ""
+
+
+class DecideRequest(NoteRequest):
     choice: Choice
 
 
-class RetypeRequest(PageStepRequest):
+class ChooseRequest(PageStepRequest):
+    alternative: Offset
+
+
+class RetypeRequest(NoteRequest):
     start: int
     end: int
     reading: str
@@ -49,21 +64,64 @@ class ReviewRequest(PageStepRequest):
     reviewed: bool
 
 
-class PatternRequest(BaseModel):
-    original: str
-    replacement: str | None = None
-    volume: str | None = None
-    before: Syllable | None = None
-    after: Syllable | None = None
-
-    def pattern(self) -> Pattern:
-        return Pattern(self.original, self.replacement, self.volume, self.before, self.after)
-
-
-class DecidePatternRequest(PatternRequest):
-    choice: Literal["accepted", "rejected"]
+class ProtectHereRequest(PageStepRequest):
+    term: str
 
 
 class ProtectRequest(BaseModel):
     term: str
     protected: bool
+
+
+class TickedRequest(BaseModel):
+    """The hits that `token` names: `only` these of them, or else all but the `skipped`."""
+
+    token: str
+    only: frozenset[str] | None = None
+    skipped: frozenset[str] = frozenset()
+
+
+class HitsRequest(BaseModel):
+    offset: Offset = 0
+    limit: int = Field(100, ge=1, le=1000)
+
+
+class PatternRequest(HitsRequest):
+    original: str
+    replacement: str | None = None
+    volume: str | None = None
+    before: Neighbour | None = None
+    after: Neighbour | None = None
+
+    def pattern(self) -> Pattern:
+        return Pattern(self.original, self.replacement, self.volume, self.before, self.after)
+
+
+class DecidePatternRequest(PatternRequest, TickedRequest):
+    choice: Literal["accepted", "rejected"]
+
+
+class SearchRequest(HitsRequest):
+    text: str
+    volume: str | None = None
+    side: Literal["corrected", "original"] = "corrected"
+    whole_syllables: bool = True
+
+    def query(self) -> Query:
+        return Query(self.text, self.volume, self.side, self.whole_syllables)
+
+
+class ReplaceRequest(SearchRequest, TickedRequest):
+    reading: str
+    keep_rule: bool = False
+
+
+class RemoveRuleRequest(BaseModel):
+    rule: Offset
+
+
+class ExportRequest(BaseModel):
+    format: DownloadFormat = "text"
+    volume: str | None = None
+    apply: Level = "accepted"
+    remove_furniture: bool = False

@@ -1,23 +1,24 @@
 """What the page is shown. Text goes out cut into words, so the browser never counts offsets or splits a stack."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import Connection
 
-from zhudag.review.images import ImageLinks
-from zhudag.store.decisions.patterns import Pattern, pattern_stats
+from zhudag.store.decisions import decide
+from zhudag.store.decisions.patterns import PatternStats, Sample, pattern_for
 from zhudag.store.decisions.reconcile import Annotation
-from zhudag.store.decisions.spans import SyllableChange, in_syllables
-from zhudag.store.decisions.words import Word, words
+from zhudag.store.decisions.spans import in_syllables
+from zhudag.store.decisions.words import Word, context_of, words
 from zhudag.store.page_state import PageState, load_state
 from zhudag.store.queries import neighbours
+from zhudag.store.search.concordance import Found
 from zhudag_events import text_sha256
 
-_CONTEXT = 7  # words on each side of a sample
-_CONTEXT_CHARACTERS = 120
+_LONGEST_WORD = 120  # code points
 
 
-def page_view(connection: Connection, page_id: str, images: ImageLinks) -> dict[str, Any]:
+def page_view(connection: Connection, page_id: str, reviewer: str) -> dict[str, Any]:
     state = load_state(connection, page_id)
     page, event, review = state.page, state.event, state.review
     previous, following = neighbours(connection, state)
@@ -29,57 +30,86 @@ def page_view(connection: Connection, page_id: str, images: ImageLinks) -> dict[
         "release": event and event.model,
         "error_rate": event and event.error_rate,
         "reason": event and event.reason,
+        "held_back": event and event.held_back,
         "reviewed": review and {"reviewer": review.reviewer, "at": review.at},
         "outdated": state.outdated,
-        "image": images.of(state),
+        "boxes": page.boxes,
         "previous": previous,
         "next": following,
-        "words": [_word(page.text, word) for word in words(page.text, state.annotations)],
+        "words": [_word(state, word, reviewer) for word in words(page.text, state.annotations)],
     }
 
 
-def pattern_view(connection: Connection, pattern: Pattern) -> dict[str, Any]:
-    found = pattern_stats(connection, pattern)
-    return found._asdict() | {"samples": [_sample(state, place) for state, place, _ in found.samples]}
+def pattern_view(found: PatternStats) -> dict[str, Any]:
+    hits = list(map(_sample, found.samples))
+    return {"total": found.open, "token": found.token, "before": found.before, "after": found.after, "hits": hits}
 
 
-def _word(text: str, word: Word) -> dict[str, Any]:
+def places_of(keys: Iterable[str]) -> set[tuple[str, str]]:
+    """The pages and annotations that keys in `pattern_view` name."""
+    return {(page, annotation) for annotation, _, page in (key.partition(" ") for key in keys)}
+
+
+def search_view(found: Found, reviewer: str) -> dict[str, Any]:
+    hits = [hit._asdict() | {"others": [name for name in hit.decided_by if name != reviewer]} for hit in found.hits]
+    return found._asdict() | {"hits": hits}
+
+
+def _word(state: PageState, word: Word, reviewer: str) -> dict[str, Any]:
+    text = state.page.text
     view = {"start": word.start, "end": word.end, "text": text[word.start : word.end]}
     if word.annotations:
-        view["reading"] = word.reading(
-            text, (annotation for annotation in word.annotations if annotation.state == "accepted")
-        )
-        view["proposed"] = word.reading(
-            text, (annotation for annotation in word.annotations if annotation.state != "rejected")
-        )
-        view["marks"] = [_annotation(text, word, annotation) for annotation in word.annotations]
+        view["reading"] = word.accepted(text)
+        view["proposed"] = word.reading(text, (each for each in word.annotations if each.state != "rejected"))
+        view["marks"] = [_mark(state, word, annotation, reviewer) for annotation in word.annotations]
     return view
 
 
-def _annotation(text: str, word: Word, annotation: Annotation) -> dict[str, Any]:
-    edit, decision, whole = annotation.edit, annotation.decision, in_syllables(text, annotation.change)
-    if word.end - word.start > _CONTEXT_CHARACTERS:  # a run with no tsheg, which each of its edits would repeat
-        word = Word(whole.start, whole.end, [annotation])
+def _mark(state: PageState, word: Word, annotation: Annotation, reviewer: str) -> dict[str, Any]:
+    text, (change, edit, decision) = state.page.text, annotation
+    if word.end - word.start > _LONGEST_WORD:  # a run with no tsheg, which each of its edits would repeat
+        word = Word(*in_syllables(text, change)[:2], [annotation])
     standing = [each for each in word.annotations if each is annotation or each.state == "accepted"]
-    return {
+
+    def reading_with(replacement: str | None) -> str:
+        """The word as it stands, with this in place of the annotation's own replacement."""
+        other = annotation._replace(change=change._replace(replacement=replacement))
+        return word.reading(text, (other if each is annotation else each for each in standing))
+
+    mark: dict[str, Any] = {
         "key": annotation.key,
-        "place": ":".join(map(str, annotation.change[:3])),
+        "place": f"{change.start}:{change.end}:{change.turn}",
         "state": annotation.state,
-        "without": word.reading(text, (each for each in standing if each is not annotation)),
-        "result": None if annotation.change.replacement is None else word.reading(text, standing),
-        "pattern": {"original": whole.original, "replacement": whole.replacement},
-        **(edit.model_dump(include={"kind", "tier", "confidence"}) if edit else {}),
-        **({"reviewer": decision.reviewer, "at": decision.at, "proposer": decision.release} if decision else {}),
+        "without": reading_with(None),
+        "result": None if change.replacement is None else word.reading(text, standing),
     }
+    if edit:
+        mark |= {"kind": edit.kind, "tier": edit.tier, "confidence": edit.confidence}
+        pattern = pattern_for(state, annotation)
+        mark["pattern"] = {"original": pattern.original, "replacement": pattern.replacement}
+        if decide.is_weak(annotation):
+            mark["weak"] = True
+        if edit.alternatives:
+            mark["alternatives"] = [
+                {"result": reading_with(each.replacement), "confidence": each.confidence} for each in edit.alternatives
+            ]
+        if edit.evidence:
+            mark["evidence"] = edit.evidence
+    if decision:
+        mark |= {"reviewer": decision.reviewer, "at": decision.at, "proposer": decision.release, "note": decision.note}
+        mark["is_own"] = decision.reviewer == reviewer
+    return mark
 
 
-def _sample(state: PageState, place: SyllableChange) -> dict[str, Any]:
-    text = state.page.text
-    left, right = text[max(place.start - _CONTEXT_CHARACTERS, 0) : place.start], text[place.end :][:_CONTEXT_CHARACTERS]
+def _sample(sample: Sample) -> dict[str, Any]:
+    page, place = sample.state.page, sample.words
+    left, right = context_of(page.text, place.start, place.end)
     return {
-        "page": state.page.id,
-        "label": state.page.label,
-        "start": place.start,
-        "left": left[words(left, [])[-_CONTEXT:][0].start :],
-        "right": right[: words(right, [])[: _CONTEXT + 1][-1].end],
+        "key": f"{sample.annotation.key} {page.id}",
+        "page": page.id,
+        "volume": sample.state.volume,
+        "start": sample.annotation.change.start,
+        "left": left,
+        "text": place.original,
+        "right": right,
     }

@@ -15,6 +15,14 @@ def review(
         str | None,
         typer.Option(metavar="NAME", envvar="ZHUDAG_REVIEWER", help="Whose decisions they are; your login if unset."),
     ] = None,
+    images: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER",
+            envvar="ZHUDAG_IMAGES",
+            help="The scans: a folder of images or PDFs, or one PDF. They are found by each page's label or position.",
+        ),
+    ] = None,
     image_url: Annotated[
         str | None,
         typer.Option(
@@ -40,19 +48,21 @@ def review(
     from zhudag.errors import ZhudagError
     from zhudag.review.app import build_app
     from zhudag.review.auth import read_users
-    from zhudag.review.images import ImageLinks
+    from zhudag.review.scans import ScanSource
     from zhudag.review.server import is_loopback, listen, make_server
 
     if users and reviewer:
         raise ZhudagError("With --users, each decision has the name of whoever signed in. Leave out --reviewer.")
-    passwords, images = read_users(users) if users else None, ImageLinks(image_url)
+    passwords, scans = read_users(users) if users else None, ScanSource(images, image_url)
     with open_store(location, config) as store, listen(host, port, authenticated=bool(users)) as listener:
-        server = make_server(build_app(store, passwords or reviewer or getpass.getuser(), images), certificate)
+        server = make_server(build_app(store, passwords or reviewer or getpass.getuser(), scans), certificate)
         address, port = listener.getsockname()[:2]
         if not (certificate or is_loopback(address)):
             say(
                 "Passwords cross the network unencrypted. Give --certificate, or put an HTTPS proxy in front.", "yellow"
             )
         say(f"Reviewing {store.location}. Ctrl-C stops; every decision is saved as it is made.")
+        if not scans.is_given:
+            say("To see each page's scan beside its text, give --images with the folder of scans or the PDF.")
         print(f"{'https' if certificate else 'http'}://{f'[{host}]' if ':' in host else host}:{port}/", flush=True)
         server.run([listener])

@@ -1,24 +1,40 @@
-import { get, post } from "./api.js";
-import { showKeys } from "./commands.js";
-import { address, notify, plural } from "./dom.js";
-import { pages, patterns, terms, volumes } from "./lists.js";
-import { page } from "./page.js";
-import { pattern } from "./pattern.js";
-import { go, route, show } from "./routing.js";
+// Starts the page: its views, and the commands that every view has.
 
-async function undo() {
-  const undone = await post("undo");
-  const staying = location.hash.startsWith("#/page?");
-  if (undone.page && undone.kind !== "pattern") {
-    await go(address("page", { page: undone.page, at: undone.start }), { replace: staying });
-  } else await show();
-  if (undone.kept) notify(`${plural(undone.kept, "page")} stayed as they are: others have worked there since.`, true);
-  else notify(undone.pages > 1 ? `Undone, on ${plural(undone.pages, "page")}.` : "Undone.");
+import { get } from "./app/api.js";
+import { button, showKeys } from "./app/commands.js";
+import { download } from "./app/downloads.js";
+import { address, notify } from "./app/dom.js";
+import { redo, showHistory, undo } from "./app/history.js";
+import { currentView, go, route } from "./app/routing.js";
+import { pages, patterns, rules, volumes } from "./lists/lists.js";
+import { pattern } from "./lists/pattern.js";
+import { search } from "./lists/search.js";
+import { terms } from "./lists/terms.js";
+import { page } from "./page/page.js";
+
+function openSearch() {
+  const { volume, sought, focusSearch } = currentView();
+  return focusSearch ? focusSearch() : go(address("search", { volume, text: sought?.() || null }));
 }
 
-document.querySelector("#keys").onclick = showKeys;
-route({ volumes, pages, patterns, terms, page, pattern }, [
-  { keys: ["U"], label: "Undo your last step", run: undo },
-  { keys: ["?"], label: "These keys", run: showKeys },
-]);
-get("reviewer").then(({ name }) => (document.querySelector("#reviewer").textContent = name));
+const find = { keys: ["S"], label: "Search and replace", run: openSearch };
+const save = { keys: ["G"], label: "Download an export", asks: true, run: () => download(currentView().volume) };
+const keys = { keys: ["?"], label: "These keys", run: showKeys };
+
+document
+  .querySelector("#tools")
+  .append(
+    button(undo, "Undo", ".quiet.undo"),
+    button(redo, "Redo", ".quiet.redo"),
+    button(find, "Search", ".quiet"),
+    button(save, "Download", ".quiet"),
+    button(keys, "Keys", ".quiet"),
+  );
+route({ volumes, pages, patterns, terms, rules, page, pattern, search }, [undo, redo, find, save, keys]);
+get("reviewer").then(
+  ({ name, history }) => {
+    document.querySelector("#reviewer").textContent = name;
+    showHistory(history);
+  },
+  (error) => notify(error.message, true),
+);

@@ -18,7 +18,7 @@ from zhudag.store.store import Store
 from zhudag_events import text_sha256
 
 MAX_RETYPED = 2000  # code points
-_WEAK = 0.5  # a flag with less confidence is more likely wrong than right
+_WEAK = 0.7  # a flag with less confidence is often a false alarm; OCR pages get none below about 0.5
 _WHOLE_PAGE = Change(0, 0, -1, None)
 _CHANGED = "Another reviewer or a new release has just changed this place. Look at it again."
 _LINE_BREAK = "A correction may not add or remove a line break. Retype one line at a time."

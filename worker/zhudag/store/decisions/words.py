@@ -15,6 +15,7 @@ from zhudag.store.decisions.spans import LETTER, is_letter, splice, widened
 from zhudag.text.alphabet import TSHEGS
 
 _PIECE = re.compile(f"{LETTER}+[{TSHEGS}]*|\r\n|[^\\W\u0f00-\u0fff]+|.", re.DOTALL)
+_CONTEXT, _CONTEXT_CHARACTERS = 7, 120  # pieces on each side of a place, and the most code points for them
 
 
 class Word(NamedTuple):
@@ -38,6 +39,12 @@ class Word(NamedTuple):
 def pieces(text: str) -> list[str]:
     """The text's words, were there no edits in it."""
     return [text[start:end] for start, end in pairwise([*sorted(_cuts(text)), len(text)])]
+
+
+def context_of(text: str, start: int, end: int) -> tuple[str, str]:
+    """The few words before a place and after it, for a concordance."""
+    left, right = text[max(start - _CONTEXT_CHARACTERS, 0) : start], text[end : end + _CONTEXT_CHARACTERS]
+    return "".join(pieces(left)[-_CONTEXT:]), "".join(pieces(right)[: _CONTEXT + 1])
 
 
 def words(text: str, annotations: Sequence[Annotation]) -> list[Word]:

@@ -6,7 +6,7 @@ export function h(name, attributes = {}, ...children) {
   const element = document.createElement(tag);
   element.classList.add(...classes);
   for (const [key, value] of Object.entries(attributes)) {
-    if (typeof value === "function") element[key] = value;
+    if (typeof value === "function") element.addEventListener(key.slice("on".length), value);
     else if (value != null && value !== false) element.setAttribute(key, value);
   }
   for (const child of children.flat(Infinity)) if (child != null && child !== false) element.append(child);
@@ -34,6 +34,23 @@ export const change = (original, replacement) =>
     replacement != null && (replacement ? tibetan(replacement, ".new") : h("span.nothing", {}, "nothing")),
   );
 
+/** Without the tsheg or spaces at either end, as one would search for it. */
+export const bare = (text) => text.replace(/^[\s\u0f0b\u0f0c]+|[\s\u0f0b\u0f0c]+$/g, "");
+
+/** Whether a key press belongs to an input method. Safari reports the last one only by its key code. */
+export const isComposing = (event) => event.isComposing || event.keyCode === 229 || event.key === "Process";
+
+export const checkbox = (label, checked, onchange) =>
+  h("label.check", {}, h("input", { type: "checkbox", checked, onchange }), label);
+
+/** `options` are pairs of a value and its label. */
+export const select = (label, options, chosen, onchange) =>
+  h(
+    "select",
+    { "aria-label": label, onchange },
+    options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
+  );
+
 export const number = (count) => count.toLocaleString("en");
 export const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const percent = (share) => `${(100 * share).toFixed(1)}%`;
@@ -43,7 +60,11 @@ export const query = (fields) => new URLSearchParams(Object.entries(fields).filt
 export const address = (view, fields = {}) => `#/${view}?${query(fields)}`.replace(/\?$/, "");
 
 /** A page's name within its volume. */
-export const shortName = (id, volume) => (volume && id.startsWith(`${volume}/`) && id.slice(volume.length + 1)) || id;
+export function shortName(id, volume) {
+  const rest = volume && id.startsWith(volume) ? id.slice(volume.length) : "";
+  if (/^#\d+$/.test(rest)) return `Page ${rest.slice(1)}`;
+  return /^\/./s.test(rest) ? rest.slice(1).replace(/(?<=.)#1$/, "") : id;
+}
 
 let fading;
 export function notify(message, isProblem = false) {
@@ -51,43 +72,5 @@ export function notify(message, isProblem = false) {
   notice.textContent = message;
   notice.className = message && (isProblem ? "problem" : "shown");
   clearTimeout(fading);
-  if (!isProblem) fading = setTimeout(() => (notice.className = ""), 4000); // a problem stays until the next step
-}
-
-/** Resolves to the text typed, or to null if the reviewer cancels. */
-export function ask({ title, hint, text, context }) {
-  const field = h("textarea", { lang: "bo", rows: text.split("\n").length, spellcheck: "false", "aria-label": title });
-  field.value = text;
-  const shown = field.value; // a text area turns CRLF into LF
-  const done = () => dialog.close("done");
-  const dialog = h(
-    "dialog.asking",
-    {},
-    h("h2", {}, title),
-    context,
-    field,
-    h(
-      "footer",
-      {},
-      h("small", {}, hint),
-      h("button.quiet", { onclick: () => dialog.close() }, "Cancel ", h("kbd", {}, "Esc")),
-      h("button.primary", { onclick: done }, "Save ", h("kbd", {}, "↵")),
-    ),
-  );
-  field.onkeydown = (event) => {
-    if (event.key !== "Enter" || event.isComposing) return; // an input method uses Enter too
-    event.preventDefault();
-    event.stopPropagation();
-    done();
-  };
-  document.body.append(dialog);
-  dialog.showModal();
-  field.setSelectionRange(shown.length, shown.length);
-  return new Promise((resolve) => {
-    dialog.onclose = () => {
-      dialog.remove();
-      const typed = text === shown ? field.value : field.value.replaceAll("\n", "\r\n");
-      resolve(dialog.returnValue === "done" ? typed : null);
-    };
-  });
+  if (!isProblem) fading = setTimeout(() => (notice.className = ""), 5000); // a problem stays until the next step
 }

@@ -1,0 +1,119 @@
+// A page's text in its lines. Words are plain inline text, so that copying and the browser's find work on it; what
+// stands above a word is drawn by the style sheet, and is no part of the text.
+
+import { LINE_BREAK, h, visible } from "../app/dom.js";
+import { isOpen } from "./cursor.js";
+
+const TONES = ["suggested", "confident", "furniture", "flagged", "weak"]; // of a word's open edits, the first shows
+const GLOSS_SIZE = 0.62; // as in page.css
+const LETTER_WIDTH = 0.6; // about, in em
+const LONGEST_GLOSS = 32; // letters; the dock shows a longer one
+const LONG_PAGE = 1500; // words
+
+export const reading = (word) => word.reading ?? word.text;
+export const readingOf = (words) => words.map(reading).join("");
+
+export function toneOf(mark) {
+  if (!isOpen(mark)) return mark.state;
+  return mark.kind === "furniture" ? "furniture" : mark.weak ? "weak" : mark.tier;
+}
+
+const width = (text) => text.replace(/\p{M}/gu, "").replace(/[\u0f0b\u0f0d ]{1,2}/g, ".").length;
+
+function drawWord(word, marks) {
+  const element = document.createElement("span");
+  const body = word.marks ? reading(word) : word.text.split(LINE_BREAK, 1)[0];
+  element.textContent = visible(body);
+  element.className = "word";
+  if (!marks.length) return element;
+  const tones = marks.map(toneOf);
+  const tone = [...TONES, "accepted", "rejected"].find((tone) => tones.includes(tone));
+  element.className = `word ${tone}`;
+  const gloss = marks.some(isOpen) ? word.proposed : word.text;
+  if (gloss === body || tone === "furniture" || (body && width(gloss) > LONGEST_GLOSS)) return element;
+  element.dataset.gloss = gloss.trim() && width(gloss) <= LONGEST_GLOSS ? visible(gloss) : gloss.trim() ? "…" : "×";
+  const excess = LETTER_WIDTH * (GLOSS_SIZE * width(element.dataset.gloss) - width(body));
+  if (excess > 0) element.style.paddingRight = `${excess}em`; // so that two glosses do not collide
+  return element;
+}
+
+function linesOf(words) {
+  const lines = [[]];
+  for (const word of words) {
+    lines.at(-1).push(word);
+    if (LINE_BREAK.test(word.text)) lines.push([]);
+  }
+  return lines.filter((line) => line.length);
+}
+
+export class Sheet {
+  element = h("div.sheet", { lang: "bo" });
+  #lines = [];
+  #elements = [];
+  #selected = [];
+
+  /** Only the lines that have changed are drawn again. */
+  draw(cursor) {
+    this.words = cursor.words;
+    this.element.classList.toggle("long", this.words.length > LONG_PAGE);
+    const old = this.#lines;
+    this.#lines = linesOf(this.words).map((words, number) => {
+      const marks = words.map((word) => cursor.marksIn(word));
+      const look = words.map((word, n) => [reading(word), word.proposed, marks[n].map(toneOf)]).join("\n");
+      if (old[number]?.look === look) return old[number];
+      const elements = words.map((word, n) => drawWord(word, marks[n]));
+      const element = h("div.line", { "data-number": number + 1 }, elements);
+      if (old[number]) old[number].element.replaceWith(element);
+      else this.element.append(element);
+      return { look, element, elements };
+    });
+    for (const line of old.slice(this.#lines.length)) line.element.remove();
+    this.#elements = this.#lines.flatMap(({ elements }) => elements);
+  }
+
+  highlight([first, last]) {
+    for (const element of this.#selected) element.classList.remove("here");
+    this.#selected = this.#elements.slice(first, last + 1);
+    for (const element of this.#selected) element.classList.add("here");
+  }
+
+  reveal(index) {
+    this.#elements[index].scrollIntoView({ block: "nearest" });
+  }
+
+  wordAt(target) {
+    return this.words[this.#elements.indexOf(target.closest?.(".word"))];
+  }
+
+  /** The words of which the browser's own selection holds a letter. */
+  wordsSelected() {
+    const selection = getSelection();
+    if (selection.isCollapsed || !selection.getRangeAt(0).intersectsNode(this.element)) return [];
+    const range = selection.getRangeAt(0);
+    const holds = ({ firstChild: text }) =>
+      text &&
+      range.intersectsNode(text) &&
+      !(text === range.startContainer && range.startOffset === text.length) &&
+      !(text === range.endContainer && range.endOffset === 0);
+    const held = new Set(
+      this.#lines.flatMap(({ element, elements }) => (range.intersectsNode(element) ? elements.filter(holds) : [])),
+    );
+    return this.words.filter((_, index) => held.has(this.#elements[index]));
+  }
+
+  /** The top line in view, and how far it is scrolled. Lines out of view may not have been laid out. */
+  get scroll() {
+    const { scrollTop } = this.element;
+    const line = Math.max(
+      this.#lines.findLastIndex(({ element }) => element.offsetTop <= scrollTop),
+      0,
+    );
+    return [line, scrollTop - this.#lines[line].element.offsetTop];
+  }
+
+  set scroll([line, beyond]) {
+    const element = this.#lines[line]?.element;
+    element?.scrollIntoView({ block: "start" });
+    if (element) this.element.scrollTop = element.offsetTop + beyond;
+  }
+}
