@@ -21,6 +21,8 @@ PRINTS = [
     ("heart-sutra", "Tibetan Machine Uni", 110),
     ("dedication", "DDC Uchen", 72),
 ]
+# The demo's witnesses: every prayer in each of these prints, which Tesseract misreads in other places.
+OTHER_PRINTS = [("second-print", "Noto Serif Tibetan", 110), ("third-print", "DDC Uchen", 90)]
 
 
 def read_print(text: str, font: str, dpi: int) -> str:
@@ -40,6 +42,17 @@ def main() -> None:
         page = {"id": page_id, "source": "ocr", "engine": "tesseract", "revision": 1, "text": text}
         lines.append(json.dumps(page, ensure_ascii=False) + "\n")
     samples.PAGES.write_text("".join(lines), encoding="utf-8")
+    write_witnesses()
+
+
+def write_witnesses() -> None:
+    lines = []
+    for volume, font, dpi in OTHER_PRINTS:
+        for number, (name, _, _) in enumerate(PRINTS, 1):
+            text = read_print(samples.clean_text(name), font, dpi)
+            page = {"id": f"{volume}/{name}", "source": "ocr", "volume": volume, "label": str(number), "text": text}
+            lines.append(json.dumps(page, ensure_ascii=False) + "\n")
+    samples.WITNESSES.write_text("".join(lines), encoding="utf-8")
 
 
 if __name__ == "__main__":

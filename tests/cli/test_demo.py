@@ -24,7 +24,7 @@ def test_your_own_files_go_through_the_broker_and_a_bad_one_is_reported(zhudag, 
 
 def test_the_shipped_release_removes_errors_from_the_sample(zhudag):
     result = zhudag("demo")
-    as_read, confident, suggested = map(int, re.findall(r"\d+", result.out.split("Wrong characters")[1]))
+    as_read, confident, suggested = map(int, re.findall(r"\d+", result.out.split("Wrong characters")[1])[:3])
     assert result.status == 0
     assert "5 pages read as ocr" in result.out
     assert confident < as_read

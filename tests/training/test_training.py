@@ -15,8 +15,9 @@ import torch
 from zhudag import Corrector
 from zhudag.cli import terminal
 from zhudag.errors import ZhudagError
-from zhudag.releases.manifest import load_release
-from zhudag_events import apply
+from zhudag.releases.manifest import WITNESS_FILE, load_release
+from zhudag.witnesses import build_index
+from zhudag_events import Page, apply
 from zhudag_trainer.config import load_config
 from zhudag_trainer.data.sampler import BatchSampler, PairPool, shares
 from zhudag_trainer.data.sources import TrainingData
@@ -180,3 +181,21 @@ def test_a_few_hundred_pairs_only_measure(folder):
 def test_a_bad_configuration_is_named(folder, body, cause):
     with pytest.raises(ZhudagError, match=cause):
         run(folder, "bad", body)
+
+
+def test_the_witness_stage_adds_a_part_that_a_fine_tune_keeps(folder, release):
+    pairs = [json.loads(line) for line in (folder / "few.jsonl").read_text().splitlines()]
+    edition = [Page(id=str(n), source="typed", text=pair["clean"]) for n, pair in enumerate(pairs)]
+    (folder / "edition.jsonl").write_text("".join(page.model_dump_json() + "\n" for page in edition))
+    few = PAIRS.replace("pairs.jsonl", "few.jsonl")
+    stage = 'witnesses = { synthetic = 60, sources = [{ name = "edition", path = "edition.jsonl" }] }'
+    witnessed = run(folder, "witnessed", f'base = "{release.as_posix()}"\n{stage}\n{few}')
+    assert witnessed.manifest.sha256["model.safetensors"] == load_release(release).manifest.sha256["model.safetensors"]
+    assert str(folder) not in witnessed.manifest.model_dump_json()
+
+    tuned = run(folder, "kept", f'base = "{(folder / "witnessed").as_posix()}"\n{stages(ranker=1)}{few}')
+    assert tuned.manifest.sha256[WITNESS_FILE] == witnessed.manifest.sha256[WITNESS_FILE]
+    noisy = pairs[0]["clean"].replace("ང", "ད", 3)
+    event = Corrector(tuned, witnesses=build_index(edition, folder / "index")).correct(noisy)
+    assert apply(noisy, event, "suggested") == pairs[0]["clean"]
+    assert all(edit.evidence for edit in event.edits)

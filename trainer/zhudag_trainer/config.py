@@ -8,6 +8,7 @@ from pydantic import (
     AfterValidator,
     BaseModel,
     Field,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     ValidationError,
@@ -84,6 +85,17 @@ class Policy(_Table, frozen=True):
     flagged: float = Field(default=0.5, gt=0, lt=1)
 
 
+class WitnessTraining(_Table, frozen=True):
+    """The last stage, which trains the part of a release that uses an index of witnesses."""
+
+    sources: list[DataSource] = Field(min_length=1)  # other editions of the pairs' works; never clean text or counts
+    pages: dict[str, NonNegativeInt] = {}  # to train on, by the name of the pairs
+    synthetic: NonNegativeInt = 1500  # pages, made by damaging the proofread sides of those
+    epochs: PositiveFloat = 2
+    ocr: Policy = Policy()
+    typed: Policy = Policy()
+
+
 class TrainingConfig(_Table, frozen=True):
     version: str = Field(pattern=r"^\w[\w.-]*$")
     workdir: Located
@@ -102,6 +114,7 @@ class TrainingConfig(_Table, frozen=True):
     ranker: Stage | None = None
     joint: Stage | None = None
     negatives: Stage | None = None
+    witnesses: WitnessTraining | None = None
     rewriter: RewriterStage | None = None
     ocr: Policy = Policy()
     typed: Policy = Policy()
@@ -122,7 +135,7 @@ class TrainingConfig(_Table, frozen=True):
     @model_validator(mode="after")
     def _check(self) -> Self:
         stages = [self.cutter, self.pretraining, self.encoder, self.ranker, self.joint, self.negatives]
-        if self.rewriter and any([*stages, self.base, self.backbone, self.model, self.confidences]):
+        if self.rewriter and any([*stages, self.base, self.backbone, self.model, self.confidences, self.witnesses]):
             raise ValueError("[rewriter] trains a model of its own; put the settings of a release in another file")
         if not (self.base or self.rewriter) and not (self.clean and self.cutter and self.encoder and self.ranker):
             raise ValueError("a new model needs [[clean]], [cutter], [encoder] and [ranker]; to fine-tune, set base")
@@ -131,6 +144,8 @@ class TrainingConfig(_Table, frozen=True):
         shares = {source.name: source.share or 0 for source in self.pairs}
         if len(shares) < len(self.pairs):
             raise ValueError("two [[pairs]] have the same name")
+        if self.witnesses and (unknown := sorted(self.witnesses.pages.keys() - shares.keys())):
+            raise ValueError(f"[witnesses] has pages for '{unknown[0]}', but no [[pairs]] have that name")
         for stage in filter(None, [*stages, self.rewriter]):
             if unknown := sorted(stage.shares.keys() - shares.keys()):
                 raise ValueError(f"a stage has a share for '{unknown[0]}', but no [[pairs]] have that name")
@@ -146,7 +161,12 @@ def load_config(path: Path) -> TrainingConfig:
         raise ZhudagError(f"{path}: {describe_invalid(error)}. docs/training.md lists the settings.") from None
     except (OSError, ValueError) as error:
         raise ZhudagError(f"{path} cannot be read as TOML: {error}") from None
-    for source in (*config.clean, *config.pairs, *config.confidences):
+    for source in (
+        *config.clean,
+        *config.pairs,
+        *config.confidences,
+        *(config.witnesses.sources if config.witnesses else ()),
+    ):
         if not source.path.exists():
             raise ZhudagError(
                 f"{path}: there is no {source.path} for '{source.name}'. Paths are relative to this file."

@@ -21,6 +21,7 @@ from zhudag_trainer.training.hard_negatives import with_negatives
 from zhudag_trainer.training.loop import StageSpec, fit
 from zhudag_trainer.training.losses import Loss, cutter_loss, encoder_loss, joint_loss, ranker_loss
 from zhudag_trainer.training.setup import TrainingModel, prepare_model
+from zhudag_trainer.witnesses.stage import train_witnesses
 
 
 def train(config: TrainingConfig, output: Path, device: torch.device, progress: Progress) -> Manifest:
@@ -42,15 +43,23 @@ def train(config: TrainingConfig, output: Path, device: torch.device, progress: 
         with progress.tracking(f"Fitting the confidences of {engine}"):
             results[engine] = try_engine(trainee, profiles["ocr"], config.ocr, engine, pairs)
         progress.say(f"Confidences of {engine}, {results[engine]}")
+    witnesses, witness_part = (base.witnesses, base.manifest.witnesses) if base else (None, None)
+    if config.witnesses:
+        witnesses, witness_part = train_witnesses(trainee, data, config.witnesses, progress)
     trainee.leave_out(None)
     training = data.record()
     training["confidences"] = {engine: asdict(result) for engine, result in results.items()}
     training["data"][:0] = base.manifest.training.get("data", []) if base else []
     trusted = {engine: result.trust for engine, result in results.items() if result.kept}
     manifest = Manifest(
-        version=config.version, profiles=profiles, confidences=trusted, bf16=trainee.bf16, training=training
+        version=config.version,
+        profiles=profiles,
+        confidences=trusted,
+        bf16=trainee.bf16,
+        witnesses=witness_part,
+        training=training,
     )
-    write_release(trainee.model, manifest, output)
+    write_release(trainee.model, manifest, output, witnesses)
     return manifest
 
 

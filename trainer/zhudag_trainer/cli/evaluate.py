@@ -6,7 +6,14 @@ from typing import Annotated
 
 import typer
 
-from zhudag.cli.options import ModelOption, RewriterOption, RewriterUnsureOption, RewriterVolumesOption, SourceOption
+from zhudag.cli.options import (
+    ModelOption,
+    RewriterOption,
+    RewriterUnsureOption,
+    RewriterVolumesOption,
+    SourceOption,
+    WitnessesOption,
+)
 
 app = typer.Typer()
 
@@ -32,6 +39,7 @@ def evaluate(
     source: SourceOption = None,
     out: OutOption = None,
     seed: SeedOption = 0,
+    witnesses: WitnessesOption = None,
     rewriter: RewriterOption = None,
     rewriter_volumes: RewriterVolumesOption = None,
     rewriter_unsure: RewriterUnsureOption = None,
@@ -54,7 +62,7 @@ def evaluate(
     pairs = [pair for imported in test_sets.values() for pair in imported.pairs]
     flags = {"rewriter": rewriter, "rewriter_volumes": rewriter_volumes, "rewriter_unsure": rewriter_unsure}
     stats = RewriterStats()
-    system = load_system(load_settings(None, model=model, **flags), stats.add)
+    system = load_system(load_settings(None, model=model, witnesses=witnesses, **flags), stats.add)
     notes += [
         f"The release was trained on {name}, so its figures there are too good. Measure on other pages."
         for name, imported in test_sets.items()

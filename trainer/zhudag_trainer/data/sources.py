@@ -51,6 +51,7 @@ class TrainingData:
         """The configuration without this machine's paths, and each source's hash and credit."""
         config, paths = self.config, {"__all__": {"path", "credit"}}
         left_out: dict[str, Any] = {"workdir": True, "clean": paths, "pairs": paths, "confidences": paths}
+        left_out["witnesses"] = {"sources": paths}
         settings = config.model_dump(exclude=left_out, exclude_none=True)
         for table, name in ((settings, "base"), (settings, "backbone"), (settings.get("rewriter", {}), "base")):
             if name in table and Path(table[name]).exists():
@@ -59,6 +60,8 @@ class TrainingData:
         for split in self.splits:
             data.append(_row(split.source, "pairs", split.report.sha256) | {p: len(getattr(split, p)) for p in _PARTS})
         data += [_row(source, "confidences", imported.sha256) for source, imported in self.with_confidences.items()]
+        for source in config.witnesses.sources if config.witnesses else ():
+            data.append(_row(source, "witnesses", file_sha256(source.path) if source.path.is_file() else ""))
         return {"config": settings, "data": data}
 
 

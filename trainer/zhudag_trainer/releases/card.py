@@ -40,6 +40,7 @@ def model_card(manifest: Manifest) -> str:
         "## Thresholds",
         "The calibrated confidence that each tier needs. Only confident edits are applied by default.",
         _table(("profile", "confident", "suggested", "flagged"), thresholds),
+        *_witnesses(manifest),
         *_confidences(manifest),
         "## Data",
         _data(manifest),
@@ -73,6 +74,13 @@ def _figures(manifest: Manifest) -> Iterable[str]:
             yield _table(("metric", "value", "meaning"), rows)
         else:
             yield "Not measured."
+
+
+def _witnesses(manifest: Manifest) -> Iterable[str]:
+    if part := manifest.witnesses:
+        yield "With `--witnesses`, these hold wherever a witness has the text."
+        rows = [(name, *profile.thresholds.model_dump().values()) for name, profile in part.profiles.items()]
+        yield _table(("profile", "confident", "suggested", "flagged"), rows)
 
 
 def _confidences(manifest: Manifest) -> Iterable[str]:

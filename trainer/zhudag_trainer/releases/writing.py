@@ -8,28 +8,38 @@ from typing import TYPE_CHECKING
 
 from zhudag.errors import ZhudagError
 from zhudag.files import atomic_path, file_sha256
-from zhudag.releases.manifest import CARD, MANIFEST, MODEL_FILES, Manifest, check_release
+from zhudag.releases.manifest import CARD, MANIFEST, MODEL_FILES, WITNESS_FILE, Manifest, check_release, read_manifest
 from zhudag_trainer.releases.card import model_card
 
 if TYPE_CHECKING:
     from zhudag.model.network import Network
+    from zhudag.witnesses.network import WitnessNetwork
 
 
-def write_release(model: "Network", manifest: Manifest, folder: Path) -> None:
-    """Store the floating weights as fp16, and fill in the checksums. `model` is left as it was."""
-    from safetensors.torch import save
-
-    state = model.state_dict()
-    weights = {name: (value.half() if value.is_floating_point() else value).cpu() for name, value in state.items()}
-    if broken := [name for name, value in weights.items() if not value.isfinite().all()]:
-        raise ZhudagError(f"The weights {broken[0]} do not fit fp16: training diverged. Lower the learning rate.")
+def write_release(
+    model: "Network", manifest: Manifest, folder: Path, witnesses: "WitnessNetwork | None" = None
+) -> None:
+    """Fill in the checksums. `witnesses` is the network that the manifest's witness part describes, if it has one."""
     with new_folder(folder) as draft:
         config_file, weights_file = (draft / name for name in MODEL_FILES)
         config_file.write_text(model.config.model_dump_json(indent=2) + "\n", "utf-8")
-        weights_file.write_bytes(save({name: value.contiguous() for name, value in weights.items()}, {"format": "pt"}))
-        manifest = manifest.model_copy(update={"sha256": {name: file_sha256(draft / name) for name in MODEL_FILES}})
+        weights_file.write_bytes(_as_stored(model))
+        if witnesses:
+            (draft / WITNESS_FILE).write_bytes(_as_stored(witnesses))
+        manifest = manifest.model_copy(update={"sha256": {name: file_sha256(draft / name) for name in manifest.files}})
         (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")
         (draft / CARD).write_text(model_card(check_release(draft)), "utf-8")
+
+
+def _as_stored(network: "Network | WitnessNetwork") -> bytes:
+    """With the floating weights as fp16. `network` is left as it was."""
+    from safetensors.torch import save
+
+    state = network.state_dict()
+    weights = {name: (value.half() if value.is_floating_point() else value).cpu() for name, value in state.items()}
+    if broken := [name for name, value in weights.items() if not value.isfinite().all()]:
+        raise ZhudagError(f"The weights {broken[0]} do not fit fp16: training diverged. Lower the learning rate.")
+    return save({name: value.contiguous() for name, value in weights.items()}, {"format": "pt"})
 
 
 def round_as_stored(model: "Network") -> None:
@@ -40,7 +50,7 @@ def round_as_stored(model: "Network") -> None:
 
 def copy_release(release: Path, folder: Path) -> None:
     with new_folder(folder) as draft:
-        for name in (*MODEL_FILES, MANIFEST, *([CARD] if (release / CARD).exists() else [])):
+        for name in (*read_manifest(release).files, MANIFEST, *([CARD] if (release / CARD).exists() else [])):
             shutil.copyfile(release / name, draft / name)
         check_release(draft)
 

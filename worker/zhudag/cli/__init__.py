@@ -41,7 +41,7 @@ def _zhudag(
 
 def build_app() -> typer.Typer:
     """The built-in commands, then those of every Typer app in the `zhudag.commands` entry-point group."""
-    from zhudag.cli.commands import bench, correct, demo, detect, export, review, store, stream
+    from zhudag.cli.commands import bench, correct, demo, detect, export, index, review, store, stream
 
     app = typer.Typer(
         callback=_zhudag,
@@ -54,6 +54,7 @@ def build_app() -> typer.Typer:
     app.command()(demo.demo)
     app.command()(correct.correct)
     app.command()(detect.detect)
+    app.command()(index.index)
     app.command()(review.review)
     app.command()(export.export)
     app.command()(bench.bench)

@@ -64,6 +64,13 @@ ProtectedOption = Annotated[
     ),
 ]
 
+WitnessesOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="INDEX", readable=False, help="Other editions and OCR readings as evidence, from `zhudag index`."
+    ),
+]
+
 RewriterOption = Annotated[
     str | None,
     typer.Option(

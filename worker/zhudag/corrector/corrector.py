@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol, get_args
 from zhudag.releases.catalogue import find_release
 from zhudag.releases.manifest import Release
 from zhudag.rules.terms import Terms
+from zhudag.witnesses.index import WitnessIndex
 from zhudag_events import EditEvent, Page, ProfileName, Source, text_sha256
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ class Corrector:
     the profiles `ocr` and `typed` one each. `device` is by default CUDA if present, else the CPU. No edit changes any
     of `terms`. `processes=None` starts one for each core. Your script then needs Python's `if __name__ == "__main__":`
     guard, and should make the corrector before it starts any thread. `bf16=False` keeps to fp32, which is slower where
-    the release and the hardware both allow bf16.
+    the release and the hardware both allow bf16. `witnesses` is an index of other editions, or its folder.
     """
 
     def __init__(
@@ -53,8 +54,10 @@ class Corrector:
         terms: Iterable[str] = (),
         processes: int | None = 1,
         bf16: bool = True,
+        witnesses: WitnessIndex | str | Path | None = None,
     ) -> None:
         releases, self.terms = _releases(model), Terms(terms)
+        self.witnesses = WitnessIndex(witnesses) if isinstance(witnesses, str | Path) else witnesses
 
         # These are slow to import, so a mistyped name is reported first.
         from zhudag.corrector.devices import choose_device, usual_processes
@@ -63,7 +66,7 @@ class Corrector:
 
         self.device = choose_device(device)
         self.processes = processes or usual_processes(self.device)
-        make = partial(ProfileRouter, releases, self.device, self.terms, bf16)
+        make = partial(ProfileRouter, releases, self.device, self.terms, bf16, self.witnesses)
         self._router = make()
         self._pool = ProcessPool(self._router, make, self.processes)
         pipelines = self._router.pipelines
@@ -71,6 +74,7 @@ class Corrector:
         self.version = "+".join(dict.fromkeys(self.releases.values()))
         self.identity = text_sha256(repr([pipeline.identity for pipeline in pipelines.values()]))
         self.label = f"+{self.terms.sha256[:6]}-terms" if self.terms else ""
+        self.label += f"+{self.witnesses.identity[:8]}-witnesses" if self.witnesses else ""
 
     def release_for(self, profile: ProfileName) -> Release:
         """The model and the manifest that correct a profile's pages."""

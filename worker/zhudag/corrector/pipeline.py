@@ -21,6 +21,9 @@ from zhudag.rules.terms import Terms
 from zhudag.sequences import chunks
 from zhudag.text.sections import Section
 from zhudag.text.view import segment
+from zhudag.witnesses.base_text import base_text
+from zhudag.witnesses.index import WitnessIndex
+from zhudag.witnesses.stage import WitnessStage
 from zhudag_events import EditEvent, Page, Profile, ProfileName, profile_of, text_sha256
 
 Result = TypeVar("Result")
@@ -42,7 +45,9 @@ _Examine = Callable[[Tokens, PageInputs, Sequence[Section]], list[Findings]]
 
 
 class Pipeline:
-    def __init__(self, release: Release | Path, device: torch.device, terms: Terms, bf16: bool) -> None:
+    def __init__(
+        self, release: Release | Path, device: torch.device, terms: Terms, bf16: bool, index: WitnessIndex | None
+    ) -> None:
         self.release = release = release if isinstance(release, Release) else load_release(release)
         self.model, self.device, self.version = release.model.to(device).eval(), device, release.manifest.version
         self._terms = terms
@@ -51,6 +56,8 @@ class Pipeline:
         arithmetic = f"{device.type} {'bf16' if self._bf16 else 'fp32'}"  # each rounds in its own way
         manifest = text_sha256(release.manifest.model_dump_json())
         self.identity = f"{version('zhudag')} {manifest} {terms.sha256} {arithmetic}"
+        self.identity += f" {index.identity}" if index else ""
+        self._witnesses = WitnessStage(release, index) if index else None
         self.correct([Page(id="warm", source="ocr", text="སངསརྒྱས་ཆོས་དད་ཚོགས།")])  # so no real page is the slow one
 
     def correct(self, pages: list[Page]) -> list[EditEvent]:
@@ -63,7 +70,8 @@ class Pipeline:
         calibrations = [self._calibrations[profile_of(page.source)] for page in inputs.pages]
         prediction = self.model(tokens, inputs)
         bias = logit_bias(prediction.pieces.view, inputs.pages, inputs.shift, self.release.manifest.confidences)
-        return findings(prediction, sections, calibrations, bias)
+        ruling = self._witnesses.rule(base_text(prediction)) if self._witnesses else None
+        return findings(prediction, sections, calibrations, bias, ruling)
 
     def _detect(self, tokens: Tokens, inputs: PageInputs, sections: Sequence[Section]) -> list[Findings]:
         return [Findings([], *count) for count in estimates(self.model.encode(tokens, inputs), sections)]
@@ -113,10 +121,15 @@ class ProfileRouter:
 
     @one_thread()
     def __init__(
-        self, releases: Mapping[ProfileName, Release | Path], device: torch.device, terms: Terms, bf16: bool
+        self,
+        releases: Mapping[ProfileName, Release | Path],
+        device: torch.device,
+        terms: Terms,
+        bf16: bool,
+        index: WitnessIndex | None,
     ) -> None:
-        self.device, ocr = device, Pipeline(releases["ocr"], device, terms, bf16)
-        typed = ocr if releases["typed"] == releases["ocr"] else Pipeline(releases["typed"], device, terms, bf16)
+        self.device, ocr = device, Pipeline(releases["ocr"], device, terms, bf16, index)
+        typed = ocr if releases["typed"] == releases["ocr"] else Pipeline(releases["typed"], device, terms, bf16, index)
         self.pipelines: dict[ProfileName, Pipeline] = {"ocr": ocr, "typed": typed}
 
     def batches(self, pages: Iterable[Page]) -> Iterator[list[Page]]:

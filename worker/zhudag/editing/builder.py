@@ -1,7 +1,7 @@
 """Where a batch's edits are written down: each under its section, in page offsets, with the tier that it earns."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from zhudag.releases.manifest import CalibrationTarget, ProfileCalibration
 from zhudag.text.sections import Section
 from zhudag.text.view import Indices, View
 from zhudag_events import Edit
-from zhudag_events.edit import Tier
+from zhudag_events.edit import Evidence, Tier
 
 
 class EditBuilder:
@@ -32,6 +32,8 @@ class EditBuilder:
         self.spans = TokenSpans.of(view, [section.text for section in sections])
         self.edits: list[list[Edit]] = [[] for _ in sections]
         self.readings: defaultdict[int, list[Reading]] = defaultdict(list)  # by slot, for its edit's alternatives
+        self.left_alone: set[int] = set()  # the tokens on whose slots nothing is written
+        self.cite: Callable[[int], tuple[Evidence, ...]] = lambda slot: ()  # what witnesses read at a slot
 
     def calibrate(
         self, target: CalibrationTarget, token: Indices, probability: NDArray[np.float32]
@@ -43,13 +45,13 @@ class EditBuilder:
             calibrated[at] = calibration.calibrate(target, probability[at], bias)
         return calibrated.round(2).clip(max=0.99)
 
-    def fix(self, slot: int, change: Change, kind: str, confidence: float, *, safe: bool) -> bool:
+    def fix(self, slot: int, change: Change, kind: str, confidence: float, *, safe: bool, stage: str = "model") -> bool:
         """False if it is too unlikely to suggest. Only a safe edit can be confident."""
         thresholds = self.calibrations[self.spans.page[slot // 2]].thresholds
         if confidence < thresholds.suggested:
             return False
         tier: Tier = "confident" if safe and confidence >= thresholds.confident else "suggested"
-        self.add(slot, change, kind, "model", confidence, tier)
+        self.add(slot, change, kind, stage, confidence, tier)
         return True
 
     def flag(self, slot: int, span: tuple[int, int], kind: str, stage: str, confidence: float) -> None:
@@ -61,7 +63,7 @@ class EditBuilder:
         """Token t is slot 2t, and the gap after it is slot 2t + 1."""
         (start, end, replacement), number = change, self.spans.page[slot // 2]
         section = self.sections[number]
-        if section.start <= start < section.end:
+        if section.start <= start < section.end and slot // 2 not in self.left_alone:
             # A flag's confidence is that any other reading is right, and a fix leaves the rest to the others.
             room, readings = confidence if replacement is None else 1 - confidence, self.readings.get(slot)
             edit = Edit(
@@ -74,6 +76,7 @@ class EditBuilder:
                 confidence=confidence,
                 tier=tier,
                 alternatives=alternatives(section.text, change, room, readings) if readings else (),
+                evidence=self.cite(slot),
             )
             self.edits[number].append(edit)
 

@@ -62,7 +62,8 @@ class Fixes:
         likely = (ranking.candidates.op != Op.KEEP) & (ranking.candidate_probability > LEAST_CONFIDENCE / 2)
         index = likely.nonzero()[:, 0]
         for candidate in self._calibrated(ranking.candidates[index], ranking.candidate_probability[index]):
-            self._offer(*candidate)
+            if candidate[1] // 2 not in builder.left_alone:
+                self._offer(*candidate)
         for candidate in self._calibrated(ranking.chosen, ranking.probability):
             self.settled[candidate[1]] = self._fix(*candidate)
         for t, sure in self._cuts.items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,17 +37,32 @@ class Findings:
     errors_in_context: float
 
 
+class Revision(Protocol):
+    """A later stage's decision on some of the tokens, which takes the place of the ranker's."""
+
+    def tokens(self, view: View) -> Mask:
+        """[T] those that it decides."""
+
+    def write(self, builder: EditBuilder, doubt: NDArray[np.float64], settled: Mask) -> None:
+        """Add its fixes, and put its own values for their slots into `doubt` and `settled` [2T]."""
+
+
 def findings(
     prediction: Prediction,
     sections: Sequence[Section],
     calibrations: Sequence[ProfileCalibration],
     bias: NDArray[np.float64],
+    revision: Revision | None = None,
 ) -> list[Findings]:
     pieces = prediction.pieces
     builder = EditBuilder(pieces.view, sections, calibrations, bias)
+    builder.left_alone = set(np.flatnonzero(revision.tokens(pieces.view)).tolist() if revision else ())
     fixes = Fixes(builder, prediction)
-    _mend_particles(builder, fixes, prediction)
     counts = count(pieces.view, sections, fixes.doubt, fixes.cut)
+    if revision:
+        builder.left_alone = set()
+        revision.write(builder, fixes.doubt, fixes.settled)
+    _mend_particles(builder, fixes, prediction)
     illegal = (pieces.checked.verdict >= Verdict.ILLEGAL) & (pieces.checked.guard == Guard.NONE)
     is_sound = [errors <= _SOUND_SHARE * syllables + 2 for syllables, errors, *_ in counts]
     _flag_doubts(builder, fixes.doubt * ~fixes.settled, illegal, is_sound)

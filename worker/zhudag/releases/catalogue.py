@@ -148,7 +148,7 @@ def _existing(folder: Path) -> Path:
 def _download(repository: str, revision: str | None) -> Path:
     from huggingface_hub import snapshot_download
 
-    files = [manifest.MANIFEST, manifest.CARD, *manifest.MODEL_FILES]
+    files = [manifest.MANIFEST, manifest.CARD, *manifest.MODEL_FILES, manifest.WITNESS_FILE]
     try:
         return Path(snapshot_download(repository, revision=revision, allow_patterns=files))
     except Exception as error:  # the library lets its HTTP client's errors through, and changes clients

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, PositiveInt, ValidationError
 
 from zhudag.errors import ZhudagError
 from zhudag.files import file_sha256
@@ -18,11 +18,13 @@ from zhudag_events.edit import ProfileName
 
 if TYPE_CHECKING:
     from zhudag.model.network import Network
+    from zhudag.witnesses.network import WitnessNetwork
 
 FORMAT = 3
 CARD = "README.md"
 MANIFEST = "release.json"
 MODEL_FILES = ("config.json", "model.safetensors")
+WITNESS_FILE = "witnesses.safetensors"
 SHIPPED = Path(__file__).parent / "shipped"
 
 # What the model gives a probability for: one of its ops, a tsheg that the cutter put back, or that a slot is wrong.
@@ -65,20 +67,43 @@ def log_odds(probability: NDArray[np.float32]) -> NDArray[np.float64]:
     return odds
 
 
+class WitnessShape(BaseModel, frozen=True):
+    """Of the network that weighs witnesses."""
+
+    features: tuple[str, ...]  # the blocks of `witnesses/features.py` that it reads, in order
+    rounds: PositiveInt = 2
+    width: PositiveInt = 128
+    testimony_width: PositiveInt = 48
+    symbol_width: PositiveInt = 16
+
+
+class WitnessPart(BaseModel, frozen=True):
+    """What a release needs, beside WITNESS_FILE, to use an index of witnesses."""
+
+    shape: WitnessShape
+    profiles: dict[ProfileName, ProfileCalibration]  # for the places where a witness speaks
+
+
 class Manifest(BaseModel, frozen=True):
     format: int = FORMAT
     version: str = Field(pattern=r"^\w[\w.-]*$")  # also its folder's name
     profiles: dict[ProfileName, ProfileCalibration]
     confidences: dict[str, ConfidenceFit] = {}  # by `engine_name`; those of other engines are ignored
     bf16: bool = False  # it was trained in bf16, so it may correct in bf16
-    sha256: dict[str, str] = {}  # of each of MODEL_FILES
+    witnesses: WitnessPart | None = None
+    sha256: dict[str, str] = {}  # of each of `files`
     training: dict[str, Any] = {}  # the configuration, with each source's hash and credit
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return (*MODEL_FILES, WITNESS_FILE) if self.witnesses else MODEL_FILES
 
 
 @dataclass(frozen=True)
 class Release:
     model: "Network"
     manifest: Manifest
+    witnesses: "WitnessNetwork | None" = None
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -99,7 +124,7 @@ def check_release(folder: Path) -> Manifest:
     """The manifest, if the model's files are the ones that it names."""
     manifest = read_manifest(folder)
     with _reading(folder):
-        for name in MODEL_FILES:
+        for name in manifest.files:
             if file_sha256(folder / name) != manifest.sha256.get(name):
                 raise ValueError(f"{name} does not match its checksum")
     return manifest
@@ -114,6 +139,7 @@ def load_release(folder: Path) -> Release:
 
     from zhudag.model.config import ModelConfig
     from zhudag.model.network import Network
+    from zhudag.witnesses.network import WitnessNetwork
 
     config_file, weights_file = (folder / name for name in MODEL_FILES)
     try:
@@ -121,14 +147,16 @@ def load_release(folder: Path) -> Release:
         if manifest.format == 1:  # from before the metre's features
             config = config.model_copy(update={"optional_features": ()})
         with torch.random.fork_rng(devices=[]):  # the initial weights must not use up a seeded run's numbers
-            model = Network(config)
+            model, witnesses = Network(config), WitnessNetwork(manifest.witnesses.shape) if manifest.witnesses else None
         model.load_state_dict(load_file(weights_file))
+        if witnesses:
+            witnesses.load_state_dict(load_file(folder / WITNESS_FILE))
     except (RuntimeError, ValueError, TypeError, SafetensorError) as error:
         raise ZhudagError(
             f"The release in {folder} does not fit this zhudag's model ({' '.join(str(error).split())[:200]})."
             " Use the zhudag that trained it, or train it again."
         ) from None
-    return Release(model.train(False), manifest)
+    return Release(model.train(False), manifest, witnesses)
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The demo's sample: `clean/` has traditional prayers, and `prayers.jsonl` is what Tesseract read in their print.
 
-`scripts/make_sample.py` makes the one from the other.
+`witnesses.jsonl` is what it read in two other prints of them. `scripts/make_sample.py` makes both from `clean/`.
 """
 
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from zhudag_events import ApplyTier, EditEvent, Page, apply
 
 PAGES = Path(__file__).with_name("prayers.jsonl")
+WITNESSES = Path(__file__).with_name("witnesses.jsonl")
 CLEAN = Path(__file__).with_name("clean")
 
 

@@ -60,7 +60,7 @@ class WorkerService:
         shadow: bool = False,
         name: str | None = None,
     ) -> ReplayPlan:
-        """With other protected terms or another rewriter it is another replay, and neither resumes the other."""
+        """With other protected terms, witnesses or rewriter it is another replay, and neither resumes the other."""
         releases = {profile: release + self._corrector.label for profile, release in self._corrector.releases.items()}
         request = ReplayRequest(releases=releases, since=since, volumes=frozenset(volumes), shadow=shadow)
         return plan_replay(self._cluster, request, name)

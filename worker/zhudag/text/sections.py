@@ -26,14 +26,15 @@ def sections(page: Page, fixes: Iterable[Edit] = ()) -> list[Section]:
     """
     changes = [(edit.start, edit.end, edit.replacement) for edit in fixes if edit.replacement is not None]
     changes += [(span.start, span.end, "") for span in page.spans if span.role == "furniture"]
-    text, notes = _changed(page.text, changes), [(s.start, s.end, "") for s in page.spans if s.role == "note"]
-    found = _sections(page.before[-CONTEXT:], _changed(text, notes), page.after[:CONTEXT], 0)
+    text, notes = with_changes(page.text, changes), [(s.start, s.end, "") for s in page.spans if s.role == "note"]
+    found = _sections(page.before[-CONTEXT:], with_changes(text, notes), page.after[:CONTEXT], 0)
     for start, end, _ in _apart(notes):
         found += _sections("", text[start:end], "", start) if TSHEG in text[start:end] else []
     return found
 
 
-def _changed(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
+def with_changes(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
+    """Each change is a start, an end and a replacement. Offsets hold, as a shorter one is padded with `BLANK`."""
     pieces, done = [], 0
     for start, end, replacement in _apart(changes):
         pieces += [text[done:start], replacement.ljust(end - start, BLANK)]

@@ -62,7 +62,10 @@ def title_of(origin: InputPage) -> str:
 
 
 def describe_edits(title: str, text: str, event: EditEvent, first_line: int = 1) -> Text:
-    """A heading, then a row for each edit. The Tibetan comes last, as terminals disagree about its width."""
+    """A heading, then a row for each edit, and one for its witnesses.
+
+    The Tibetan comes last, as terminals disagree about its width.
+    """
     verdict = f"skipped: {event.reason}" if event.reason else plural(len(event.edits), "edit")
     rows = [Text.assemble((printable(title), "bold"), "  ", (printable(verdict), "dim"))]
     line_ends = [end.start() for end in _LINE_END.finditer(text)]
@@ -75,6 +78,9 @@ def describe_edits(title: str, text: str, event: EditEvent, first_line: int = 1)
                 _in_context(text, edit),
             )
         )
+        if edit.evidence:
+            read = (f"{each.witness} ({each.page}): {each.reading or '-'}" for each in edit.evidence)
+            rows.append(Text(f"{'':7}{printable('; '.join(read))}", "dim"))
     return Text("\n").join(rows)
 
 

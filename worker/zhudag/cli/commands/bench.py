@@ -7,7 +7,7 @@ import typer
 
 from zhudag.cli.commands.worker import Device
 from zhudag.cli.context import AsJson, Config
-from zhudag.cli.options import ModelOption
+from zhudag.cli.options import ModelOption, WitnessesOption
 from zhudag.errors import ZhudagError
 
 _CHARACTERS_A_PROCESS = {"cpu": 300_000, "cuda": 4_000_000}
@@ -20,6 +20,7 @@ def bench(
     ] = None,
     model: ModelOption = None,
     device: Device = None,
+    witnesses: WitnessesOption = None,
     kafka: Annotated[bool, typer.Option("--kafka", help="Also time the worker, on topics of its own.")] = False,
     price: Annotated[float | None, typer.Option(min=0, help="Of an hour of this machine, to cost a full pass.")] = None,
     characters: Annotated[int | None, typer.Option(min=1, max=10**9, help="To time, of each input.")] = None,
@@ -39,7 +40,8 @@ def bench(
 
     settings = load_settings(config, model=model, device=device)
     folder = find_release(settings.model, models_folder(settings))
-    settings = load_settings(config, model=folder, device=device).model_copy(update={"protected": None})
+    settings = load_settings(config, model=folder, device=device, witnesses=witnesses)
+    settings = settings.model_copy(update={"protected": None})
 
     from zhudag.bench import report, run
     from zhudag.corrector.loading import load_releases

@@ -17,6 +17,7 @@ from zhudag.cli.options import (
     RewriterVolumesOption,
     SourceOption,
     VolumeOption,
+    WitnessesOption,
     WylieOption,
 )
 
@@ -54,6 +55,7 @@ def correct(
         bool, typer.Option("--overwrite", help="Replace a result that has been edited, or a file that is not text.")
     ] = False,
     protected: ProtectedOption = None,
+    witnesses: WitnessesOption = None,
     rewriter: RewriterOption = None,
     rewriter_volumes: RewriterVolumesOption = None,
     rewriter_unsure: RewriterUnsureOption = None,
@@ -73,7 +75,7 @@ def correct(
     from zhudag.settings import load_settings
 
     second = {"rewriter": rewriter, "rewriter_volumes": rewriter_volumes, "rewriter_unsure": rewriter_unsure}
-    settings = load_settings(None, model=model, protected=protected, **second)
+    settings = load_settings(None, model=model, protected=protected, witnesses=witnesses, **second)
     path = None if not out or Path(out) in (Path("-"), Path("/dev/stdout")) else out
     only_store = store is not None and not out and not form
     summary = correct_files(

@@ -1,11 +1,19 @@
 """`zhudag demo`: the whole flow on the embedded broker."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from zhudag.cli.options import ModelOption, SourceOption, WylieOption
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from zhudag.releases.manifest import Release
+    from zhudag_events import EditEvent, Page
+
+    Results = list[tuple[Page, EditEvent]]
 
 Files = Annotated[
     list[Path] | None,
@@ -60,11 +68,9 @@ def demo(
                 results.append((page, event))
     console.print(f"\n{summary}")
     if not files:
-        errors = samples.count_errors(results)
-        console.print(
-            f"Wrong characters, against the typeset text: {errors['none']} as read,"
-            f" {errors['confident']} after the confident edits, {errors['suggested']} with the suggested ones too."
-        )
+        console.print(f"Wrong characters, against the typeset text: {_errors(results)}")
+        if corrector.release_for("ocr").witnesses and not corrector.witnesses:
+            _show_witnesses(corrector.release_for("ocr"), results, console)
     for message in volumes.messages():
         say(message)
     say(f"The pages and their edits are in {kept.location}.")
@@ -72,3 +78,35 @@ def demo(
     if not files:
         say("For your own files: zhudag correct FILE --source ocr -o corrected.txt", "dim")
     check_faults(reading.faults)
+
+
+def _errors(results: "Results") -> str:
+    from zhudag import samples
+
+    errors = samples.count_errors(results)
+    return (
+        f"{errors['none']} as read, {errors['confident']} after the confident edits,"
+        f" {errors['suggested']} with the suggested ones too."
+    )
+
+
+def _show_witnesses(release: "Release", before: "Results", console: "Console") -> None:
+    """Correct the sample again, and show the edits that are new or have become confident."""
+    import tempfile
+
+    from zhudag import Corrector, samples
+    from zhudag.ingest import read_pages
+    from zhudag.witnesses import build_index
+    from zhudag.writers.edits import describe_edits
+
+    console.print("\nWitnesses: what changes with an index of two other prints of the prayers, also read by Tesseract.")
+    console.print("zhudag index OTHER-PRINTS -o INDEX; zhudag correct FILE --witnesses INDEX\n", style="dim")
+    pages = [page for page, _ in before]
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        index = build_index(read_pages([samples.WITNESSES]), Path(folder, "index"))
+        events = list(Corrector(release, device="cpu", witnesses=index).correct_pages(pages))
+    for (page, old), event in zip(before, events, strict=True):
+        known = {(edit.start, edit.replacement, edit.tier) for edit in old.edits}
+        if new := tuple(edit for edit in event.edits if (edit.start, edit.replacement, edit.tier) not in known):
+            console.print(describe_edits(page.id, page.text, event.model_copy(update={"edits": new})))
+    console.print(f"\nWrong characters, with witnesses: {_errors(list(zip(pages, events, strict=True)))}")

@@ -6,7 +6,14 @@ from typing import Annotated
 import typer
 
 from zhudag.cli.context import Brokers, Config, LogFormat, Prefix, UntilIdle, service, stop_on_signal
-from zhudag.cli.options import ModelOption, ProtectedOption, RewriterOption, RewriterUnsureOption, RewriterVolumesOption
+from zhudag.cli.options import (
+    ModelOption,
+    ProtectedOption,
+    RewriterOption,
+    RewriterUnsureOption,
+    RewriterVolumesOption,
+    WitnessesOption,
+)
 from zhudag.errors import ZhudagError
 
 OcrModel = Annotated[str | None, typer.Option(metavar="M", help="A release for OCR pages only.")]
@@ -28,6 +35,7 @@ def worker(
     ocr_model: OcrModel = None,
     typed_model: TypedModel = None,
     protected: ProtectedOption = None,
+    witnesses: WitnessesOption = None,
     rewriter: RewriterOption = None,
     rewriter_volumes: RewriterVolumesOption = None,
     rewriter_unsure: RewriterUnsureOption = None,
@@ -77,6 +85,7 @@ def replay(
     ocr_model: OcrModel = None,
     typed_model: TypedModel = None,
     protected: ProtectedOption = None,
+    witnesses: WitnessesOption = None,
     rewriter: RewriterOption = None,
     rewriter_volumes: RewriterVolumesOption = None,
     rewriter_unsure: RewriterUnsureOption = None,
