@@ -15,6 +15,8 @@ SHARED = Path(__file__).parents[3] / "shared"
 SYLLABLES = re.findall("[ཀ-ྼ]+", (samples.CLEAN / "dedication.txt").read_text("utf-8"))
 BOOK, CHAPTER = "གངས་ཅན་རིག་མཛོད་དཔེ་ཚོགས།", "ལེའུ་གསུམ་པ། བཟོད་པའི་ཕ་རོལ་ཏུ་ཕྱིན་པ།"
 
+ORDINALS = ["གཅིག", "གཉིས", "གསུམ", "བཞི", "ལྔ", "དྲུག", "བདུན", "བརྒྱད", "དགུ"]
+
 
 def prose(seed, lines=8, syllables=14):
     chance = random.Random(seed)
@@ -66,6 +68,19 @@ def test_a_chapters_real_title_stays(read, opening):
     assert list(map(furniture, pages[8:])) == [[CHAPTER]] * 6
 
 
+def test_a_chapters_title_stays_though_it_differs_from_the_last_ones_head_only_in_its_number(read):
+    third, fourth = (f"ཤེས་རབ་ཀྱི་ཕ་རོལ་ཏུ་ཕྱིན་པའི་ལེའུ་{number}་པ།" for number in ORDINALS[2:4])
+    ending = [[third, *prose(n)] for n in range(6)] + [[third, *verse(0)]]
+    pages = read([*ending, *([fourth, *prose(n)] for n in range(7, 14))])
+    assert list(map(furniture, pages[6:])) == [[third], [], *[[fourth]] * 6]
+
+
+def test_markdowns_rules_tables_and_fences_are_no_ornaments(load):
+    markup = ["---", "|---|:-:|", "```py", "```", "* * *", ">", "</td>", "<!-- 1 -->", "[a]: a.png", "===="]
+    (page,), _ = load("page.md", "\r\n".join([*prose(0), *markup, "t, }%"]), "ocr")
+    assert furniture(page) == ["t, }%"]
+
+
 def test_a_book_of_verse_has_heads_too_and_they_may_be_english(read):
     for head in BOOK, "Songs of Milarepa":
         pages = read([[head, *verse(n)] for n in range(12)], "pdf")
@@ -81,8 +96,14 @@ def test_a_book_of_verse_has_heads_too_and_they_may_be_english(read):
         lambda n: ["ཨོཾ་མ་ཎི་པདྨེ་ཧཱུྃ།", *prose(n)],
         lambda n: [*prose(n), "ཞེས་གསུངས་སོ། །"],
         lambda n: [BOOK, *prose(0)],
+        lambda n: [*verse(n), "བདག་ཅག་ལ་ཐུགས་རྗེས་གཟིགས་སུ་གསོལ།"],
+        lambda n: ["ན་མོ་གུ་རུ།", *verse(n), "ཞེས་ལན་བདུན་བརྗོད།"],
+        lambda n: [*verse(n), "ས་མ་ཡ༔ རྒྱ་རྒྱ་རྒྱ༔"],
+        lambda n: [*verse(n), "དེ་དག་གིས་སྨྲས་པ།"],
+        lambda n: [f"སློབ་ཚན་ཉེར་{ORDINALS[n % 9]}་པ།", *verse(n)],
+        lambda n: [*prose(n), f"ཕྱི་ལོ་ ༢༠༠༥ ཟླ་ ༣ ཚེས་ {n + 1} ཉིན།"],
+        lambda n: [*verse(0, 9), *verse(n + 1, 6), "དེ་ལྟར་ཆོས་ལྔ་དང་ལྡན་པས་རབ་ཏུ་དབྱུང་བར་བྱ།"],
     ],
-    ids=["refrain last", "refrain first", "refrain within", "mantra", "closing words", "one page again"],
 )
 def test_what_recurs_as_text_is_no_furniture(read, page):
     assert not any(map(furniture, read(map(page, range(12)))))
@@ -114,6 +135,8 @@ def test_context_reaches_past_short_and_blank_pages(read):
         ("ocr", ["--- ཡ -|", *prose(0), "།  །", "t, }%", "• 45 -"], ["--- ཡ -|", "t, }%", "• 45 -"]),
         ("pdf", ["xiv", *prose(0), "* * *", *prose(1), "༡༢"], ["xiv", "༡༢"]),
         ("ocr", ["Preface", "[12a.3]", "第一章", *prose(0), "1959", *prose(1)], []),
+        ("ocr", ["Bodhicaryāvatāra", "Введение", "oṃ āḥ hūṃ", "Vol. II", *prose(0), "ISBN 81-86470-12-3"], []),
+        ("ocr", [*prose(0), "1357-1419", "12 x 3 = 36", "ཀ ........ 3", "www.tbrc.org", *prose(1)], []),
         ("ocr", [line for n in range(5) for line in (CHAPTER, str(n))], []),
         ("typed", [*prose(0), "- 45 -"], []),
     ],

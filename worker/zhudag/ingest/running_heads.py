@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 from rapidfuzz import fuzz, process
 
 from zhudag.ingest.document import InputError, InputPage
-from zhudag.rules.furniture import PECHA_WIDTH, PRINTED, PrintedLine, full_width, lone_furniture, printed_lines
+from zhudag.rules.furniture import PECHA_WIDTH, PRINTED, UNITS, PrintedLine, full_width, lone_furniture, printed_lines
 from zhudag.rules.spelling import Verdict, verdict
 from zhudag.sequences import windows
 from zhudag.text.alphabet import TSHEG
@@ -27,8 +27,17 @@ _DEPTH = 2  # full lines from each end of a page
 _MOST_LINES = 300  # a page with more is no printed page
 _COMPARED = 300  # characters of a line, or of a page that may be a second scan of another
 _HEAD_MARKS = ("༄", "༈")
-# How a clause ends and a title does not: in a double shad, in "and", or in the particle that closes a sentence.
-_CLOSES_CLAUSE = re.compile(r"(?:།\s*།|༎|[གཀ]\s+།|(?:དང|ཅིག|ཤིག|ཤོག|འོ|([གངདནབམརལས])་\1ོ)[་༌]?[།༔ ]*)\s*$")
+# How a clause ends and a title does not: in a double or terma shad, in "and", or in a sentence's closing particle.
+_CLOSES_CLAUSE = re.compile(r"(?:།\s*།|[༎༔]|[གཀ]\s+།|(?:དང|ཅིག|ཤིག|ཤོག|འོ|([གངདནབམརལས])་\1ོ)[་༌]?[།༔ ]*)\s*$")
+# How a prayer's refrain, a rubric or the words before a speech begin or end. These are matched without their shads.
+_SPOKEN = re.compile(
+    "^(?:ཞེས|ཅེས|ན་མོ|ཨེ་མ|ཀྱེ་མ|ཀྱེ་ཧོ|ཨ་ལ)(?:་|$)|(?:^|་)(?:(?:[དཏསར]ུ|[^་]+ར)་གསོལ|བ་འདེབས|རློབས|མཆི|མ་མཁྱེན|འཚལ"
+    "|ལ་(?:འདུད|བསྟོད|འབུལ)|ཧོ|ཡིན|རེད|[ཞཅཤ]ེ་ན|(?:སྨྲས|གསོལ|སྩལ)་པ|ལན་གསུམ)$"
+)
+# A chapter's or a lesson's ordinal, or digits between two words as in a date. A page's number is neither.
+_NUMBERING = re.compile(
+    f"(?<![ཀ-ྼ])(?:དང(?=་པོ)|(?:{'|'.join(sorted(UNITS))})(?=་པ(?![ཀ-ྼ])))|(?<=[ཀ-ྼ]་) ?\\d+(?= ?[ཀ-ཬ].)"
+)
 _FOREIGN_WORD = re.compile(r"[^\W\d\u0f00-\u0fff]{2}")
 _NUMBER = re.compile(r"\d{1,4}")
 _NUMBER_AT_EITHER_END = re.compile(r"^\s*\d{1,4}(?!\d)|(?<!\d)\d{1,4}\s*$")
@@ -91,7 +100,17 @@ class _Sighting(NamedTuple):
 
     @property
     def closes_clause(self) -> bool:
-        return bool(_CLOSES_CLAUSE.search(self.line.text[-20:])) and "བཞུགས" not in self.line.syllables[-2:]
+        text = self.line.text
+        closes = _CLOSES_CLAUSE.search(text[-20:]) or (self.line.has_shad and _SPOKEN.search(self.key))
+        return bool(closes) and "བཞུགས" not in self.line.syllables[-2:]
+
+    @property
+    def key(self) -> str:
+        return self.page.keys[self.number]
+
+    @property
+    def numbering(self) -> list[str]:
+        return _NUMBERING.findall(self.line.text[:_COMPARED])
 
     @property
     def reads_as_text(self) -> bool:
@@ -114,18 +133,18 @@ def with_furniture(items: Iterable[InputPage | InputError]) -> Iterator[InputPag
     )
     for before, (item, own), after in windows(laid, REACH):
         if own and isinstance(item, InputPage):
-            earlier, later = ([page for _, page in side if page and _is_near(own, page)] for side in (before, after))
+            earlier, later = (_near(own, [page for _, page in side if page]) for side in (before, after))
             if found := _furniture([*earlier, own, *later], len(earlier)):
                 spans = sorted([*item.page.spans, *found], key=lambda span: span.start)
                 item = replace(item, page=item.page.model_copy(update={"spans": tuple(spans)}))
         yield item
 
 
-def _is_near(own: _PageLines, other: _PageLines) -> bool:
-    """In the same volume, and not the same page scanned again."""
-    if own.page.volume is None or other.page.volume != own.page.volume or not other.lines:
-        return False
-    return not fuzz.ratio(own.body[-_COMPARED:], other.body[-_COMPARED:], score_cutoff=_ALIKE)
+def _near(own: _PageLines, others: Sequence[_PageLines]) -> list[_PageLines]:
+    """Those in the same volume that are not the same page scanned again."""
+    others = [page for page in others if own.page.volume and page.page.volume == own.page.volume and page.lines]
+    again = set(_alike(own.body[-_COMPARED:], [page.body[-_COMPARED:] for page in others]))
+    return [page for number, page in enumerate(others) if number not in again]
 
 
 def _furniture(pages: Sequence[_PageLines], here: int) -> list[Span]:
@@ -133,29 +152,45 @@ def _furniture(pages: Sequence[_PageLines], here: int) -> list[Span]:
     if len(pages) == 1:
         return [line.span() for line in own.lone]
     found = {*_at_end(pages, here, "top"), *_at_end(pages, here, "bottom")}
-    found |= {number for number in own.short if _is_margin_title(pages, _Sighting(here, own, number))}
+    short = _Candidates(pages, (page.short for page in pages))
+    found |= {n for n in own.short.keys() - found if _is_margin_title(pages, _Sighting(here, own, n), short)}
     lines = own.lone | {own.lines[number] for number in found}
     return [*(line.span() for line in lines), *_page_number(pages, own, lines)]
 
 
-def _find(key: str, lines: dict[int, str]) -> int | None:
-    found = process.extractOne(key, lines, scorer=fuzz.ratio, score_cutoff=_ALIKE)
-    return found[2] if found else None
+def _alike(key: str, keys: Sequence[str]) -> list[int]:
+    """The indices of those that may be readings of the same text, the likeliest first."""
+    return [found[2] for found in process.extract(key, keys, scorer=fuzz.ratio, score_cutoff=_ALIKE, limit=None)]
 
 
-def _sightings(key: str, pages: Sequence[_PageLines], among: Iterable[dict[int, str]]) -> list[_Sighting]:
-    """`among` has the lines to look in, for each page."""
-    numbers = enumerate(_find(key, lines) for lines in among)
-    return [_Sighting(place, pages[place], number) for place, number in numbers if number is not None]
+class _Candidates:
+    """Some lines of each page. They are searched in one call, as a call costs more than a comparison."""
+
+    def __init__(self, pages: Sequence[_PageLines], among: Iterable[dict[int, str]]) -> None:
+        self._pages = pages
+        self._places = [(place, number) for place, lines in enumerate(among) for number in lines]
+        self._keys = [pages[place].keys[number] for place, number in self._places]
+
+    def sightings(self, own: _Sighting) -> list[_Sighting]:
+        """At most one on a page."""
+        best = dict(self._places[index] for index in reversed(_alike(own.key, self._keys)))
+        return [_Sighting(place, self._pages[place], number) for place, number in sorted(best.items())]
+
+
+def _numbered_alike(own: _Sighting, seen: Sequence[_Sighting]) -> Sequence[_Sighting]:
+    """The title of the third chapter is not that of the fourth, however little they differ."""
+    numbering = own.numbering
+    return [sighting for sighting in seen if sighting.numbering in ([], numbering)] if numbering else seen
 
 
 def _at_end(pages: Sequence[_PageLines], here: int, end: _End) -> Iterator[int]:
     """The lines of the running head or foot. A line that repeats the head just above it is the chapter's own title."""
     own, taken = pages[here], dict[int, str]()
     for depth, layer in enumerate(own.ends[end]):
+        candidates = _Candidates(pages, (page.ends[end][depth] if page.ends[end][depth:] else {} for page in pages))
         for number, key in layer.items():
-            seen = _sightings(key, pages, (page.ends[end][depth] if page.ends[end][depth:] else {} for page in pages))
-            if _find(key, taken) is None and _is_running(pages, _Sighting(here, own, number), seen, end):
+            line = _Sighting(here, own, number)
+            if _is_running(pages, line, candidates.sightings(line), end) and not _alike(key, list(taken.values())):
                 taken[number] = key
                 yield number
         if list(layer)[-1:] != list(taken)[-1:]:
@@ -168,7 +203,7 @@ def _is_running(pages: Sequence[_PageLines], own: _Sighting, seen: Sequence[_Sig
         previous, position = pages[sighting.place - 1], sighting.page.page.position
         return sighting.place > 0 and previous.ends_open and previous.page.position == (position and position - 1)
 
-    if len(seen) < 3 or _is_text(pages, own, seen):
+    if len(seen) < 3 or _is_text(pages, own, seen) or len(seen := _numbered_alike(own, seen)) < 3:
         return False
     if end == "top":
         marked = [sighting for sighting in seen if sighting.line.text.lstrip().startswith(_HEAD_MARKS)]
@@ -178,31 +213,38 @@ def _is_running(pages: Sequence[_PageLines], own: _Sighting, seen: Sequence[_Sig
             return True
     # Failing that sign, it must be on five pages that follow each other at a distance of one or two.
     is_regular = any(last.place - first.place <= 8 for first, last in zip(seen, seen[4:], strict=False))
-    return is_regular and not _most(sighting.closes_clause for sighting in seen)
+    return is_regular and not _most(sighting.closes_clause for sighting in seen) and not _is_formula(own, seen)
 
 
-def _is_margin_title(pages: Sequence[_PageLines], own: _Sighting) -> bool:
+def _is_formula(own: _Sighting, seen: Sequence[_Sighting]) -> bool:
+    """A third of the page recurs with it, as in a litany or a list whose items are each about a page long."""
+    others = (sighting for sighting in seen if sighting.page is not own.page)
+    nearest = min(others, key=lambda sighting: abs(sighting.place - own.place))
+    inner = own.page.keys[_DEPTH:-_DEPTH]
+    return 3 * sum(bool(_alike(key, nearest.page.keys)) for key in inner) > len(inner)
+
+
+def _is_margin_title(pages: Sequence[_PageLines], own: _Sighting, short: _Candidates) -> bool:
     """OCR puts what is in a margin on a short line anywhere among the text's."""
     is_pecha = own.page.width >= PECHA_WIDTH
     if len(own.line.syllables) < 2 or (own.line.ends_clause and not is_pecha):
         return False
-    key = own.page.keys[own.number]
-    seen = _sightings(key, pages, (page.short for page in pages))
-    # On other pages it may be a chapter's real title, or a common phrase that OCR has split from its line.
-    if not is_pecha and (seen[0] == own or sum(page.body.count(key) for page in pages) > 2 * len(seen)):
+    seen = _numbered_alike(own, short.sightings(own))
+    if len(seen) < (6 if own.line.has_shad else 3 if is_pecha else 5):
         return False
-    needed = 6 if own.line.has_shad else 3 if is_pecha else 5
-    return len(seen) >= needed and not _is_text(pages, own, seen) and not _most(s.closes_clause for s in seen)
+    # On other pages it may be a chapter's real title, or a common phrase that OCR has split from its line.
+    if not is_pecha and (seen[0] == own or sum(page.body.count(own.key) for page in pages) > 2 * len(seen)):
+        return False
+    return not _is_text(pages, own, seen) and not _most(s.closes_clause for s in seen)
 
 
 def _is_text(pages: Sequence[_PageLines], own: _Sighting, seen: Sequence[_Sighting]) -> bool:
     """Most of its sightings read as text, or it is half as often found in other places on the pages."""
     if _most(sighting.reads_as_text for sighting in seen):
         return True
-    key = own.page.keys[own.number]
+    key = own.key
     if own.number in own.page.short:  # a short title may well be named in the text, but not as a line of its own
-        showing = (sighting.page.keys for sighting in seen)
-        found = sum(len(process.extract(key, keys, scorer=fuzz.ratio, score_cutoff=_ALIKE)) for keys in showing)
+        found = len(_alike(key, [other for sighting in seen for other in sighting.page.keys]))
     else:
         found = max(
             sum(page.body.count(part) for page in pages) for part in (key[: -len(key) // 4], key[len(key) // 4 :])

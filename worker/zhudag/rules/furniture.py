@@ -4,6 +4,7 @@ Running heads show only by recurring, so `zhudag.ingest.running_heads` finds the
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, takewhile
@@ -25,13 +26,22 @@ _ENDS_CLAUSE = re.compile(f"(?:[\u0f0d-\u0f12\u0f14ཿ]|[གཀ][{SIGNS}]?)[^ༀ
 _PAGE_NUMBER = re.compile(
     r"[\s\-–—~·•.|*]*(?:\d{1,4}|(?=[ivxl])(?:xl|l?x{0,3})(?:i[xv]|v?i{0,3}))[\s\-–—~·•.|*]*", re.I
 )
-# A word of another language, or a reference such as [12a.3].
+# A word of another language, with its accents taken off, or a reference such as [12a.3].
 _MEANINGFUL = re.compile(
-    r"\b(?=\w*[aeiouAEIOU])(?:[A-Z]?[a-z]{4,}|[A-Z]{5,})\b|[\u0900-\u097f\u3400-\u9fff]{2}|[\[(༼]\s*\d"
+    r"\b(?=\w*[aeiouAEIOU])(?:[A-Z]?[a-z]{4,}|[A-Z]{5,})\b|[\u0370-\u052f\u1820-\u18aa]{4}"
+    r"|[\u0900-\u097f\u3040-\u30ff\u3400-\u9fff]{2}|[\[(༼]\s*\d"
+)
+_ACCENTS = re.compile("[\u0300-\u036f]")
+# What title pages, tables and lists of contents have on lines of their own.
+_PARTICULARS = re.compile(
+    r"ISBN|\bwww\.|\w@\w+\.\w|\b(?:Vol|No|pp?|Tel|Fax)[.:] ?[\dIVX+]"
+    r"|^\W{0,3}\d+ ?[-–] ?\d+\W{0,3}$|\d ?= ?\d"  # years, pages or a sum
+    r"|(?:\.{4}|…{2}) ?\d{1,4}\s*$"  # the end of an entry
+    r"|^\s*(?:(?=[a-z]?[a-z]?[aeiou])[a-z]{2,3}(?: |$)){2,}$"  # short words only
 )
 # Numbers in words, with the short forms of the tens that folios use, as in སོ་བདུན for 37.
-_UNITS = frozenset(["གཅིག", "གཉིས", "གསུམ", "བཞི", "ལྔ", "དྲུག", "བདུན", "བརྒྱད", "དགུ", "བཅུ", "ཤུ", "ཅུ", "བརྒྱ", "ཐམ"])
-_NUMERALS = _UNITS | frozenset(["བཅོ", "ཉི", "ཉེར", "རྩ", "སུམ", "སོ", "ཞེ", "ང", "རེ", "དོན", "གྱ", "གོ", "ཉིས", "དང", "པ", "མེད"])
+UNITS = frozenset(["གཅིག", "གཉིས", "གསུམ", "བཞི", "ལྔ", "དྲུག", "བདུན", "བརྒྱད", "དགུ", "བཅུ", "ཤུ", "ཅུ", "བརྒྱ", "ཐམ"])
+_NUMERALS = UNITS | frozenset(["བཅོ", "ཉི", "ཉེར", "རྩ", "སུམ", "སོ", "ཞེ", "ང", "རེ", "དོན", "གྱ", "གོ", "ཉིས", "དང", "པ", "མེད"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +104,7 @@ def lone_furniture(lines: Sequence[PrintedLine], is_ocr: bool) -> Iterator[Print
     numbers = [line for line in lines if _PAGE_NUMBER.fullmatch(line.text)]
     outer = {line for end in (lines, lines[::-1]) for line in takewhile(lambda line: not line.syllables, end)}
     # Beside another language's text, a few Latin letters may be more of it.
-    is_foreign = any(len(_MEANINGFUL.findall(line.text)) > 2 for line in lines if not line.syllables)
+    is_foreign = any(len(_MEANINGFUL.findall(_unaccented(line.text))) > 2 for line in lines if not line.syllables)
     for line in lines:
         if _PAGE_NUMBER.fullmatch(line.text):
             is_furniture = (line in outer or width >= PECHA_WIDTH) and len(numbers) <= _MOST_NUMBERS
@@ -106,15 +116,21 @@ def lone_furniture(lines: Sequence[PrintedLine], is_ocr: bool) -> Iterator[Print
             yield line
 
 
+def _unaccented(text: str) -> str:
+    return _ACCENTS.sub("", unicodedata.normalize("NFD", text))
+
+
 def _is_folio_number(line: PrintedLine) -> bool:
     """The volume's letter may stand before the number."""
     words = line.syllables[1:] if len(line.syllables) > 1 and len(line.syllables[0]) == 1 else line.syllables
-    return _NUMERALS.issuperset(words) and not _UNITS.isdisjoint(words) and not line.has_shad
+    return _NUMERALS.issuperset(words) and not UNITS.isdisjoint(words) and not line.has_shad
 
 
 def _is_junk(line: PrintedLine) -> bool:
     """Symbols and stray letters, with at most a few Tibetan stacks among many more of them."""
-    if len(line.syllables) > 3 or _MEANINGFUL.search(line.text) or line.has_shad:
+    if len(line.syllables) > 3 or line.has_shad:
+        return False
+    if _MEANINGFUL.search(plain := _unaccented(line.text)) or _PARTICULARS.search(plain):
         return False
     stacks = len(_STACK.findall(line.text))
     others = sum(not character.isspace() and not "\u0f00" <= character <= "\u0fff" for character in line.text)

@@ -17,7 +17,8 @@ PAGE_CHARACTERS = 10_000  # more than a dense printed page holds, so that real p
 _PAGE_NUMBER = re.compile(r"(?<![^\r\n])--- Page (\d{1,9}) ---[ \t]*(?:\r\n?|\n|\Z)")
 _MARKDOWN = re.compile(
     r"(?P<note>^\[\^[^\]\s]{1,50}\]:[^\r\n]*|\[\^[^\]\s]{1,50}\])"
-    r"|(?P<marked>\]\([^()\r\n]{1,2000}\)|<[A-Za-z][^<>\r\n]{0,2000}>|https?://\S+)",
+    r"|(?P<marked>\]\([^()\r\n]{1,2000}\)|<[/!]?[A-Za-z-][^<>\r\n]{0,2000}>|https?://\S+"
+    r"|^[ \t]*+(?:```.*|\[[^\]\r\n]{1,200}\]: [!-~]+|[-=*_~>|:+$#][-=*_~>|:+$# \t]*+)(?=\r|$))",  # lines of only markup
     re.MULTILINE,
 )
 
@@ -116,7 +117,7 @@ def _numbered_pages(document: Document, chunks: Iterable[str]) -> Iterator[RawPa
 
 
 def read_markdown(document: Document) -> Iterator[RawPage]:
-    """As plain text, so that it comes back as it was. Its footnotes are notes, and no edit may break a link."""
+    """As plain text, so that it comes back as it was. Its footnotes are notes, and no edit may break its markup."""
     for page in read_plain_text(document):
         spans = [
             {"start": found.start(), "end": found.end(), "role": found.lastgroup}
