@@ -180,6 +180,8 @@ def test_furniture_is_removed_without_the_other_suggestions(zhudag):
     assert zhudag("correct", "in.txt").out == f"༡༢\n{MENDED}"
     assert zhudag("correct", "in.txt", "--remove-furniture", "--store", "s", "--format", "text").out == f"\n{MENDED}"
     assert zhudag("correct", "in.txt", "--remove-furniture", "--apply", "none").out == f"\n{NOISY}"
+    assert "give --source ocr" in zhudag("correct", "in.txt", "--remove-furniture").err
+    assert "give --source ocr" not in zhudag("correct", "in.txt", "--remove-furniture", "--source", "ocr").err
     assert zhudag("export", "--store", "s", "--remove-furniture").out == f"\n{NOISY}"
     assert zhudag("export", "--store", "s", "--remove-furniture", "--apply", "confident").out == f"\n{MENDED}"
 

@@ -86,6 +86,10 @@ def spans(page):
     [
         ('ཆོས<sup><a href="notes.html#n1">[1]</a></sup>་དང་།', "ཆོས་དང་།", []),
         ('ཆོས་<span role="doc-pagebreak">༡༢</span>དང་། 10<sup>2</sup>', "ཆོས་དང་། 102", []),
+        ('ཆོ<a href="#n">[<span>1</span>]</a>ས་<sup>1,2</sup>ད<span class="page-number">3</span>ང་།', "ཆོས་དང་།", []),
+        ('ཆོས<sup><a href="#n">1</a>,<a href="#m">2</a></sup>་<a role="doc-noteref">མཆན་༣</a>དང་།', "ཆོས་དང་།", []),
+        ('<a href="a#c"><span>ལེའུ་</span><span>༣</span> ཆོས<sup>1</sup></a>', "ལེའུ་༣ ཆོས", []),
+        ('སངས་<a epub:type="noteref">རྒྱས་ཆོས་</a>ད<span class="pageno" id="p3">ང་ཚོགས།', "སངས་རྒྱས་ཆོས་དང་ཚོགས།", []),
         ('<a href="#n">ཆོས</a>་<span hidden>ཀ</span>དང་།<span class="footnote">ཁ</span>', "ཆོས་དང་།\nཀ\nཁ", ["ཀ", "ཁ"]),
         ('ཆོས་དང་།<aside epub:type="footnote"><p><a role="doc-backlink">1</a>ཀ</p></aside>ཁ', "ཆོས་དང་།\nཀ\nཁ", ["ཀ"]),
     ],

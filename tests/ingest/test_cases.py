@@ -11,7 +11,7 @@ PRAYERS = (CASES / "prayers.expected.txt").read_text("utf-8").splitlines()
 LINES = {
     "epub-inline-footnote.epub": [PRAYERS[0], "ཚོག །སྣར་ཐང", *PRAYERS[2:]],
     "epub-noteref-digits.epub": [PRAYERS[0], PRAYERS[1].replace("ང", "ད")],
-    "epub-superscript-notes.epub": [PRAYERS[0].replace("ཆོས", "ཆོས¹").replace("ཚོགས", "ཚོགས²"), *PRAYERS[1:4]],
+    "epub-superscript-notes.epub": PRAYERS[:4],
     "epub-utf16.epub": PRAYERS[2:],
     "hocr-lstm-choices.hocr": ["བྱང་ཆུབ་ སེམས་དཔའ།"],
     "notepad-utf16.txt": PRAYERS,

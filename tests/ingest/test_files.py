@@ -113,6 +113,18 @@ def test_acip_is_told_from_wylie_and_keeps_its_folio_marks_and_comments():
     assert second.text.startswith("ཨོཾ་ཨ")
 
 
+def test_acip_gains_the_tshegs_that_it_does_not_type():
+    write("1.txt", "SANGS RGYAS DANG, ,CHOS LA PHYAG\r\n'TSAL BA DAG\r\n,BYANG CHUB")
+    assert next(read_pages(["1.txt"], wylie=True)).text == "སངས་རྒྱས་དང་། །ཆོས་ལ་ཕྱག་\r\nའཚལ་བ་དག\r\n།བྱང་ཆུབ"
+
+
+def test_transkribus_lists_are_skipped_beside_its_pages(make):
+    for name in "mets", "metadata", "doc":
+        write(f"v/{name}.xml", "<list/>")
+    write("v/page/1.xml", make.page_xml("ཀ").decode())
+    assert [page.text for page in read_pages(["v"])] == ["ཀ"]
+
+
 def test_a_pipe_in_a_folder_is_reported_and_not_waited_for():
     write("v/1.txt", "ཀ")
     os.mkfifo("v/2.txt")

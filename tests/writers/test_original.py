@@ -106,6 +106,15 @@ def test_tei_gains_only_choices(tmp_path_factory, parts, space, data):
     assert not re.search(rb"<(unclear|corr|note)>[^/]*<choice>", copy)
 
 
+def test_a_bdrc_etext_gets_whole_stacks_in_their_normalisation(tmp_path_factory):
+    header = '<teiHeader><idno type="src_path">a.txt</idno></teiHeader>'
+    content = f"<TEI>{header}<text><p><pb/>ཀ<pb/>ཀི་ཤ་ཁ།</p></text></TEI>".encode()
+    edits = {"ཀི་ཤ་ཁ།": [(2, 2, "ྱ"), (3, 4, "ཥ"), (5, 7, "\u0f00།\xa0")]}
+    copy, *_ = copied(saved(tmp_path_factory, "a.xml", content), lambda t: [edit(t, *one) for one in edits.get(t, [])])
+    readings = re.findall("<orig>(.*?)</orig><corr>(.*?)</corr>", copy.decode())
+    assert readings == [("ཀི", "ཀྱི"), ("ཤ", "&#xF65;"), ("ཁ།", "\u0f68\u0f7c\u0f7e། ")]
+
+
 def tags(content):
     return re.findall(rb"<[^>]*>", content)
 
@@ -153,6 +162,7 @@ RUNS = [
     '<w:r><w:rPr><w:b/></w:rPr><w:tab/><w:t xml:space="preserve">{} </w:t><w:br/><w:t>ཁ</w:t><w:cr/></w:r>',
     "<w:hyperlink><w:r><w:t>{}</w:t></w:r></w:hyperlink>",
     '<w:ins w:id="{{id}}" w:author="Other"><w:r><w:t>{}</w:t></w:r></w:ins>',
+    '<w:moveTo w:author="Other"><w:r><w:t>{}</w:t></w:r></w:moveTo>',
     "<w:r><w:t>ག</w:t><w:pict>"
     "<w:txbxContent><w:p><w:r><w:t>{}</w:t></w:r></w:p></w:txbxContent></w:pict><w:t>ང</w:t></w:r>",
     "</w:p><w:p>",
@@ -166,7 +176,7 @@ def rejected(element, path=()):
         yield from ((letter, path) for letter in element.text or "")
     elif not (is_ours and element.tag == f"{W}ins") and element.tag != f"{W}rPr" and "comment" not in element.tag:
         style = [(each.tag, each.get(f"{W}val")) for each in element.iterfind(f"{W}rPr//")]
-        if element.tag != f"{W}r" and not is_ours:
+        if element.tag not in (f"{W}r", f"{W}ins") and not is_ours:  # an earlier insertion may be divided
             yield element.tag, path
         for child in element:
             yield from rejected(child, path if is_ours else (*path, element.tag, *style))
@@ -210,6 +220,14 @@ def test_a_tracked_change_covers_whole_stacks_and_earlier_comments_stay(tmp_path
     assert ["".join(body.find(f".//{W}{change}").itertext()) for change in ("del", "ins")] == ["ཀྱ", "ཀྱི"]
     assert body.find(f".//{W}ins").get(f"{W}date") == "2027-01-02T03:04:05Z"
     assert len(comments) == 3
+
+
+def test_a_second_review_may_change_what_the_first_inserted(tmp_path_factory):
+    path = saved(tmp_path_factory, "b.docx", reviewed_word_file(tmp_path_factory))
+    copy, expected, left_out = copied(path, lambda text: [edit(text, 2, 3, "ུ")] if text.startswith("ཀྱི") else [])
+    assert (text_of(tmp_path_factory, "c.docx", copy), left_out) == (expected, 0)
+    body = ElementTree.fromstring(ZipFile(io.BytesIO(copy)).read("word/document.xml"))
+    assert (body.findtext(f".//{W}ins/{W}del//{W}delText"), body.find(f".//{W}ins//{W}ins")) == ("ཀྱི", None)
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")

@@ -88,6 +88,8 @@ def names_in(folder: Path) -> list[str]:
         if name in _BESIDE_PAGE_XML and "page" in names:
             pages = {file.stem for file in folder.glob("page/*.xml")}
             return (folder / name).is_dir() and all(file.stem in pages for file in (folder / name).iterdir())
+        if name == "doc.xml":  # Transkribus's list of the pages
+            return "page" in names and "mets.xml" in names
         return bool((log := _BESIDE_PARQUET.fullmatch(name)) and f"{log[1]}.parquet" in names)
 
     inputs = (name for name in names if may_be_text(name) and not is_repeat(name))

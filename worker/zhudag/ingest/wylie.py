@@ -18,23 +18,25 @@ _TIBETAN = re.compile("[\u0f00-\u0fff]")
 _ENDS_IN_LETTER = re.compile(f"[{CONSONANTS}{SIGNS}]$")
 # Comments, folio marks and the parentheses around small letters, which pyewts would delete.
 _KEPT_IN_ACIP = re.compile(r"(\[[^\[\]]*\]|\{[^{}]*\}|@\S* ?|[()])")
+_CLAUSE_GOES_ON = re.compile(r"\s+[^\s,;]")  # after the end of a line, which ACIP takes for a tsheg
 
 
 def from_wylie(items: Iterable[InputPage | InputError]) -> Iterator[InputPage | InputError]:
     """A line that has Tibetan letters stays as it is. What is tied to places in the old text goes."""
     converter = pyewts()
 
-    def from_acip(line: str) -> str:
-        pieces, last = _KEPT_IN_ACIP.split(line), ""
+    def from_acip(line: re.Match[str]) -> str:
+        pieces, last = _KEPT_IN_ACIP.split(line[0]), ""
         for number, piece in list(enumerate(pieces))[::2]:
             space = (TSHEG if _ENDS_IN_LETTER.search(last) else " ") if piece.startswith(" ") else ""  # pyewts drops it
             pieces[number] = space + converter.toUnicode(ACIPtoEWTS(piece))
             last = pieces[number] or last
-        return "".join(pieces)
+        text = "".join(pieces).replace("ང།", f"ང{TSHEG}།")
+        return text + TSHEG * bool(_ENDS_IN_LETTER.search(text) and _CLAUSE_GOES_ON.match(line.string, line.end()))
 
     def convert(text: str) -> str:
-        scheme = from_acip if is_acip(text) else converter.toUnicode
-        return _LINE.sub(lambda line: line[0] if _TIBETAN.search(line[0]) else scheme(line[0]), text)
+        scheme = from_acip if is_acip(text) else lambda line: converter.toUnicode(line[0])
+        return _LINE.sub(lambda line: line[0] if _TIBETAN.search(line[0]) else scheme(line), text)
 
     for item in items:
         if isinstance(item, InputPage):

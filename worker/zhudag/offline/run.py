@@ -13,6 +13,7 @@ from zhudag.ingest.readers.text_quality import LOOKS_LIKE_WYLIE
 from zhudag.messages import Tracker, log, plural
 from zhudag.offline.inputs import InputSet
 from zhudag.offline.summary import NAMED_PAGES, RunSummary, reason_of
+from zhudag.rules.furniture import PRINTED
 from zhudag.rules.out_of_range import Cause
 from zhudag.settings import Settings
 from zhudag.writers.corrected import CorrectedPage
@@ -55,6 +56,7 @@ class CorrectionRun(ExitStack):
         self._location, self._given, self._progress, self._done = store, corrector, progress, 0
         self.summary = RunSummary(faults=inputs.faults)
         self.store: Store | None = None
+        self._told_of_source = False
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -146,6 +148,12 @@ class CorrectionRun(ExitStack):
         )
 
     def _explain(self, origin: InputPage, event: EditEvent) -> None:
+        if self._furniture and origin.page.source not in PRINTED and not self._told_of_source:
+            self._told_of_source = True
+            log.warning(
+                f"{origin.name} is read as {origin.page.source}, in which running heads are not looked for."
+                " If it has them, give --source ocr or --source pdf."
+            )
         reason = reason_of(event)
         if reason and event.reason != _FAILED and self.summary.reasons[reason] <= NAMED_PAGES:
             noted = [warning for warning in origin.page.warnings if warning not in get_args(Cause)]  # those are ours

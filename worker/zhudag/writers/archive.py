@@ -49,6 +49,11 @@ def normalised(line: str) -> str:
     return str(normalize_unicode(f" {line}")).strip(" ")  # without the space, it would drop a stray first letter
 
 
+def as_reading(text: str) -> str:
+    """A part of a line, normalised and as XML. A space at either end stays."""
+    return _as_xml(normalised(f"|{text}|")[1:-1])
+
+
 def _body(pages: Iterable[CorrectedPage]) -> Iterator[str]:
     previous: Page | None = None
     paginated, gap, after_tag = False, "\n", False  # `gap` is what must come before the next text

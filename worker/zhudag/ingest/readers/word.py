@@ -12,8 +12,8 @@ from zhudag.ingest.readers.zipped import ZipMembers, member_at
 
 # Deleted text, the readings above ruby text, and the second copy of a text box that is there for older programs.
 _UNSEEN = frozenset(["del", "moveFrom", "rt", "Fallback", "pPr"])
-_TRACKED = frozenset(["ins", "moveTo"])  # someone's change that has been neither accepted nor rejected
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "noBreakHyphen": "\u2011"}
+_IN_INSERTION = 3  # the depth of `ins/r/t`. Text that lies deeper, or that was moved, cannot take another change
 _OFF = ("0", "false", "off")
 
 
@@ -25,7 +25,7 @@ class _WordElement:
     start: int
     role: str | None
     unseen: bool = False
-    tracked: bool = False
+    tracked: int = 0  # how many elements deep it is in a change that no one has accepted or rejected yet
     style: bytes = b""
 
 
@@ -73,7 +73,7 @@ def _laid_out(part: Document, prefix: str, role: str | None) -> Iterator[LaidPag
             elif here.name == "p" and not here.unseen:
                 layout.end_line()
         elif event.kind == "text" and here.name == "t" and not here.unseen:
-            layout.append(event.run(here.role, editable=not here.tracked)._replace(style=here.style))
+            layout.append(event.run(here.role, editable=here.tracked in (0, _IN_INSERTION))._replace(style=here.style))
         yield from layout.finished()
     yield from layout.finished(last=True)
 
@@ -81,7 +81,8 @@ def _laid_out(part: Document, prefix: str, role: str | None) -> Iterator[LaidPag
 def _entered(parent: _WordElement, event: Event, prefix: str) -> _WordElement:
     name = event.element if event.value == prefix + event.element or event.element == "Fallback" else ""
     is_separator = name in ("footnote", "endnote") and event.attributes.get(f"{prefix}type", "normal") != "normal"
-    unseen, tracked = parent.unseen or name in _UNSEEN or is_separator, parent.tracked or name in _TRACKED
+    unseen = parent.unseen or name in _UNSEEN or is_separator
+    tracked = parent.tracked + 1 if parent.tracked else {"ins": 1, "moveTo": _IN_INSERTION}.get(name, 0)
     return _WordElement(name, event.at, parent.role, unseen, tracked, b"" if name == "r" else parent.style)
 
 

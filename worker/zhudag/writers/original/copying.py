@@ -1,10 +1,11 @@
 """Copy a text, TEI, PAGE-XML, hOCR or Word file, or a zip of OCR pages, with the edits in their places."""
 
 import copy
+import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
-from itertools import chain, groupby
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, groupby, zip_longest
 from typing import BinaryIO, NamedTuple
 from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
@@ -16,7 +17,7 @@ from zhudag.ingest.files import check_unpacked_size, open_document
 from zhudag.messages import log
 from zhudag.writers.corrected import CorrectedPage
 from zhudag.writers.edits import title_of
-from zhudag.writers.original.splices import Splice, TextMap, spliced
+from zhudag.writers.original.splices import Splice, TextMap, in_whole_stacks, spliced
 from zhudag.writers.original.word import WordChanges
 from zhudag.writers.tei import NOT_IN_XML, as_xml, choice
 from zhudag_events import Edit
@@ -29,6 +30,7 @@ class OriginalFormat(NamedTuple):
 
 _TEXT = OriginalFormat("plain text", (".txt", ".text", ".md", ".markdown"))
 _ZIP = OriginalFormat("a zip file", (".zip",))
+_BDRC_HEADER = re.compile(rb"<idno\s+type=[\"']src_path")  # which each etext in their archive must have
 _FORMATS = {
     "tei": OriginalFormat("TEI", (".xml", ".tei")),
     "word": OriginalFormat("Word", (".docx",)),
@@ -84,7 +86,7 @@ def _from_one_file(pages: Iterable[CorrectedPage]) -> Iterator[tuple[CorrectedPa
 
 class _Copier:
     def __init__(self) -> None:
-        self.left_out = 0
+        self.left_out, self._is_archived = 0, False
 
     def rewritten(self, page: CorrectedPage, origin: InputPage) -> bytes:
         """The page's part of its file."""
@@ -95,8 +97,9 @@ class _Copier:
         for runs in markup.copies:
             repeated = TextMap(markup, runs)
             splices += [one for edit in edits for one in repeated.splices(edit, as_far_as_possible=True) or ()]
-        content = spliced(markup.content, ((one.start, one.end, _as_markup(markup, one)) for one in splices))
-        return content.decode().encode(origin.encoding)
+        self._is_archived = self._is_archived or (markup.format == "tei" and bool(_BDRC_HEADER.search(markup.content)))
+        changes = _for_archive(markup, splices) if self._is_archived else (_change(markup, one) for one in splices)
+        return spliced(markup.content, changes).decode().encode(origin.encoding)
 
     def copy_zip(self, out: BinaryIO, markup: Markup, pages: Iterator[tuple[CorrectedPage, InputPage]]) -> None:
         """The changed members wait in a zip file of their own, so that the copy has all in their first order."""
@@ -158,11 +161,23 @@ class _Copier:
         )
 
 
-def _as_markup(markup: Markup, splice: Splice) -> bytes:
+def _for_archive(markup: Markup, splices: list[Splice]) -> Iterator[tuple[int, int, bytes]]:
+    """BDRC's validator wants each reading in their normalisation, which orders the signs of a whole stack."""
+    from zhudag.writers.archive import as_reading  # botok is slow to import
+
+    done = 0
+    for splice, following in zip_longest(splices, splices[1:]):
+        whole = in_whole_stacks(markup.content, splice, done, following.start if following else len(markup.content))
+        done = whole.end
+        yield _change(markup, whole, as_reading)
+
+
+def _change(markup: Markup, splice: Splice, as_reading: Callable[[str], str] = as_xml) -> tuple[int, int, bytes]:
     if markup.format != "tei":
-        return escape(splice.text).encode()
+        return splice.start, splice.end, escape(splice.text).encode()
     original, certain = markup.content[splice.start : splice.end].decode(), splice.edit.tier == "confident"
-    return choice(original, as_xml(splice.text), certain=certain, prefix=markup.prefix).encode()
+    marked = choice(original, as_reading(splice.text), certain=certain, prefix=markup.prefix)
+    return splice.start, splice.end, marked.encode()
 
 
 def _merge(out: BinaryIO, source: ZipFile, changed: ZipFile) -> None:

@@ -1,8 +1,10 @@
 """Find the bytes of a marked-up file that an edit changes. An edit that crosses a tag is divided there."""
 
 import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from html import unescape
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -14,6 +16,7 @@ from zhudag_events import LINE_BREAKS, Edit
 _LINE_BREAK = re.compile(f"[{LINE_BREAKS}]")
 _SPACE_BETWEEN_TAGS = re.compile(rb"(?:^|(?<=>))\s+(?=<|\Z)")
 _ONLY_TAGS = re.compile(rb"(?:\s|<[^!?>]*>)*")
+_STACK_BYTES = 90  # more than any stack takes
 
 _Range = tuple[int, int]
 
@@ -120,3 +123,22 @@ def _joined(ranges: Iterable[_Range]) -> list[_Range]:
     for start, end in ranges:
         joined.append((joined.pop()[0] if joined and joined[-1][1] == start else start, end))
     return joined
+
+
+def in_whole_stacks(content: bytes, change: Splice, earliest: int, latest: int) -> Splice:
+    """Widen a change to whole stacks, as far as it can go between two bytes without taking in a tag or an entity."""
+    before = content[max(earliest, change.start - _STACK_BYTES) : change.start].decode(errors="ignore")
+    after = content[change.end : min(latest, change.end + _STACK_BYTES)].decode(errors="ignore")
+    old = unescape(content[change.start : change.end].decode())
+    left, right = len(before), next((at for at, letter in enumerate(after) if not _is_mark(letter)), len(after))
+    if any(_is_mark((side + after)[:1]) for side in (old, change.text)):
+        while left and _is_mark(before[left - 1]):
+            left -= 1
+        left -= left > 0 and not before[left - 1].isascii()  # the stack's base, but not the end of an entity
+    before, after = before[left:], after[:right]
+    start, end = change.start - len(before.encode()), change.end + len(after.encode())
+    return Splice(start, end, before + change.text + after, change.edit)
+
+
+def _is_mark(letter: str) -> bool:
+    return bool(letter) and unicodedata.category(letter).startswith("M")

@@ -2,13 +2,11 @@
 
 import posixpath
 import re
-import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from html import unescape
 from io import BytesIO
 from itertools import count
 from xml.sax.saxutils import escape, quoteattr
@@ -18,7 +16,7 @@ from zhudag.errors import ZhudagError
 from zhudag.ingest.readers.markup_events import xml_events, xml_tree
 from zhudag.ingest.readers.zipped import member_at
 from zhudag.writers.corrected import ReviewedEdit
-from zhudag.writers.original.splices import Splice, spliced
+from zhudag.writers.original.splices import Splice, in_whole_stacks, spliced
 from zhudag.writers.tei import NOT_IN_XML
 from zhudag_events import Edit
 
@@ -40,6 +38,7 @@ class _Text:
     run: bytes  # its run's start tag and properties
     opens_run: bool
     closes_run: bool
+    insertion: bytes  # the start tag of the tracked insertion that its run is in, if there is one
 
 
 class WordChanges:
@@ -103,36 +102,41 @@ class WordChanges:
                     opens = not content[head_end:start].strip()
                     closes = re.compile(rf"\s*</{re.escape(self._prefix)}r\s*>".encode()).match(content, event.end)
                     span = run_start if opens else start, closes.end() if closes else event.end
-                    yield _Text(*span, (inner, event.at), content[run_start:head_end], opens, bool(closes))
+                    parent = content[slice(*starts[-2])]
+                    insertion = parent if re.match(rb"<[^\s:>]*:?\bins[\s>]", parent) else b""
+                    yield _Text(*span, (inner, event.at), content[run_start:head_end], opens, bool(closes), insertion)
 
     def _split(self, content: bytes, text: _Text, marks: list[Splice]) -> bytes:
         """Each piece of the text becomes a run of its own, with the properties that the whole had."""
         w, (done, end) = self._prefix, text.inner
         pieces = [] if text.opens_run else [f"</{w}r>"]
         for mark, following in zip(marks, [*(mark.start for mark in marks[1:]), end], strict=True):
-            start, stop, new = mark.start, mark.end, escape(mark.text)
-            if mark.edit.replacement is not None:
-                start, stop = _whole_stacks(content, mark, done, following)
-                new = content[start : mark.start].decode() + new + content[mark.end : stop].decode()
-            pieces.append(self._run(text, "t", content[done:start].decode()))
-            if mark.edit.replacement is None:
-                pieces.append(mark.text)
-            else:
-                for change, element, letters in ("del", "delText", content[start:stop].decode()), ("ins", "t", new):
-                    if letters:
-                        signed = self._signature(mark.edit, next(self._ids))
-                        pieces.append(f"<{w}{change} {signed}>{self._run(text, element, letters)}</{w}{change}>")
-            done = stop
-        pieces += [self._run(text, "t", content[done:end].decode()), "" if text.closes_run else self._opening(text)]
+            is_flag = mark.edit.replacement is None
+            # Word shapes each run alone, and would show a lone vowel on a dotted circle.
+            whole = mark if is_flag else in_whole_stacks(content, mark, done, following)
+            pieces.append(self._run(text, "t", content[done : whole.start].decode()))
+            pieces += [mark.text] if is_flag else self._tracked(text, content[whole.start : whole.end].decode(), whole)
+            done = whole.end
+        pieces += [self._run(text, "t", content[done:end].decode()), "" if text.closes_run else self._again(text.run)]
         return "".join(pieces).encode()
+
+    def _tracked(self, text: _Text, old: str, change: Splice) -> Iterator[str]:
+        """As in Word, a deletion goes within an earlier insertion, and an insertion divides that in two."""
+        w = self._prefix
+        for kind, element, letters in ("del", "delText", old), ("ins", "t", escape(change.text)):
+            if letters:
+                signed = self._signature(change.edit, next(self._ids))
+                tracked = f"<{w}{kind} {signed}>{self._run(text, element, letters)}</{w}{kind}>"
+                divides = text.insertion and kind == "ins"
+                yield f"</{w}ins>{tracked}{self._again(text.insertion)}" if divides else tracked
 
     def _run(self, text: _Text, element: str, letters: str) -> str:
         name = self._prefix + element
-        return letters and f'{self._opening(text)}<{name} xml:space="preserve">{letters}</{name}></{self._prefix}r>'
+        return letters and f'{self._again(text.run)}<{name} xml:space="preserve">{letters}</{name}></{self._prefix}r>'
 
-    def _opening(self, text: _Text) -> str:
-        """A tracked change of the properties needs a new id in each copy."""
-        return _ID.sub(lambda found: b"%b%d" % (found[1], next(self._ids)), text.run).decode()
+    def _again(self, tags: bytes) -> str:
+        """A tracked change, also one of a run's properties, needs a new id in each copy."""
+        return _ID.sub(lambda found: b"%b%d" % (found[1], next(self._ids)), tags).decode()
 
     def _signature(self, edit: Edit, number: int) -> str:
         author, when = (edit.reviewer, edit.at) if isinstance(edit, ReviewedEdit) else (_AUTHOR, self._now)
@@ -176,19 +180,3 @@ class WordChanges:
 def _relationships_of(member: str) -> str:
     folder, name = posixpath.split(member)
     return posixpath.join(folder, "_rels", f"{name}.rels")
-
-
-def _whole_stacks(content: bytes, change: Splice, earliest: int, latest: int) -> tuple[int, int]:
-    """Widen a change to whole stacks, as Word shapes each run alone and would show a lone vowel on a dotted circle."""
-    before, after = content[earliest : change.start].decode(), content[change.end : latest].decode()
-    old = unescape(content[change.start : change.end].decode())
-    left, right = len(before), next((at for at, letter in enumerate(after) if not _is_mark(letter)), len(after))
-    if any(_is_mark((side + after)[:1]) for side in (old, change.text)):
-        while left and _is_mark(before[left - 1]):
-            left -= 1
-        left -= left > 0 and not before[left - 1].isascii()  # the stack's base, but not the end of an entity
-    return change.start - len(before[left:].encode()), change.end + len(after[:right].encode())
-
-
-def _is_mark(letter: str) -> bool:
-    return bool(letter) and unicodedata.category(letter).startswith("M")
