@@ -186,7 +186,8 @@ def rejected(element, path=()):
 @given(st.lists(st.tuples(st.sampled_from(RUNS), LETTERS), max_size=6), st.data())
 def test_word_gains_only_tracked_changes_and_comments(tmp_path_factory, runs, data):
     body = "".join(run.format(text).replace("{id}", str(number)) for number, (run, text) in enumerate(runs))
-    note = "<w:footnote><w:p><w:r><w:t>ཅ་ཆ</w:t></w:r></w:p></w:footnote>"
+    body += '<w:r><w:footnoteReference w:id="1"/></w:r>'
+    note = '<w:footnote w:id="1"><w:p><w:r><w:t>ཅ་ཆ</w:t></w:r></w:p></w:footnote>'
     path = saved(
         tmp_path_factory, "a.docx", MAKE["word_with"](f"<w:p><w:r><w:t>ཀ</w:t></w:r>{body}</w:p>", footnotes=note)
     )
@@ -209,7 +210,7 @@ def reviewed_word_file(folders, name="a.docx"):
     small = '<w:r><w:rPr><w:szCs w:val="16"/></w:rPr><w:t>ཀཀཀ་སེམས</w:t></w:r><w:r><w:footnoteReference w:id="1"/></w:r>'
     note = '<w:footnote w:id="1"><w:p><w:r><w:t>མཆན</w:t></w:r></w:p></w:footnote>'
     content = MAKE["word_with"](f"<w:p><w:r><w:t>ཀྱ་</w:t></w:r>{small}</w:p>", footnotes=note)
-    edits = {"ཀྱ་ཀཀཀ་སེམས": [(2, 2, "ི"), (3, 6, None)]}
+    edits = {"ཀྱ་ཀཀཀ་སེམས": [(2, 2, "ི"), (3, 6, None)], "མཆན": [(0, 3, None)]}
     return copied(saved(folders, name, content), lambda text: [edit(text, *one) for one in edits.get(text, [])])[0]
 
 
@@ -219,7 +220,7 @@ def test_a_tracked_change_covers_whole_stacks_and_earlier_comments_stay(tmp_path
         body, comments = (ElementTree.fromstring(again.read(f"word/{name}.xml")) for name in ("document", "comments"))
     assert ["".join(body.find(f".//{W}{change}").itertext()) for change in ("del", "ins")] == ["ཀྱ", "ཀྱི"]
     assert body.find(f".//{W}ins").get(f"{W}date") == "2027-01-02T03:04:05Z"
-    assert len(comments) == 3
+    assert len(comments) == 4
 
 
 def test_a_second_review_may_change_what_the_first_inserted(tmp_path_factory):
@@ -228,6 +229,7 @@ def test_a_second_review_may_change_what_the_first_inserted(tmp_path_factory):
     assert (text_of(tmp_path_factory, "c.docx", copy), left_out) == (expected, 0)
     body = ElementTree.fromstring(ZipFile(io.BytesIO(copy)).read("word/document.xml"))
     assert (body.findtext(f".//{W}ins/{W}del//{W}delText"), body.find(f".//{W}ins//{W}ins")) == ("ཀྱི", None)
+    assert all(map(len, body.iter(f"{W}ins")))
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
@@ -238,5 +240,6 @@ def test_libreoffice_shows_the_changes_the_comment_and_the_footnote(tmp_path_fac
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, timeout=120)
     opened = ElementTree.parse(tmp_path / "a.fodt")
     assert [opened.findtext(f".//{{*}}{kind}//{{*}}creator") for kind in ("deletion", "insertion")] == ["Pema <&>"] * 2
-    assert "This may be wrong" in "".join(opened.find(".//{*}annotation").itertext())
+    first, second = ("".join(comment.itertext()) for comment in opened.iterfind(".//{*}annotation"))
+    assert ("This may be wrong" in first, "In the note, མཆན may be wrong" in second) == (True, True)
     assert "མཆན" in "".join(opened.find(".//{*}note-body").itertext())

@@ -117,19 +117,23 @@ class _Copier:
     def _rewrite_members(
         self, source: ZipFile, changed: ZipFile, pages: Iterator[tuple[CorrectedPage, InputPage]], *, is_word: bool
     ) -> None:
-        word = WordChanges(source) if is_word else None
+        word_parts = []
         for member, group in groupby(pages, lambda pair: pair[1].markup and pair[1].markup.member):
             parts = [(page, origin, origin.markup) for page, origin in group if origin.markup]
             assert member
             content, encoding = b"".join(markup.content for *_, markup in parts), parts[0][1].encoding
             if source.read(member) != content.decode().encode(encoding):
                 raise ZhudagError(f"{parts[0][1].name} has changed, or has a page that could not be read.")
-            if word:
-                changed.writestr(member, word.track(content, *self._in_member(parts)).decode().encode(encoding))
+            if is_word:
+                word_parts.append((member, content, encoding, self._in_member(parts)))
             else:
                 changed.writestr(member, b"".join(self.rewritten(page, origin) for page, origin, _ in parts))
-        for member, content in word.comment_parts() if word else ():
-            changed.writestr(member, content)
+        if is_word:
+            word = WordChanges(source)
+            for member, content, encoding, (changes, flags) in reversed(word_parts):
+                changed.writestr(member, word.track(content, changes, flags).decode().encode(encoding))
+            for member, content in word.comment_parts():
+                changed.writestr(member, content)
 
     def _in_member(self, parts: list[tuple[CorrectedPage, InputPage, Markup]]) -> tuple[list[Splice], list[Splice]]:
         """The changes and the flags, with their bytes counted from the member's start."""

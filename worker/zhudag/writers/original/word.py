@@ -25,6 +25,10 @@ _TYPES = "[Content_Types].xml"
 _COMMENTS_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.comments+xml"
 _RELATIONSHIPS = "http://schemas.openxmlformats.org/package/2006/relationships"
 _ID = re.compile(rb'(:id=["\'])(\d{1,9})')
+_NOTE = re.compile(rb"<(?:[\w.-]+:)?(footnote|endnote)\s[^<>]*?:id=[\"'](\d+)")
+_NOTE_MARK = re.compile(rb"(footnote|endnote)Reference\s[^<>]*?:id=[\"'](\d+).*?</(?:[\w.-]+:)?r\s*>", re.DOTALL)
+# What is left of an earlier insertion on one side, where a new one divides it at its very end.
+_EMPTIED = re.compile(rb"<(\w+:ins)\s[^<>]*(?<!/)></\1>(?=<\1\s)|(?<=:ins>)<(\w+:ins)\s[^<>]*(?<!/)></\2>")
 _ROOT_END = re.compile(rb"<([\w:.-]+)([^<>]*)/>\s*\Z|</[^<>]+>\s*\Z")
 
 
@@ -42,7 +46,7 @@ class _Text:
 
 
 class WordChanges:
-    """Tracks the changes in each part of one file. Call `comment_parts` last."""
+    """Tracks the changes in each part of one file: first its notes, then its body. Call `comment_parts` last."""
 
     def __init__(self, package: ZipFile) -> None:
         self._package, self._comments = package, list[str]()
@@ -50,19 +54,31 @@ class WordChanges:
         self._ids = count(1 + max((int(found[2]) for part in parts for found in _ID.finditer(part)), default=0))
         self._prefix = self._namespace = ""
         self._now = datetime.now(UTC)
+        self._in_notes = defaultdict[tuple[bytes, ...], list[Edit]](list)  # the flags, by their note's kind and id
 
     def track(self, content: bytes, changes: Sequence[Splice], flags: Sequence[Splice]) -> bytes:
         texts = list(self._texts(content))
         ends = [text.inner[1] for text in texts]
-        marks = list(changes)
+        marks, notes = list(changes), list(_NOTE.finditer(content))
         for flag in flags:
+            if notes:
+                note = notes[bisect_left(notes, flag.start, key=lambda note: note.start()) - 1]
+                self._in_notes[note.groups()].append(flag.edit)
+                continue
             opening, closing = self._comment(flag.edit)
             marks += [flag._replace(end=flag.start, text=opening), flag._replace(start=flag.end, text=closing)]
         by_text = defaultdict(list)
         for mark in sorted(marks, key=lambda mark: (mark.start, mark.end, mark.edit.start, mark.edit.end)):
             by_text[bisect_left(ends, mark.end)].append(mark)
         rewritten = ((texts[number], own) for number, own in by_text.items())
-        return spliced(content, ((text.start, text.end, self._split(content, text, own)) for text, own in rewritten))
+        content = spliced(content, ((text.start, text.end, self._split(content, text, own)) for text, own in rewritten))
+        return _NOTE_MARK.sub(self._with_comments, _EMPTIED.sub(b"", content))
+
+    def _with_comments(self, mark: re.Match[bytes]) -> bytes:
+        """A note's flags go at its mark in the body, as LibreOffice cannot open a file with a comment in a note."""
+        flags = self._in_notes.pop(mark.groups(), [])
+        comments = (self._comment(flag, f"In the note, {flag.original.strip() or 'a place'}") for flag in flags)
+        return mark[0] + "".join(opening + closing for opening, closing in comments).encode()
 
     def comment_parts(self) -> Iterator[tuple[str, bytes]]:
         """The members that must change or be added to hold the comments."""
@@ -148,10 +164,10 @@ class WordChanges:
     def _identified(self, number: int) -> str:
         return ("" if self._prefix == "w:" else f'xmlns:w="{self._namespace}" ') + f'w:id="{number}"'
 
-    def _comment(self, flag: Edit) -> tuple[str, str]:
+    def _comment(self, flag: Edit, subject: str = "This") -> tuple[str, str]:
         """Add a comment, and give the markup for the two ends of the text that it is about."""
         w, number = self._prefix, next(self._ids)
-        remark = f"This may be wrong ({flag.kind}, confidence {flag.confidence:.0%})."
+        remark = f"{subject} may be wrong ({flag.kind}, confidence {flag.confidence:.0%})."
         if readings := [alternative.replacement for alternative in flag.alternatives if alternative.replacement]:
             remark += f" Perhaps: {', '.join(readings)}"
         declared = f'xmlns:w="{self._namespace}" ' if w == "w:" else ""
