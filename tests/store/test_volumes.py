@@ -170,13 +170,24 @@ def test_a_numbered_file_keeps_its_decisions_when_it_outgrows_one_page(user):
 def test_inputs_that_are_read_in_turn_under_one_prefix_displace_nothing(user):
     save({f"{folder}/{folder}_{page}.txt": prose(f"{folder}{page}") for folder in ("I18", "I19") for page in (1, 2)})
     user.read("I18", "--id-prefix", "x")
-    assert "x holds other files, from the folder I18" in user.read("I19", "--id-prefix", "x")
+    said = user.read("I19", "--id-prefix", "x")
+    assert "x holds other files, from the folder I18" in said
+    assert "did not take every page" in said
     assert user.volumes() == {"x": [prose("I181"), prose("I182")]}
 
     save({"a/one1.txt": prose(1), "b/two2.txt": prose(2)})
     for file in ("a/one1.txt", "b/two2.txt"):
         user.read(file, "--id-prefix", "y")
     assert sorted(user.volumes()["y"]) == sorted([prose(1), prose(2)])
+
+
+def test_a_file_that_is_renamed_under_a_prefix_is_said_to_stand_beside_the_old_one(user):
+    save({"in/book.txt": prose(1)})
+    user.read("in", "--id-prefix", "x")
+    Path("in/book.txt").rename("in/tome.txt")
+    assert "x/tome.txt has the same text as x/book.txt. Both are kept" in user.read("in", "--id-prefix", "x")
+    save({"in/work.txt": prose(1) + prose(2)})
+    assert "Added 1 volume: x/work.txt. To replace" in user.read("in", "--id-prefix", "x")
 
 
 def test_renaming_does_not_double_a_volume(user):

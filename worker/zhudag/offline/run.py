@@ -166,6 +166,7 @@ class CorrectionRun(ExitStack):
         self._report(self._done, plural(self.summary.statuses.total(), "page"))
 
     def _tell_of_volumes(self) -> None:
+        self.summary.store_shows_all = self._volumes.shows_all
         for message in self._volumes.messages():
             log.info(message)
 

@@ -24,6 +24,7 @@ class RunSummary:
     rewriter: RewriterStats = field(default_factory=RewriterStats)
     format: str | None = None  # that was written
     store: str | None = None  # that was filled, without any password
+    store_shows_all: bool = True  # or else it kept another text in place of some pages
     volumes: Counter[str] | None = None  # of a folder: `written`, `finished` by an earlier run, or only `stored`
 
     def add(self, event: EditEvent) -> None:

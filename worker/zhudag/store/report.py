@@ -18,10 +18,18 @@ class VolumeReport:
     """Gathers over any number of calls of `Store.add`."""
 
     notes: list[str] = field(default_factory=list)
-    added: list[str] = field(default_factory=list)  # new volumes that are named by their content, and have no namesake
+    added: list[str] = field(
+        default_factory=list
+    )  # new volumes that are named by content or path, and have no namesake
     waiting: set[str] = field(default_factory=set)  # volumes with a new text of which pages are missing
     revised: int = 0  # single pages that got a new text
     outranked: list[str] = field(default_factory=list)  # ids of single pages for which the store has a newer text
+    refusals: int = 0  # volumes whose new text was not taken
+
+    @property
+    def shows_all(self) -> bool:
+        """Whether the store shows every page that it was given."""
+        return not (self.refusals or self.waiting or self.outranked)
 
     def replaced(self, volume: str, old: str, before: int, after: int, kept: int, left: int) -> None:
         note = f"Replaced the {plural(before, 'page')} of {old} with {plural(after, 'page')}"
@@ -32,6 +40,7 @@ class VolumeReport:
         self.notes.append(f"The files of {volume} were in the store under another name.{_carried(kept, left)}")
 
     def other_folder(self, volume: str, folder: str) -> None:
+        self.refusals += 1
         self.notes.append(
             f"These pages are not stored, because {volume} holds other files, from the folder {folder}. To keep both,"
             f" give this folder another --id-prefix. To replace them, read it with --volume {shlex.quote(volume)}."
@@ -48,10 +57,12 @@ class VolumeReport:
         self.notes.append(
             f"{volume} has the same text as the volume {other}, so it is not added again."
             if merged
-            else f"{volume} has the same text as {other}. `zhudag store remove NAME` removes a volume."
+            else f"{volume} has the same text as {other}. Both are kept, each with its own decisions. If they are one"
+            " volume, remove the one without decisions: `zhudag store volumes` and `zhudag store remove NAME`."
         )
 
     def refused(self, volume: str) -> None:
+        self.refusals += 1
         self.notes.append(
             f"The store keeps its text of {volume}, which differs from these files: they may be an old copy. To replace"
             f" it, read them again with --volume {shlex.quote(volume)}. To keep both, give --volume a new name."

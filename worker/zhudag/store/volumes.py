@@ -144,7 +144,7 @@ def _finish(connection: Connection, version: _Version, total: Row[Any], report: 
     if total.named_by == "user" and len(others) == 1 and without_hash(others[0]) == name:  # named without its hash
         old = others.pop()
         before = _hide(connection, _Version.load(connection, old), name, total.time)
-    twins, inherited = _twins(connection, version), []
+    twins, inherited = _twins(connection, version), list[TextKey]()
     if total.named_by == "path":
         for other, keys in left_behind(connection, name, twins).items():
             inherited += _give_up(connection, other, keys, name, total.time)
@@ -178,7 +178,7 @@ def _finish(connection: Connection, version: _Version, total: Row[Any], report: 
             _carry(connection, None, _hide(connection, version, twins[0], total.time), kept)
     elif others:
         report.beside(name, others)
-    elif not total.is_named:
+    elif total.named_by != "user" and not inherited:
         report.added.append(name)
 
 

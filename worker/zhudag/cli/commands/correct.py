@@ -111,5 +111,8 @@ def correct(
     if settings.rewriter:
         say(str(summary.rewriter), "yellow" if summary.rewriter.unanswered else "")
     if summary.store and (summary.statuses or not summary.faults):
-        say(f"The pages and their edits are in the store. Next: {review_command(summary.store)}")
+        stored = "The pages and their edits are in the store."
+        if not summary.store_shows_all:
+            stored = "The store did not take every page (see above)."
+        say(f"{stored} Next: {review_command(summary.store)}")
     check_faults(summary.faults)
