@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from PIL import Image
 from playwright.sync_api import sync_playwright
 from typesetting import recognise, typeset
 
@@ -24,8 +25,7 @@ def photograph(url: str) -> None:
         tab = browser.new_page(viewport={"width": 1280, "height": 860}, device_scale_factor=1.25)
         tab.goto(f"{url}#/page?page=prayers/1.hocr%231")
         tab.wait_for_selector(".current-line")
-        for key in "aa":
-            tab.keyboard.press(key)
+        tab.keyboard.press("a")
         tab.wait_for_selector("body[aria-busy=false]")
         tab.screenshot(path=SCREENSHOT)
 
@@ -34,12 +34,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder, store = Path(name), f"--store={name}/store.sqlite"
         (ocr := folder / "ocr").mkdir()
+        (scans := folder / "scans").mkdir()
         for number, prayers in enumerate([("four-immeasurables", "refuge", "seven-line-prayer"), ("dedication",)], 1):
             text = "".join(samples.clean_text(f"sample/{prayer}") for prayer in prayers)
-            typeset(text, "Tibetan Machine Uni", 80, image := folder / f"{number}.png")
+            typeset(text, "Tibetan Machine Uni", 204, scans / f"{number}.png")
+            # Tesseract gets a copy at a third of the resolution, so that it makes a few errors.
+            Image.open(scans / f"{number}.png").reduce(3).save(image := folder / f"{number}.png")
             (ocr / f"{number}.hocr").write_text(recognise(image, "-c", "tessedit_create_hocr=1"), "utf-8")
         subprocess.run([*ZHUDAG, "correct", str(ocr), "--volume=prayers", store], check=True)
-        command = [*ZHUDAG, "review", store, f"--images={folder}", "--port=0", "--reviewer=Pema"]
+        command = [*ZHUDAG, "review", store, f"--images={scans}", "--port=0", "--reviewer=Pema"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
                 assert server.stdout

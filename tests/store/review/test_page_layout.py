@@ -143,6 +143,29 @@ def test_the_scan_follows_the_page_and_marks_the_line(any_desk, visit, tmp_path)
     assert (editor.sees(".reason"), editor.sees("img")) == (["No scan is named like 3.tif."], [])
 
 
+def test_a_very_long_page_keeps_its_place_too(desk, visit):
+    desk.put("\n".join(["ཀ་" * 120] * 30 + ["ཁ་"] + ["ཀ་" * 120] * 5), (30 * 241, 30 * 241 + 1, "ག"))
+    editor = visit(desk)
+    in_view = """it => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn))).then(() => {
+        const { x, y, height } = it.getBoundingClientRect();
+        return document.elementFromPoint(x + 5, y + height / 2) === it;
+    })"""
+    assert editor.tab.eval_on_selector(".here", in_view)
+    editor.tab.reload()
+    assert editor.tab.wait_for_selector(".here").evaluate(in_view)
+
+
+def test_a_pdf_s_pages_are_shown_in_turn(desk, visit, tmp_path):
+    Image.new("L", (100, 200)).save(tmp_path / "v.pdf", save_all=True, append_images=[Image.new("L", (600, 100))])
+    for number in (1, 2):
+        desk.put("ཀ", id=f"v/{number}", position=number)
+    editor, shape = visit(desk, images=tmp_path / "v.pdf"), "image => image.naturalWidth / image.naturalHeight"
+    assert editor.tab.wait_for_selector(".viewer img").evaluate(shape) == pytest.approx(0.5, abs=0.01)
+    editor.press("n")
+    assert editor.tab.wait_for_selector(".viewer img").evaluate(shape) == pytest.approx(6, abs=0.01)
+    assert editor.sees(".scan .name") == ["v.pdf, page 2"]
+
+
 def test_the_browser_loads_the_template_s_image_itself(desk, serve, new_editor):
     desk.put("ཀ", label="1a 2")
     Image.new("L", (40, 10)).save(content := io.BytesIO(), "PNG")

@@ -69,19 +69,15 @@ def _mark(state: PageState, word: Word, annotation: Annotation, reviewer: str) -
     text, (change, edit, decision) = state.page.text, annotation
     if word.end - word.start > _LONGEST_WORD:  # a run with no tsheg, which each of its edits would repeat
         word = Word(*in_syllables(text, change)[:2], [annotation])
-    standing = [each for each in word.annotations if each is annotation or each.state == "accepted"]
-
-    def reading_with(replacement: str | None) -> str:
-        """The word as it stands, with this in place of the annotation's own replacement."""
-        other = annotation._replace(change=change._replace(replacement=replacement))
-        return word.reading(text, (other if each is annotation else each for each in standing))
-
+    number = word.annotations.index(annotation)
+    head = Word(word.start, change.start, word.annotations[:number]).accepted(text)
+    tail = Word(change.end, word.end, word.annotations[number + 1 :]).accepted(text)
     mark: dict[str, Any] = {
         "key": annotation.key,
         "place": f"{change.start}:{change.end}:{change.turn}",
         "state": annotation.state,
-        "without": reading_with(None),
-        "result": None if change.replacement is None else word.reading(text, standing),
+        "without": head + text[change.start : change.end] + tail,
+        "result": None if change.replacement is None else head + change.replacement + tail,
     }
     if edit:
         mark |= {"kind": edit.kind, "tier": edit.tier, "confidence": edit.confidence}
@@ -91,7 +87,7 @@ def _mark(state: PageState, word: Word, annotation: Annotation, reviewer: str) -
             mark["weak"] = True
         if edit.alternatives:
             mark["alternatives"] = [
-                {"result": reading_with(each.replacement), "confidence": each.confidence} for each in edit.alternatives
+                {"result": head + each.replacement + tail, "confidence": each.confidence} for each in edit.alternatives
             ]
         if edit.evidence:
             mark["evidence"] = edit.evidence

@@ -28,7 +28,7 @@ _MOST_TRIED = 20  # PDFs that are opened though their names do not fit, and othe
 _COMPARED = 3000  # characters of a page
 _ENOUGH_TO_COMPARE = 30
 _IN_TEXT_LAYER = 0.9  # the share of a page's characters that its PDF has, in order
-_SAME_PAGE = 0.7  # the likeness of two readings of one scan; unrelated Tibetan pages reach about 0.45
+_SAME_PAGE = 0.7  # the likeness of two readings of one scan
 _HASHED = re.compile(r"(.+)-([0-9a-f]{12})")
 _PLAIN_FOLDERS = frozenset(["images", "image", "img", "scans", "pages", "ocr", "hocr", "text", "txt", "xml", "page"])
 _REMEDY = "Put each volume's scans in a folder that has the volume's name."
@@ -134,8 +134,8 @@ class _ScanMatch:
         return chosen
 
     def _reads_alike(self, other_page: str) -> bool:
-        other = load_state(self.connection, other_page).page
-        return Indel.normalized_similarity(_letters(self.page.text), _letters(other.text)) >= _SAME_PAGE
+        own, other = _letters(self.page.text), _letters(load_state(self.connection, other_page).page.text)
+        return len(own) >= _ENOUGH_TO_COMPARE and Indel.normalized_similarity(own, other) >= _SAME_PAGE
 
     def _as_long_elsewhere(self, position: int) -> list[str]:
         """The pages at this position in the other volumes that have as many pages."""

@@ -19,7 +19,7 @@ from zhudag.store.decisions.reconcile import Decision, rule_change
 from zhudag.store.decisions.retype import Retyped, retype_words
 from zhudag.store.decisions.rules import add_rule
 from zhudag.store.decisions.spans import Change, line_breaks
-from zhudag.store.decisions.words import pieces, words
+from zhudag.store.decisions.words import context_of, words
 from zhudag.store.keys import key_of, number_of
 from zhudag.store.page_state import PageState, decision_of, load_states, standing_decisions
 from zhudag.store.queries import find_volume
@@ -30,7 +30,6 @@ from zhudag.text.alphabet import TSHEGS
 
 MAX_PHRASE = 500  # code points, of a search and of its replacement
 MAX_PAGES = 2000  # that one search looks into
-_CONTEXT, _CONTEXT_CHARACTERS = 7, 120  # pieces on each side of a hit, and the most code points for them
 _NAMING = 6  # code points on each side of a hit that go into its key
 
 
@@ -92,8 +91,7 @@ class _PageHits(NamedTuple):
         applied = sorted(each.change for each in made if each.verdict == "accepted" and query.side == "corrected")
         for key, match in zip(self.hit_keys()[skip:], self.matches[skip:], strict=True):
             text, (first, last) = match.string, match.span()
-            left = "".join(pieces(text[max(first - _CONTEXT_CHARACTERS, 0) : first])[-_CONTEXT:])
-            right = "".join(pieces(text[last : last + _CONTEXT_CHARACTERS])[: _CONTEXT + 1])
+            left, right = context_of(text, first, last)
             start, end = _in_original(applied, first), _in_original(applied, last)
             names = sorted({each.reviewer for each in made if each.change.start <= end and start <= each.change.end})
             yield Hit(key, row.id, row.name, row.label, start, left, match[0], right, is_reviewed, names)

@@ -14,11 +14,12 @@ export function h(name, attributes = {}, ...children) {
 }
 
 export const LINE_BREAK = /[\n\v\f\r\x1c-\x1e\x85\u2028\u2029]/;
+const LINE_BREAKS = new RegExp(`\r\n|${LINE_BREAK.source}`, "g");
 
 /** Control codes get a symbol, so that an edit of one can be seen. */
 export const visible = (text) =>
   text
-    .replace(new RegExp(`\r\n|${LINE_BREAK.source}`, "g"), "↵")
+    .replace(LINE_BREAKS, "↵")
     .replace(/[\0-\x08\x0e-\x1f]/g, (code) => String.fromCharCode(0x2400 + code.charCodeAt(0)))
     .replace(/[\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufeff]/g, "·");
 

@@ -8,6 +8,7 @@ import { address, h } from "./dom.js";
 import { places } from "./memory.js";
 
 const main = document.querySelector("main");
+const font = document.fonts.load('1em "Zhudag Tibetan"', "ཀ").catch(() => {}); // places are measured with it
 let views, everywhere;
 let shown = {};
 let latest = 0;
@@ -40,6 +41,7 @@ export async function show() {
   keepPlace();
   withdraw();
   const view = await views[name](at == null ? fields : { ...fields, at }, places.get(here)).catch(failure);
+  await font;
   if (turn !== latest) return; // the reviewer has moved on meanwhile
   if (at != null) history.replaceState(null, "", here);
   if (name !== "page") places.set(`list ${name} ${fields.volume ?? ""}`, here);

@@ -8,6 +8,7 @@ const TONES = ["suggested", "confident", "furniture", "flagged", "weak"]; // of 
 const GLOSS_SIZE = 0.62; // as in page.css
 const LETTER_WIDTH = 0.6; // about, in em
 const LONGEST_GLOSS = 32; // letters; the dock shows a longer one
+const LINES_IN_VIEW = 10;
 const LONG_PAGE = 1500; // words
 
 export const reading = (word) => word.reading ?? word.text;
@@ -78,6 +79,7 @@ export class Sheet {
   }
 
   reveal(index) {
+    this.#layOutAround(this.#lines.findIndex(({ element }) => element === this.#elements[index].parentNode));
     this.#elements[index].scrollIntoView({ block: "nearest" });
   }
 
@@ -112,8 +114,13 @@ export class Sheet {
   }
 
   set scroll([line, beyond]) {
-    const element = this.#lines[line]?.element;
-    element?.scrollIntoView({ block: "start" });
-    if (element) this.element.scrollTop = element.offsetTop + beyond;
+    this.#layOutAround(line);
+    if (this.#lines[line]) this.element.scrollTop = this.#lines[line].element.offsetTop + beyond;
+  }
+
+  /** A long page's lines have a guessed height until they are seen, which would make a jump to one miss. */
+  #layOutAround(line) {
+    const near = this.#lines.slice(Math.max(line - LINES_IN_VIEW, 0), line + LINES_IN_VIEW);
+    for (const { element } of near) element.classList.add("near");
   }
 }
