@@ -114,7 +114,7 @@ def test_acip_is_told_from_wylie_and_keeps_its_folio_marks_and_comments():
 
 
 def test_acip_gains_the_tshegs_that_it_does_not_type():
-    write("1.txt", "SANGS RGYAS DANG, ,CHOS LA PHYAG\r\n'TSAL BA DAG\r\n,BYANG CHUB")
+    write("1.txt", "SANGS\xa0RGYAS DANG, ,CHOS LA PHYAG\r\n'TSAL BA DAG\r\n,BYANG CHUB")
     assert next(read_pages(["1.txt"], wylie=True)).text == "སངས་རྒྱས་དང་། །ཆོས་ལ་ཕྱག་\r\nའཚལ་བ་དག\r\n།བྱང་ཆུབ"
 
 

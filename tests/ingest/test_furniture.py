@@ -75,9 +75,10 @@ def test_a_chapters_title_stays_though_it_differs_from_the_last_ones_head_only_i
     assert list(map(furniture, pages[6:])) == [[third], [], *[[fourth]] * 6]
 
 
-def test_markdowns_rules_tables_and_fences_are_no_ornaments(load):
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_markdowns_rules_tables_and_fences_are_no_ornaments(load, line_end):
     markup = ["---", "|---|:-:|", "```py", "```", "* * *", ">", "</td>", "<!-- 1 -->", "[a]: a.png", "===="]
-    (page,), _ = load("page.md", "\r\n".join([*prose(0), *markup, "t, }%"]), "ocr")
+    (page,), _ = load("page.md", line_end.join([*prose(0), *markup, "t, }%"]), "ocr")
     assert furniture(page) == ["t, }%"]
 
 

@@ -26,7 +26,7 @@ def from_wylie(items: Iterable[InputPage | InputError]) -> Iterator[InputPage | 
     converter = pyewts()
 
     def from_acip(line: re.Match[str]) -> str:
-        pieces, last = _KEPT_IN_ACIP.split(line[0]), ""
+        pieces, last = _KEPT_IN_ACIP.split(line[0].replace("\xa0", " ")), ""
         for number, piece in list(enumerate(pieces))[::2]:
             space = (TSHEG if _ENDS_IN_LETTER.search(last) else " ") if piece.startswith(" ") else ""  # pyewts drops it
             pieces[number] = space + converter.toUnicode(ACIPtoEWTS(piece))

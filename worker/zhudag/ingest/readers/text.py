@@ -15,11 +15,11 @@ FORM_FEED = "\f"
 PAGE_CHARACTERS = 10_000  # more than a dense printed page holds, so that real pages stay whole
 
 _PAGE_NUMBER = re.compile(r"(?<![^\r\n])--- Page (\d{1,9}) ---[ \t]*(?:\r\n?|\n|\Z)")
+# Footnotes; then addresses, tags, and lines that have only markup.
 _MARKDOWN = re.compile(
-    r"(?P<note>^\[\^[^\]\s]{1,50}\]:[^\r\n]*|\[\^[^\]\s]{1,50}\])"
+    r"(?P<note>(?<![^\r\n])\[\^[^\]\s]{1,50}\]:[^\r\n]*|\[\^[^\]\s]{1,50}\])"
     r"|(?P<marked>\]\([^()\r\n]{1,2000}\)|<[/!]?[A-Za-z-][^<>\r\n]{0,2000}>|https?://\S+"
-    r"|^[ \t]*+(?:```.*|\[[^\]\r\n]{1,200}\]: [!-~]+|[-=*_~>|:+$#][-=*_~>|:+$# \t]*+)(?=\r|$))",  # lines of only markup
-    re.MULTILINE,
+    r"|(?<![^\r\n])[ \t]*+(?:```[^\r\n]*|\[[^\]\r\n]{1,200}\]: [!-~]+|[-=*_~>|:+$#][-=*_~>|:+$# \t]*+)(?![^\r\n]))"
 )
 
 # Each matches up to the last place of its kind; the best kind comes first.
