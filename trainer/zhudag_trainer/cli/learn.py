@@ -1,5 +1,6 @@
 """`zhudag learn`."""
 
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
@@ -27,7 +28,7 @@ def learn(
     model: ModelOption = None,
     source: SourceOption = None,
     wylie: WylieOption = False,
-    minutes: Annotated[float, typer.Option(min=0.05, max=60, help="The most time that it may take.")] = 5,
+    minutes: Annotated[float, typer.Option(min=1, max=60, help="The most time that it may take.")] = 5,
 ) -> None:
     """Adapt a release to a book's pages, reviewed or not, and print the command that corrects them with it.
 
@@ -56,6 +57,9 @@ def learn(
         reading = ["--source", source] * bool(source) + ["--wylie"] * wylie
         _print("correct", *map(_as_argument, inputs), *reading, *with_release, "-o", _result_name(inputs))
     if store:
+        if location and re.search("://[^/]*:[^/]*@|[?&]password=", location):
+            location = store.location
+            terminal.say("The store's password is not shown. Give --store as you gave it here.")
         _print_store_commands(report, location, with_release)
     check_faults(files.faults)
 

@@ -5,6 +5,7 @@ import random
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from sqlalchemy import Connection, select
 
@@ -17,9 +18,10 @@ from zhudag.store.queries import find_volume, read_volume, volume_names
 from zhudag.store.tables import decisions, pages
 from zhudag_events import Page
 
+Item = TypeVar("Item")
+
 _MOST_UNDECIDED = 500_000  # characters, drawn at random; an engine's habits show in far fewer
 _MOST_DECIDED = 3_000_000  # characters: about as many as a run trains on
-_READING_SECONDS = 45
 
 
 @dataclass
@@ -29,17 +31,17 @@ class Book:
     volumes: list[str] = field(default_factory=list)  # of the store; empty for all of them, or none
 
 
-def read_book(files: Iterable[Page] | None, store: Store | None, volumes: Sequence[str] = ()) -> Book:
+def read_book(files: Iterable[Page] | None, store: Store | None, volumes: Sequence[str], deadline: float) -> Book:
     """Of a store, the named volumes; else those that have decisions; else, if there are no files either, all."""
     if store is None:
-        return Book(undecided=_sample(files or (), set()))
+        return Book(undecided=_sample(files or (), set(), deadline))
     with store.reading() as connection:
         volumes = [find_volume(connection, name)["name"] for name in volumes]
         decided = _decided(connection, volumes)
         volumes = list(volumes or dict.fromkeys(state.volume for state in decided))
         if files is None:
             files = (s.page for name in volumes or volume_names(connection) for s in read_volume(connection, name))
-        return Book(decided, _sample(files, {state.page.text for state in decided}), volumes)
+        return Book(decided, _sample(files, {state.page.text for state in decided}, deadline), volumes)
 
 
 def _decided(connection: Connection, volumes: Sequence[str]) -> list[PageState]:
@@ -59,10 +61,10 @@ def _decided(connection: Connection, volumes: Sequence[str]) -> list[PageState]:
     return states
 
 
-def _sample(offered: Iterable[Page], left_out: set[str]) -> list[Page]:
+def _sample(offered: Iterable[Page], left_out: set[str], deadline: float) -> list[Page]:
     """Each page has the same chance."""
     rng, kept, characters = random.Random(0), list[tuple[float, Page]](), 0
-    for page in _until(time.monotonic() + _READING_SECONDS, offered):
+    for page in until(deadline, offered):
         if page.text not in left_out:
             heapq.heappush(kept, (rng.random(), page))
             characters += len(page.text) + 1
@@ -71,9 +73,10 @@ def _sample(offered: Iterable[Page], left_out: set[str]) -> list[Page]:
     return [page for _, page in kept]
 
 
-def _until(deadline: float, offered: Iterable[Page]) -> Iterator[Page]:
+def until(deadline: float, offered: Iterable[Item]) -> Iterator[Item]:
+    """Pages, or their results, up to a time on the monotonic clock."""
     for count, page in enumerate(offered, 1):
         yield page
         if time.monotonic() > deadline:
-            log.warning(f"Reading stops after {_READING_SECONDS} seconds, so only the first {count:,} pages count.")
+            log.warning(f"To end in time, only {count:,} pages are read. --minutes allows more.")
             return

@@ -1,6 +1,7 @@
 """Pages as examples: the text as it came, and what reviewers or witnesses have settled of it."""
 
 import random
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -11,12 +12,13 @@ from zhudag.rules.mechanical import mechanical_edits
 from zhudag.sequences import chunks
 from zhudag.store.decisions.spans import Change, in_syllables, widened
 from zhudag.store.page_state import PageState
-from zhudag.text.alphabet import SHAD, TSHEG
+from zhudag.text.alphabet import CONSONANTS, SHAD, TSHEG
 from zhudag.text.view import Mask
 from zhudag_events import Edit, EditEvent, Page
 from zhudag_trainer.pairs import Pair
 
 _PASSAGE = 1500  # characters; a longer page is cut at the next shad, or failing that a tsheg
+_has_syllables = re.compile(f"[{CONSONANTS}]").search
 _CONFIRMED = 0.7  # the confidence from which an edit that rests on witnesses is taken as right
 
 
@@ -95,7 +97,7 @@ def _examples(page: Page, changes: Iterable[Change], settled: Mask) -> Iterator[
         sure[1::2] = settled[start:end]
         about = page.model_dump(include={"id", "source", "engine", "script"})
         pair = Pair(noisy="".join(noisy[start:end]), clean="".join(cells), **about)
-        if TSHEG in pair.noisy and TSHEG in pair.clean:
+        if _has_syllables(pair.noisy) and _has_syllables(pair.clean):
             yield Example(pair, sure.repeat(list(map(len, cells))))
 
 

@@ -22,7 +22,7 @@ from zhudag_events import Page, ProfileName, profile_of
 from zhudag_trainer.config import Stage
 from zhudag_trainer.data.sampler import size
 from zhudag_trainer.learning.adaptation import BATCH, Adaptation
-from zhudag_trainer.learning.book import Book, read_book
+from zhudag_trainer.learning.book import Book, read_book, until
 from zhudag_trainer.learning.examples import Example, confirmed, from_decisions, from_witnesses, some_of
 from zhudag_trainer.learning.report import HeldOutScores, LearningReport, Score, Sources, WorseReleaseError, commonest
 from zhudag_trainer.progress import Progress, Silent
@@ -34,9 +34,11 @@ _SYLLABLES = 1_800_000  # to train on, if the time allows
 _PASSES = 150  # over a small book, at most
 _FEWEST = 200  # syllables, below which an engine's habits cannot be told from chance
 _LEARNING_RATE = 1.5e-3
-_STRENGTHS = (0.4, 0.75)  # shares of the way from the base's weights to the trained ones
-_COMPARED = 50_000  # characters, on which one of them is chosen
-_TRAINING_ENDS = 0.8  # of the time; the rest is for starting up, measuring and writing
+# The strength is the share of the way from the base's weights to the trained ones.
+_STRENGTH_PER_ERROR = 7  # times the share of wrong tokens: the fewer there are, the more a new false alarm costs
+_LEAST_WITH_LABELS, _GREATEST_STRENGTH = 0.4, 0.8
+_COMPARED = 50_000  # characters, on which the strength is chosen
+_READING_ENDS, _EXAMINING_ENDS, _TRAINING_ENDS = 0.15, 0.35, 0.8  # shares of the time; the rest is to start and write
 _LAST_STAGE = 0.12  # of the training, which also has the pages that were held out
 _LAST_RATE = 0.3  # of the learning rate
 _HELD_OUT_EVERY, _MOST_HELD_OUT = 3, 60_000  # reviewed pages; characters
@@ -58,15 +60,16 @@ def learn(
     `settings` name the base release, and any index of witnesses. Raises `WorseReleaseError`, and writes nothing, if
     held-out reviewed pages are corrected worse than by the base.
     """
-    deadline, settings = time.monotonic() + 60 * minutes * _TRAINING_ENDS, settings or load_settings()
-    progress = progress or Silent()
+    shares = _READING_ENDS, _EXAMINING_ENDS, _TRAINING_ENDS
+    read_by, examined_by, deadline = (time.monotonic() + 60 * minutes * share for share in shares)
+    settings, progress = settings or load_settings(), progress or Silent()
     refuse_existing(Path(output))
-    folders, book = find_releases(settings), read_book(pages, store, volumes)
+    folders, book = find_releases(settings), read_book(pages, store, volumes, read_by)
     profiles = Counter(profile_of(page.source) for page in [*book.undecided, *(each.page for each in book.decided)])
     if not profiles:
         raise ZhudagError("There is no page to learn from. Name the book's files, or a store that holds it.")
     base = load_release(folders[profiles.most_common(1)[0][0]])
-    undecided, sources = _examine(book, base, settings, progress)
+    undecided, sources = _examine(book, base, settings, examined_by, progress)
     progress.say(str(sources))
 
     held_out = _held_out(book)
@@ -84,7 +87,7 @@ def learn(
     adaptation = Adaptation(base.model, undecided, syllables)
     with progress.tracking("Learning") as report:
         adaptation.train(first, _stage(syllables, 1 - _LAST_STAGE * bool(tested), deadline, 1), report)
-    strength = _strength(adaptation, base, undecided or first, _STRENGTHS if sources.has_labels else (0, *_STRENGTHS))
+    strength = _strength(adaptation, base, undecided or first, _LEAST_WITH_LABELS * sources.has_labels)
     if tested:
         learnt = replace(base, model=adaptation.blended(strength))
         scores = HeldOutScores(len(held_out), *(Score.of(Corrector(r, device="cpu"), tested) for r in (base, learnt)))
@@ -105,12 +108,14 @@ def learn(
     return result
 
 
-def _examine(book: Book, base: Release, settings: Settings, progress: Progress) -> tuple[list[Example], Sources]:
+def _examine(
+    book: Book, base: Release, settings: Settings, deadline: float, progress: Progress
+) -> tuple[list[Example], Sources]:
     """The undecided pages that the model can read, with what witnesses confirm on them."""
-    examples, reasons, edits = list[Example](), Counter[str](), 0
+    examples, reasons, edits, done = list[Example](), Counter[str](), 0, 0
     with progress.tracking("Reading the pages") as report:
         events = Corrector(base, device="cpu").correct_pages(book.undecided)
-        for done, (page, event) in enumerate(zip(book.undecided, events, strict=True), 1):
+        for done, (page, event) in enumerate(until(deadline, zip(book.undecided, events, strict=True)), 1):
             if reason := event.reason or event.held_back:
                 reasons[reason] += 1
             else:
@@ -124,12 +129,12 @@ def _examine(book: Book, base: Release, settings: Settings, progress: Progress) 
         for state in book.decided
         for each in state.decisions
     )
-    pages = len(book.undecided) - reasons.total() + len(book.decided)
+    pages = done - reasons.total() + len(book.decided)
     return examples, Sources(pages, *(verdicts[v] for v in ("reviewed", "accepted", "rejected", "retyped")), edits)
 
 
-def _strength(adaptation: Adaptation, base: Release, examples: Sequence[Example], choices: Sequence[float]) -> float:
-    """The one that proposes most repairs.
+def _strength(adaptation: Adaptation, base: Release, examples: Sequence[Example], least: float) -> float:
+    """Of three, the one that proposes most repairs.
 
     Synthetic errors make a model warier than real ones do. So if the base has trained on this engine, and there is no
     habit left to find, the repairs fall as the strength rises, and the base's weights are best left alone.
@@ -140,7 +145,8 @@ def _strength(adaptation: Adaptation, base: Release, examples: Sequence[Example]
         events = Corrector(replace(base, model=adaptation.blended(strength)), device="cpu").correct_pages(pages)
         return sum(edit.replacement is not None for event in events for edit in event.edits)
 
-    return max(choices, key=repairs)
+    most = min(max(_STRENGTH_PER_ERROR * adaptation.noise.confusions.rate, least), _GREATEST_STRENGTH)
+    return max(sorted({round(each, 1) for each in (least, (least + most) / 2, most)}), key=repairs)
 
 
 def _held_out(book: Book) -> list[bytes]:
