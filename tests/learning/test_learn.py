@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from rapidfuzz.distance import Levenshtein
 
-from zhudag import Corrector
+from zhudag import Corrector, samples
 from zhudag.errors import ZhudagError
 from zhudag.releases.manifest import SHIPPED, read_manifest
 from zhudag.store import Store
@@ -54,6 +54,15 @@ def test_plain_ocr_shows_its_habit_and_the_printed_command_works(zhudag, book):
     assert learnt.sha256 != base.sha256 and learnt.profiles["ocr"].figures is None
     assert learnt.profiles["ocr"] == base.profiles["ocr"].model_copy(update={"figures": None})
     assert "པ read as ས" in Path("mine/README.md").read_text("utf-8")
+
+
+@pytest.mark.skipif(not read_manifest(SHIPPED).witnesses, reason="the shipped release has no witness part")
+def test_witnesses_give_labels_and_the_new_release_can_still_use_them(zhudag):
+    assert zhudag("index", samples.WITNESSES, "-o", "index").status == 0
+    result = zhudag("learn", samples.PAGES, "--witnesses", "index", "-o", "mine")
+    run_printed(zhudag, result)
+    assert "that witnesses confirm" in result.err and "--witnesses=index" in result.out
+    assert read_manifest(Path("mine")).witnesses == read_manifest(SHIPPED).witnesses
 
 
 def test_a_pinned_store_shows_the_new_edits_and_keeps_its_decisions(zhudag, book, monkeypatch):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from zhudag.cli.commands.store import Location, Volumes, open_store
-from zhudag.cli.options import ModelOption, SourceOption, WylieOption
+from zhudag.cli.options import ModelOption, SourceOption, WitnessesOption, WylieOption
 
 if TYPE_CHECKING:
     from zhudag_trainer.learning import LearningReport
@@ -26,6 +26,7 @@ def learn(
     location: Location = None,
     volume: Volumes = None,
     model: ModelOption = None,
+    witnesses: WitnessesOption = None,
     source: SourceOption = None,
     wylie: WylieOption = False,
     minutes: Annotated[float, typer.Option(min=1, max=60, help="The most time that it may take.")] = 5,
@@ -36,9 +37,10 @@ def learn(
     """
     from zhudag.cli import terminal
     from zhudag.offline.inputs import InputSet, check_faults
+    from zhudag.releases.manifest import read_manifest
     from zhudag.settings import load_settings
 
-    settings = load_settings(model=model)
+    settings = load_settings(model=model, witnesses=witnesses)
     files = InputSet(inputs or (), source, wylie=wylie, keyed=False)
     with open_store(location, None) if location or volume or not inputs else nullcontext() as store:
         from zhudag_trainer import learning
@@ -53,6 +55,8 @@ def learn(
         terminal.say("The store is pinned to a release. The last command moves the pin, for every volume.", "yellow")
     terminal.say(f"Wrote release {report.version} to {output}. To correct the pages again with it:")
     with_release = ["--model", str(output.absolute())]
+    if witnesses and read_manifest(output).witnesses:
+        with_release.append(f"--witnesses={witnesses}")
     if inputs:
         reading = ["--source", source] * bool(source) + ["--wylie"] * wylie
         _print("correct", *map(_as_argument, inputs), *reading, *with_release, "-o", _result_name(inputs))

@@ -61,9 +61,12 @@ def confirmed(event: EditEvent) -> list[Edit]:
 
 
 def _is_witnessed(edit: Edit) -> bool:
-    """The evidence lists dissenting witnesses too. It has whole syllables, and the edit may be a tsheg between two."""
-    written = edit.replacement
-    return written is not None and any(written.strip(TSHEG) in each.reading != edit.original for each in edit.evidence)
+    """The evidence lists dissenting witnesses too. For a tsheg, it has the syllables on both sides."""
+    if edit.replacement is None:
+        return False
+    if {edit.original, edit.replacement} == {"", TSHEG}:
+        return any((TSHEG in each.reading) == bool(edit.replacement) for each in edit.evidence)
+    return any(each.reading == edit.replacement.strip(TSHEG) for each in edit.evidence)
 
 
 def from_witnesses(page: Page, event: EditEvent) -> list[Example]:

@@ -13,7 +13,7 @@ from zhudag.corrector.devices import one_thread
 from zhudag.errors import ZhudagError
 from zhudag.messages import plural
 from zhudag.releases.catalogue import find_releases
-from zhudag.releases.manifest import Manifest, Release, load_release
+from zhudag.releases.manifest import SHIPPED, Manifest, Release, load_release
 from zhudag.sequences import chunks
 from zhudag.settings import Settings, load_settings
 from zhudag.store import Store
@@ -30,7 +30,7 @@ from zhudag_trainer.releases.writing import refuse_existing, write_release
 
 MINUTES = 5
 
-_SYLLABLES = 1_800_000  # to train on, if the time allows
+_SYLLABLES = 900_000  # to train on, if the time allows; a third as many gain nearly as much
 _PASSES = 150  # over a small book, at most
 _FEWEST = 200  # syllables, below which an engine's habits cannot be told from chance
 _LEARNING_RATE = 1.5e-3
@@ -104,7 +104,7 @@ def learn(
     result = LearningReport(
         version, sources, confusions, strength, adaptation.new_syllables, scores, book.volumes, pinned
     )
-    write_release(adaptation.blended(strength), _manifest(base.manifest, result), Path(output))
+    write_release(adaptation.blended(strength), _manifest(base.manifest, result), Path(output), base.witnesses)
     return result
 
 
@@ -113,8 +113,11 @@ def _examine(
 ) -> tuple[list[Example], Sources]:
     """The undecided pages that the model can read, with what witnesses confirm on them."""
     examples, reasons, edits, done = list[Example](), Counter[str](), 0, 0
+    if settings.witnesses and not base.witnesses:
+        progress.say(f"Release {base.manifest.version} cannot use witnesses, so the shipped release consults them.")
+        base = load_release(SHIPPED)
     with progress.tracking("Reading the pages") as report:
-        events = Corrector(base, device="cpu").correct_pages(book.undecided)
+        events = Corrector(base, device="cpu", witnesses=settings.witnesses).correct_pages(book.undecided)
         for done, (page, event) in enumerate(until(deadline, zip(book.undecided, events, strict=True)), 1):
             if reason := event.reason or event.held_back:
                 reasons[reason] += 1

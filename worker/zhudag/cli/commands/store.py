@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from zhudag.cli.context import Brokers, Config, LogFormat, Prefix, UntilIdle, service, stop_on_signal
-from zhudag.cli.options import ModelOption, ProtectedOption
+from zhudag.cli.options import ModelOption, ProtectedOption, WitnessesOption
 
 if TYPE_CHECKING:
     from zhudag.store import Store
@@ -117,6 +117,7 @@ def correct(
     context: typer.Context,
     volume: Volumes = None,
     model: ModelOption = None,
+    witnesses: WitnessesOption = None,
     protected: ProtectedOption = None,
     location: Location = None,
     config: Config = None,
@@ -129,7 +130,7 @@ def correct(
     from zhudag.store.correcting import correct_stored
 
     config, done = config or context.obj[1], 0
-    corrector = load_corrector(load_settings(config, model=model, protected=protected))
+    corrector = load_corrector(load_settings(config, model=model, witnesses=witnesses, protected=protected))
     with open_store(location or context.obj[0], config) as store:
         with tracking("Correcting", None) as report:
             for pages in correct_stored(store, corrector, volume or ()):
