@@ -55,7 +55,8 @@ def cpu_seconds() -> float:
 
 def time_pages(url: str) -> None:
     with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        # A machine with no GPU would otherwise emulate one.
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"]).new_page()
         tab.goto(f"{url}#/page?page=v/0")
         tab.wait_for_selector(".sheet")
         before = cpu_seconds()

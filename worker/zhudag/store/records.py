@@ -41,7 +41,7 @@ class TimestampedRecord(NamedTuple):
 
 
 def collect_seldom() -> None:
-    """For a process that does nothing but add. Python would spend a tenth of its time seeking cycles among edits."""
+    """For a process that only adds or serves pages. Python would spend up to half its time seeking cycles in edits."""
     gc.set_threshold(50_000)
 
 

@@ -50,6 +50,7 @@ def review(
     from zhudag.review.auth import read_users
     from zhudag.review.scans import ScanSource
     from zhudag.review.server import is_loopback, listen, make_server
+    from zhudag.store.records import collect_seldom
 
     if users and reviewer:
         raise ZhudagError("With --users, each decision has the name of whoever signed in. Leave out --reviewer.")
@@ -65,4 +66,5 @@ def review(
         if not scans.is_given:
             say("To see each page's scan beside its text, give --images with the folder of scans or the PDF.")
         print(f"{'https' if certificate else 'http'}://{f'[{host}]' if ':' in host else host}:{port}/", flush=True)
+        collect_seldom()
         server.run([listener])
