@@ -25,7 +25,9 @@ _PARTS_SYLLABLES = re.compile(rf"[{TSHEGS}\s]")
 _LETTER_AND_SPACE = re.compile(rf"(?:(?<![A-Za-zÀ-ʯ])[À-ʯ]{{1,2}}|[ཀ-ྼ{TSHEGS}][A-Za-z]) \Z")
 _INNER_ANUSVARA = re.compile("^[^\u0f71]+\u0f7e[སདན]")  # as in ཐཾད and རྣཾས
 _OWN_LEAST, _OWN_REACH = 2, 8  # so many abbreviations or old spellings, within so many tokens
-_NOISY_SHARE, _NOISY_LEAST = 0.1, 10  # a page with so many illegal syllables, outside what is protected
+# Illegal syllables outside what is protected. Proofread pages have two at most.
+_DAMAGED_SHARE, _DAMAGED_LEAST = 0.015, 4  # of the unprotected tokens
+_NOISY_SHARE, _NOISY_LEAST = 0.1, 10  # of all tokens
 
 
 class Guard(IntEnum):
@@ -37,16 +39,21 @@ class Guard(IntEnum):
 def guards(view: View, judged: NDArray[np.uint8], texts: Sequence[str]) -> NDArray[np.uint8]:
     """[T] how each token is protected, given its verdict.
 
-    On a noisy page, nearly all that looks like Sanskrit or a fragment is a misreading, so the model may suggest.
+    Where OCR has damaged the Tibetan it has damaged the Sanskrit too, so the model may suggest repairs of that. On a
+    noisy page, nearly all that looks like a fragment is a misreading as well.
     """
-    kept: Mask = (judged >= Verdict.SANSKRIT) | in_mantra(view, judged)
+    kept = np.zeros(len(view), bool)
     kept[_fragments(view, texts)] = True
     kept[[t for t in np.flatnonzero(judged == Verdict.ILLEGAL).tolist() if shares_a_stack(view.tokens[t])]] = True
     for t in np.flatnonzero((view.gap == Gap.BARE_LINE) | (view.gap == Gap.FOREIGN)).tolist():
         kept[t : t + 2] |= _is_broken_after(view, t, texts[view.page[t]])
+    sanskrit: Mask = ((judged >= Verdict.SANSKRIT) | in_mantra(view, judged)) & ~kept
+    kept |= sanskrit
     illegal = np.bincount(view.page, (judged >= Verdict.ILLEGAL) & ~kept)
+    damaged = illegal >= np.maximum(np.bincount(view.page, ~kept) * _DAMAGED_SHARE, _DAMAGED_LEAST)
     noisy = illegal >= np.maximum(np.bincount(view.page) * _NOISY_SHARE, _NOISY_LEAST)
-    guard = kept * np.where(noisy[view.page] & (judged <= Verdict.SANSKRIT), Guard.SUGGEST, Guard.KEEP)
+    in_doubt = (noisy[view.page] | damaged[view.page] & sanskrit) & (judged <= Verdict.SANSKRIT)
+    guard = kept * np.where(in_doubt, Guard.SUGGEST, Guard.KEEP)
     guard[~kept & _among_own_spellings(view, judged)] = Guard.SUGGEST
     hosted = [t for t, token in enumerate(view.tokens) if token in _KEPT_AFTER and _follows_its_host(view, t)]
     guard[hosted] = Guard.KEEP
