@@ -72,8 +72,9 @@ def test_on_a_noisy_page_only_old_spellings_and_abbreviations_are_out_of_reach()
     garbled = terms + "སངསརྒྱས་" * 10
     assert guarded([garbled], Guard.SUGGEST) == ["ལྡནཱ", "པ"]
     assert guarded([garbled], Guard.KEEP) == ["ཐམཅད", "མྱེད", "ཏུ"]
+    assert guarded([terms + "སངསརྒྱས་" * 4], Guard.SUGGEST) == ["ལྡནཱ"]  # on a damaged page, only the Sanskrit
     # Neither a few errors, nor many on a long page, nor those of the next page, lift any protection.
-    assert guarded([terms + "སངསརྒྱས་" * 9, garbled + "དང་" * 100, terms, "སངསརྒྱས་" * 50], Guard.SUGGEST) == []
+    assert guarded([terms + "སངསརྒྱས་" * 3, garbled + "དང་" * 700, terms, "སངསརྒྱས་" * 50], Guard.SUGGEST) == []
 
 
 @pytest.mark.parametrize(

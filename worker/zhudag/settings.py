@@ -34,6 +34,7 @@ class Settings(BaseSettings):
     typed_model: str | None = None
     device: str | None = None  # None is CUDA when present, else the CPU
     processes: int | None = Field(None, ge=1, le=256)  # None is one for each core
+    bf16: bool = True  # where the release and the hardware allow it
     protected: Path | None = None  # a file of terms that no edit may touch
     witnesses: Path | None = None  # an index that `zhudag index` made
     store: str | None = Field(None, repr=False)  # a SQLite file or a PostgreSQL URL; None is the user's own store

@@ -56,7 +56,7 @@ def run(
     report: Callable[[float, str], None],
 ) -> Results:
     """`corrector` runs `release`."""
-    device, alone, timings = corrector.device, Corrector(release, device=str(corrector.device)), []
+    device, alone, timings = corrector.device, Corrector(release, device=str(corrector.device), bf16=settings.bf16), []
     with measure.watching_memory() as sizes:
         for number, workload in enumerate(workloads):
             report(number / len(workloads) / 2, f"the library on {workload.name}")

@@ -30,6 +30,7 @@ def load_releases(settings: Settings) -> Corrector:
         device=settings.device,
         terms=read_terms(settings.protected) if settings.protected else (),
         processes=settings.processes,
+        bf16=settings.bf16,
         witnesses=settings.witnesses,
     )
 
