@@ -1,10 +1,10 @@
-"""Dividing and ordering sequences: the project's one chunker and its one natural order."""
+"""Dividing, ordering and splicing sequences."""
 
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import TypeVar
+from typing import AnyStr, TypeVar
 
 Item = TypeVar("Item")
 
@@ -43,3 +43,12 @@ def natural_key(name: str) -> bytes:
 def natural_order(name: str) -> bytes:
     """`natural_key` for file names, in which letter case does not count and Tibetan digits are digits too."""
     return natural_key(re.sub(r"\d", lambda digit: str(int(digit[0])), name.casefold()))
+
+
+def spliced(text: AnyStr, changes: Iterable[tuple[int, int, AnyStr]]) -> AnyStr:
+    """The text with each span replaced. The changes are in order, and only deletions may overlap."""
+    pieces, done = [], 0
+    for start, end, new in changes:
+        pieces += [text[done:start], new]
+        done = max(done, end)
+    return text[:0].join([*pieces, text[done:]])

@@ -32,14 +32,14 @@ def can_fork(device: torch.device) -> bool:
 
 
 class ProcessPool:
-    """`make` builds an router like `router`, for a process that cannot inherit it."""
+    """`make` builds a router like `router`, for a process that cannot inherit it."""
 
     def __init__(self, router: ProfileRouter, make: Callable[[], ProfileRouter], processes: int) -> None:
         self._router, self._processes, self._pool = router, processes, None
         if processes > 1 and can_fork(router.device):
             self._pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _start, (lambda: router,))
             self._pool.submit(int).result()  # fork now, before the caller has threads and connections
-            _let_go_of_answers(self._pool)  # or a later pool would inherit the pipe
+            _close_result_pipe(self._pool)  # or a later pool would inherit the pipe
         elif processes > 1:
             self._pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, (make,))
         if self._pool:  # left to wind itself down, a pool can race with Python's exit and print a traceback
@@ -66,9 +66,9 @@ class ProcessPool:
             for batch in batches:
                 running.append(pool.submit(_run, task, batch))
                 if len(running) > 2 * self._processes:
-                    yield from _answer(pool, running.popleft())
+                    yield from _result(pool, running.popleft())
             while running:
-                yield from _answer(pool, running.popleft())
+                yield from _result(pool, running.popleft())
         except BrokenProcessPool:
             running.clear()  # the pool is failing them, and Python 3.11's stops short at a cancelled one
             raise EngineFaultError(
@@ -80,18 +80,18 @@ class ProcessPool:
                 future.cancel()
 
 
-def _answer(pool: ProcessPoolExecutor, future: Future[list[Result]]) -> list[Result]:
-    """The pool waits for ever for the rest of a killed process's answer, unless all the pipe's writers are closed."""
+def _result(pool: ProcessPoolExecutor, future: Future[list[Result]]) -> list[Result]:
+    """The pool waits for ever for the rest of a killed process's result, unless all the pipe's writers are closed."""
     while not wait([future], timeout=1).done:
         processes = list(pool._processes.values())
         if multiprocessing.connection.wait([process.sentinel for process in processes], timeout=0):
             for process in processes:
                 process.kill()
-            _let_go_of_answers(pool)
+            _close_result_pipe(pool)
     return future.result()
 
 
-def _let_go_of_answers(pool: ProcessPoolExecutor) -> None:
+def _close_result_pipe(pool: ProcessPoolExecutor) -> None:
     pool._result_queue._writer.close()  # type: ignore[attr-defined]
 
 

@@ -133,9 +133,8 @@ class _Export:
             raise ZhudagError(
                 "The store has no pages yet. Fill it with `zhudag correct INPUT --store` or `zhudag store`."
             )
-        if form == "pairs" and not (
-            names := [name for name in names if find_volume(self.connection, name)["reviewed"]]
-        ):
+        names = [name for name in names if form != "pairs" or find_volume(self.connection, name)["reviewed"]]
+        if not names:
             raise ZhudagError("No page is marked as reviewed, so there are no pairs. Mark some in `zhudag review`.")
         return names
 

@@ -14,13 +14,12 @@ from zhudag.ingest import InputPage, Naming, read_entries
 from zhudag.ingest.files import unpacked_name
 from zhudag.sequences import chunks
 from zhudag.store.keys import key_of
-from zhudag.store.page_state import PageState, load_states
+from zhudag.store.page_state import PAGES_AT_ONCE, PageState, load_states
 from zhudag.store.queries import pages_with_text
 from zhudag.writers.original import check_writable
 from zhudag_events import text_sha256
 
 _NUMBER = re.compile(r"#\d+\Z")  # with which the ids of one file's pages end
-_PAGES_AT_ONCE = 200
 _BLANK_PAGES = 20  # that are compared with a blank file, if none has its name
 
 
@@ -88,9 +87,8 @@ class OriginalFinder:
         return self._with_text("")
 
     def _with_text(self, text: str) -> list[tuple[str, str]]:
-        return [
-            each for each in pages_with_text(self._connection, text) if not self._volumes or each[0] in self._volumes
-        ]
+        found = pages_with_text(self._connection, text)
+        return [(volume, page_id) for volume, page_id in found if not self._volumes or volume in self._volumes]
 
     def _choose(self, path: Path, first: InputPage, matches: list[tuple[str, list[str]]]) -> list[str]:
         """Pages of one volume that read the same are told apart by their files' names, or else by their labels."""
@@ -120,7 +118,7 @@ class OriginalFinder:
         return False
 
     def _states(self, ids: Sequence[str]) -> Iterator[PageState]:
-        for some in chunks(ids, _PAGES_AT_ONCE):
+        for some in chunks(ids, PAGES_AT_ONCE):
             yield from load_states(self._connection, [key_of(page_id) for page_id in some])
 
     def _read(self, path: Path) -> Iterator[InputPage]:

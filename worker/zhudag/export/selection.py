@@ -42,9 +42,8 @@ def select(state: PageState, level: Level, *, furniture: bool = False) -> Select
         return is_chosen(annotation.edit, "none" if level == "accepted" else level, furniture=furniture)
 
     flags = [each for each in state.annotations if each.state == "open" and each.change.replacement is None]
-    return SelectedPage(
-        state, list(filter(is_applied, state.annotations)), [] if state.review or level == "none" else flags
-    )
+    applied = list(filter(is_applied, state.annotations))
+    return SelectedPage(state, applied, [] if state.review or level == "none" else flags)
 
 
 def span_of(state: PageState, annotation: Annotation) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from zhudag.ingest.document import InputError, InputPage
 from zhudag.rules.out_of_range import ENOUGH, Cause, Census
-from zhudag.sequences import windows
+from zhudag.sequences import spliced, windows
 from zhudag_events import Page
 
 CONTEXT_CHARACTERS = 200  # on each side
@@ -48,13 +48,9 @@ def _following(page: Page, others: Iterable[tuple[InputPage | InputError, str]],
 
 
 def _running_text(page: Page) -> str:
-    pieces, done = [], 0
-    for start, end in sorted((span.start, span.end) for span in page.spans if span.role in ("furniture", "note")):
-        pieces.append(page.text[done:start])
-        done = max(done, end)
-    if not pieces:
+    if not (asides := sorted((span.start, span.end, "") for span in page.spans if span.role in ("furniture", "note"))):
         return page.text
-    return "\n".join(line for line in "".join([*pieces, page.text[done:]]).splitlines() if line.strip())
+    return "\n".join(line for line in spliced(page.text, asides).splitlines() if line.strip())
 
 
 class _Counted(NamedTuple):

@@ -18,7 +18,7 @@ from zhudag.ingest.volumes import is_one_page
 from zhudag.ingest.wylie import from_wylie
 from zhudag_events import Page, Source, describe_invalid
 
-Report = Callable[[InputError], None]
+ErrorHandler = Callable[[InputError], None]
 
 _SPAN_FIELDS = [field.name for field in fields(SourceSpan)]
 
@@ -27,7 +27,7 @@ def read_pages(
     paths: Iterable[str | Path],
     source: Source | None = None,
     *,
-    report: Report | None = None,
+    report: ErrorHandler | None = None,
     wylie: bool = False,
     volume: str | None = None,
 ) -> Iterator[Page]:
@@ -38,17 +38,16 @@ def read_pages(
     pages are the whole text of the volume of that name, and in a store they replace what it held.
     """
     inputs = list(map(Path, paths))
-    entries = read_entries(
-        inputs, source, report=report, wylie=wylie, naming=Naming(inputs, volume=volume), ids=UniqueIds()
-    )
-    return (entry.page for entry in entries)
+    naming = Naming(inputs, volume=volume)
+    found = read_entries(inputs, source, report=report, wylie=wylie, naming=naming, ids=UniqueIds())
+    return (each.page for each in found)
 
 
 def read_entries(
     paths: Iterable[str | Path],
     source: Source | None = None,
     *,
-    report: Report | None = None,
+    report: ErrorHandler | None = None,
     wylie: bool = False,
     naming: Naming | None = None,
     ids: UniqueIds | None = None,

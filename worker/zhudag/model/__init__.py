@@ -1,1 +1,1 @@
-"""TiSpell with heads that emit edits. `tispell.py` is the place to start reading."""
+"""TiSpell with heads that emit edits. `network.py` is the place to start reading."""

@@ -10,6 +10,7 @@ from tokenizers import Encoding, Tokenizer
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from zhudag.sequences import chunks
 from zhudag.text.alphabet import SHAD, TSHEG
 from zhudag.text.view import Indices, View
 
@@ -33,8 +34,7 @@ class Backbone(nn.Module):
         sums = torch.zeros(len(view), self.project.out_features, device=device)
         counts = torch.zeros(len(view), 1, device=device)
         windows = sorted(self._windows(view), key=lambda window: len(window[0]))  # so that little is padding
-        for first in range(0, len(windows), _AT_ONCE):
-            some = windows[first : first + _AT_ONCE]
+        for some in chunks(windows, _AT_ONCE):
             ids = pad_sequence([torch.tensor(window.ids) for window, _ in some], True, -1).to(device)
             padded = ids.masked_fill(ids < 0, self.pretrained.config.pad_token_id or 0)
             states = self.project(self.pretrained(input_ids=padded, attention_mask=ids >= 0).last_hidden_state)

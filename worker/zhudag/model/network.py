@@ -85,8 +85,7 @@ class Network(nn.Module):
         features = tuple(dict.fromkeys([*self.config.optional_features, *names]))
         grown, weights = Network(self.config.model_copy(update={"optional_features": features})), self.state_dict()
         for name, new in grown.state_dict().items():
-            weights[name] = (
-                pad(weights[name], (0, new.shape[-1] - weights[name].shape[-1])) if new.ndim else weights[name]
-            )
+            if new.ndim:
+                weights[name] = pad(weights[name], (0, new.shape[-1] - weights[name].shape[-1]))
         grown.load_state_dict(weights)
         return grown.to(self.device)

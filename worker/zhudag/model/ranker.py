@@ -72,6 +72,5 @@ def rank(encoding: Encoding, candidates: Candidates, judge: Judge, config: Model
             hypothesis.choose(candidates[best], take(probability, best))
     live = where(~take(hypothesis.used_up(), cell))
     chosen, kept = take(choice, live), take(candidates.keeps, live)
-    return Ranking(
-        candidates[chosen], take(probability, chosen), 1 - take(probability, kept), candidates, probability, scores
-    )
+    wrong = 1 - take(probability, kept)
+    return Ranking(candidates[chosen], take(probability, chosen), wrong, candidates, probability, scores)

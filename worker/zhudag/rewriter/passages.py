@@ -12,7 +12,7 @@ from zhudag.editing.spans import Change, TokenSpans, drops_old_ending
 from zhudag.rewriter.protocol import Discarded
 from zhudag.rules.checking import check
 from zhudag.rules.protection import Guard, open_gaps
-from zhudag.rules.spelling import Verdict, has_old_achung, verdict
+from zhudag.rules.spelling import has_old_achung, is_malformed
 from zhudag.text.alphabet import CONSONANTS, SHAD, TSHEG, TSHEGS
 from zhudag.text.sections import BLANK, Section
 from zhudag.text.view import segment
@@ -154,7 +154,7 @@ class _Reading:
         old = [self.spans.tokens[t] for t in tokens]
         return not (
             any(self.checked.guard[t] == Guard.KEEP for t in tokens)
-            or any(verdict(syllable) in (Verdict.ILLEGAL, Verdict.FOREIGN_STACK) for syllable in written)
+            or any(map(is_malformed, written))
             or any(map(has_old_achung, old))
             or any(drops_old_ending(token, syllable) for token in old for syllable in written)
         )

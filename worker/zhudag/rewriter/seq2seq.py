@@ -11,6 +11,7 @@ from transformers import AutoModelForSeq2SeqLM
 
 from zhudag.pretrained import load_pretrained
 from zhudag.rewriter.protocol import CUT_SHORT, OUT_OF_TIME, Reply, Unanswered
+from zhudag.sequences import chunks
 from zhudag_events import text_sha256
 
 _AT_ONCE = 16  # passages, all of one page, so that no page's edits depend on its batch
@@ -29,8 +30,7 @@ class Seq2Seq:
         self._model = model.to(device)
 
     def rewrite(self, passages: Sequence[str], deadline: float) -> list[Reply]:
-        runs = (passages[first : first + _AT_ONCE] for first in range(0, len(passages), _AT_ONCE))
-        return [reply for run in runs for reply in self._generate(run, deadline)]
+        return [reply for run in chunks(passages, _AT_ONCE) for reply in self._generate(run, deadline)]
 
     @torch.inference_mode()
     def _generate(self, passages: Sequence[str], deadline: float) -> list[Reply]:

@@ -86,7 +86,7 @@ def _spaces_after_stacks(page: Page) -> Iterator[Edit]:
 
 
 def _needless_spaces(run: re.Match[str]) -> Iterator[int]:
-    """In letters that only spaces part: those inside a syllable, and one before the closing tsheg or shad."""
+    """In a run of letters and spaces: those inside a syllable, and one before the closing tsheg or shad."""
     parts, start = _SPACE.split(run[0]), run.start()
     closed = run.string.startswith(tuple(TSHEGS), run.end())
     first = 0

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
 
-from zhudag.rules.spelling import LONGEST, Verdict, has_old_ending, shares_a_stack, verdict
+from zhudag.rules.spelling import LONGEST, Verdict, has_old_ending, is_malformed, shares_a_stack, verdict
 from zhudag.text.alphabet import CONSONANTS, DOTTED_CIRCLE, IGNORED, SIGNS, SPACES, TSHEGS
 from zhudag_events import Page
 
@@ -171,11 +171,7 @@ def _sign(written: str) -> _Sign | str | None:
             return language, kind, strong
     if has_old_ending(syllable) or shares_a_stack(syllable):
         return "old_tibetan", "old ending", False
-    if (
-        judged != Verdict.LEGAL
-        and syllable[-1] in "པམ"
-        and len(syllable) > 2
-        and verdict(syllable[:-1]) == Verdict.LEGAL
-    ):
+    has_suffix = len(syllable) > 2 and syllable[-1] in "པམ"
+    if has_suffix and judged != Verdict.LEGAL and verdict(syllable[:-1]) == Verdict.LEGAL:
         return "dzongkha", "contraction", False
-    return _MALFORMED if judged in (Verdict.ILLEGAL, Verdict.FOREIGN_STACK) else None
+    return _MALFORMED if is_malformed(syllable) else None

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zhudag.rules.mantras import in_mantra
-from zhudag.rules.spelling import Verdict, shares_a_stack, verdict
+from zhudag.rules.spelling import Verdict, is_malformed, shares_a_stack
 from zhudag.text.alphabet import TSHEGS
 from zhudag.text.view import Gap, Mask, View
 
@@ -88,16 +88,13 @@ def _follows_its_host(view: View, token: int) -> bool:
 
 
 def _is_broken_after(view: View, t: int, text: str) -> bool:
-    """Whether this token and the next may be one syllable, parted by a line break or by something like [12b]."""
+    """Whether this token and the next may be one syllable, divided by a line break or by something like [12b]."""
     if view.is_shad[t] or view.is_shad[t + 1]:
         return False
     if view.gap[t] == Gap.FOREIGN and not _PARTS_SYLLABLES.search(text, view.end[t], view.start[t + 1]):
         return True
     has_tsheg = text.startswith(tuple(TSHEGS), view.end[t])
-    return not has_tsheg and verdict(view.tokens[t] + view.tokens[t + 1]) not in (
-        Verdict.ILLEGAL,
-        Verdict.FOREIGN_STACK,
-    )
+    return not has_tsheg and not is_malformed(view.tokens[t] + view.tokens[t + 1])
 
 
 def _fragments(view: View, texts: Sequence[str]) -> list[int]:

@@ -106,5 +106,9 @@ def verdict(syllable: str) -> Verdict:
     return Verdict.ILLEGAL
 
 
+def is_malformed(syllable: str) -> bool:
+    return verdict(syllable) in (Verdict.ILLEGAL, Verdict.FOREIGN_STACK)
+
+
 def verdicts(syllables: Iterable[str]) -> NDArray[np.uint8]:
     return np.frombuffer(bytearray(map(verdict, syllables)), np.uint8)

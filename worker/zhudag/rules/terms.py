@@ -38,7 +38,7 @@ def read_terms(path: Path) -> list[str]:
 
 
 class Terms:
-    """A term matches whole syllables, whatever their encoding and whatever line breaks part them."""
+    """A term matches whole syllables, whatever their encoding and whatever line breaks divide them."""
 
     def __init__(self, terms: Iterable[str]) -> None:
         terms = list(terms)

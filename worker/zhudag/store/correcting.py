@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import select
-
 from zhudag.corrector import PageCorrector
 from zhudag.sequences import chunks
 from zhudag.store.keys import number_of
-from zhudag.store.page_state import PAGES_AT_ONCE, load_states
+from zhudag.store.page_state import PAGES_AT_ONCE, load_states, pages_in_order
 from zhudag.store.queries import find_volume, volume_names
 from zhudag.store.store import Store
-from zhudag.store.tables import pages
 from zhudag_events import Page
 
 
@@ -30,8 +27,7 @@ def _pages(store: Store, volumes: Sequence[str]) -> Iterator[Page]:
     """No transaction stays open while they are corrected."""
     for name in volumes:
         with store.reading() as connection:
-            query = select(pages.c.key).where(pages.c.volume == number_of(name)).order_by(pages.c.place)
-            keys = connection.scalars(query).all()
+            keys = connection.scalars(pages_in_order(number_of(name), "key")).all()
         for some in chunks(keys, PAGES_AT_ONCE):
             with store.reading() as connection:
                 states = load_states(connection, some)

@@ -51,11 +51,11 @@ def _sqlite(path: Path, create: bool) -> tuple[Engine, str]:
         )
     options = {"timeout": LOCK_SECONDS, "isolation_level": None}  # `begin` starts each transaction
     engine = create_engine(URL.create("sqlite", database=str(path)), connect_args=options, max_overflow=-1)
-    event.listen(engine, "connect", _make_room)
+    event.listen(engine, "connect", _enlarge_caches)
     return engine, str(path)
 
 
-def _make_room(connection: sqlite3.Connection, _: object) -> None:
+def _enlarge_caches(connection: sqlite3.Connection, _: object) -> None:
     """32 MB each for the cache and the log. One batch of pages overflows the defaults, and is then written twice."""
     connection.execute("PRAGMA cache_size = -32000")
     connection.execute("PRAGMA wal_autocheckpoint = 8000")
@@ -101,7 +101,7 @@ def begin(connection: Connection, *, write: bool) -> None:
     """Writers take turns, so each sees all that the others did. A reader sees one moment, and waits for no one."""
     if connection.dialect.name == "sqlite":
         if write:
-            _insist(connection, "BEGIN IMMEDIATE")
+            _retry_while_locked(connection, "BEGIN IMMEDIATE")
         else:
             connection.exec_driver_sql("BEGIN")
     elif write:
@@ -111,13 +111,13 @@ def begin(connection: Connection, *, write: bool) -> None:
         connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 
 
-def let_readers_in(connection: Connection) -> None:
+def enable_wal(connection: Connection) -> None:
     """With a write-ahead log, SQLite's readers never wait. The setting stays with the file."""
     if connection.dialect.name == "sqlite":
-        _insist(connection, "PRAGMA journal_mode = WAL")
+        _retry_while_locked(connection, "PRAGMA journal_mode = WAL")
 
 
-def _insist(connection: Connection, statement: str) -> None:
+def _retry_while_locked(connection: Connection, statement: str) -> None:
     """SQLite's own waiting looks only ten times a second, and would miss every pause of a long job."""
     connection.exec_driver_sql("PRAGMA busy_timeout = 0")
     try:

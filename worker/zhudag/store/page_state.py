@@ -101,13 +101,13 @@ def load_states(connection: Connection, keys: Sequence[bytes], fresh: Fresh | No
     latest = shown_texts(connection, keys)
     shown = _records(connection, texts, Page, latest.values(), fresh or {})
     chosen = _current_events(connection, shown)
-    answers = _records(connection, events, EditEvent, chosen.values(), fresh or {})
+    current = _records(connection, events, EditEvent, chosen.values(), fresh or {})
     standing = standing_decisions(connection, latest)
     offered = _rules(connection, {volume_of(page) for page in shown.values()})
     states = []
     for key in filter(latest.__contains__, keys):
         text = latest[key]
-        page, event = shown[text], answers[chosen[text]] if text in chosen else None
+        page, event = shown[text], current[chosen[text]] if text in chosen else None
         own = [decision_of(row) for row in standing[key] if row.text == text]
         annotations = reconcile(page.text, event.edits if event else (), own)
         if not any(each.verdict == "reviewed" for each in own):

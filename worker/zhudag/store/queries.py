@@ -55,7 +55,7 @@ def find_volume(connection: Connection, name: str) -> dict[str, Any]:
         raise NotFoundError(f"{len(found):,} volumes are called {name!r}. Name one of them: {', '.join(found[:10])}.")
     if found and (row := _row(connection, found[0])):
         return _volume(row)
-    some = ", ".join(connection.scalars(select(volumes.c.name).order_by(volumes.c.place).limit(3)))
+    some = ", ".join(volume_names(connection)[:3])
     raise NotFoundError(f"The store has no volume {name!r}. Its first are: {some or 'none'}.")
 
 
@@ -82,8 +82,7 @@ def list_pages(
 
 def neighbours(connection: Connection, state: PageState) -> tuple[str | None, str | None]:
     """The ids of the pages before and after, in the volume."""
-    place = select(pages.c.place).where(pages.c.key == state.key)
-    here = connection.scalar(place)
+    here = connection.scalar(select(pages.c.place).where(pages.c.key == state.key))
     query = select(pages.c.id).where(pages.c.volume == number_of(state.volume)).limit(1)
     return (
         connection.scalar(query.where(pages.c.place < here).order_by(pages.c.place.desc())),

@@ -26,7 +26,7 @@ from zhudag_events import EditEvent, Page, encode
 if TYPE_CHECKING:
     from zhudag.store.store import Store
 
-_UNREAD_AT_ONCE = 100
+_DEFERRED_AT_ONCE = 100
 _SINGLE_OBJECT = b"\xc3\x01"  # Avro's marker; unlike a registry's framing, this form can be read with no one's help
 
 
@@ -52,10 +52,10 @@ def add_records(connection: Connection, records: Iterable[TimestampedRecord], re
             for each in some
             if isinstance(page := each.record, Page)
         ]
-        answers = [_event_row(each.record, each) for each in some if isinstance(each.record, EditEvent)]
+        event_rows = [_event_row(each.record, each) for each in some if isinstance(each.record, EditEvent)]
         new_texts, changed = _add_texts(connection, stage(connection, arrived, report), report)
-        new = [row for row in new_texts + keep_highest(connection, events, answers) if row["is_news"]]
-        note_releases(connection, [(row["profile"], row["release"], row["made"]) for row in answers])
+        new = [row for row in new_texts + keep_highest(connection, events, event_rows) if row["is_news"]]
+        note_releases(connection, [(row["profile"], row["release"], row["made"]) for row in event_rows])
         if changed := changed | {row["page"] for row in new}:
             reindex(connection, list(changed), {row["key"]: row["decoded"] for row in new})
         if arrived:
@@ -85,7 +85,7 @@ def _add_texts(
 
 
 def _event_row(event: EditEvent, arrived: TimestampedRecord) -> dict[str, Any]:
-    """One release can answer again for one text, with other protected terms or a rewriter. The later answer wins."""
+    """One release can correct one text again, with other protected terms or a rewriter. The later event wins."""
     record = arrived.encoded()
     return {
         "key": key_of(event.id, event.text_sha256, event.profile.name, event.model),
@@ -100,7 +100,7 @@ def _event_row(event: EditEvent, arrived: TimestampedRecord) -> dict[str, Any]:
     }
 
 
-Offsets = Mapping[tuple[str, int], int]  # the next one, by topic and partition
+NextOffsets = Mapping[tuple[str, int], int]  # by topic and partition
 
 
 class DeferredRecord(NamedTuple):
@@ -109,13 +109,13 @@ class DeferredRecord(NamedTuple):
     record: bytes
 
 
-def stored_offsets(store: "Store") -> Offsets:
+def stored_offsets(store: "Store") -> NextOffsets:
     with store.reading() as connection:
         return {(row.topic, row.partition): row.next for row in connection.execute(select(offsets))}
 
 
 def add_batch(
-    store: "Store", records: Sequence[TimestampedRecord], set_aside: Sequence[DeferredRecord], after: Offsets
+    store: "Store", records: Sequence[TimestampedRecord], set_aside: Sequence[DeferredRecord], after: NextOffsets
 ) -> VolumeReport:
     with store.writing() as connection:
         add_records(connection, records, report := VolumeReport())
@@ -128,17 +128,17 @@ def add_batch(
 def read_again(
     store: "Store", read: Callable[[DeferredRecord], TimestampedRecord | None]
 ) -> Iterator[list[TimestampedRecord | None]]:
-    """Store those of the records set aside that `read` can now read, and yield its answers, some at a time."""
+    """Store those of the records set aside that `read` can now read, and yield its results, some at a time."""
     last = 0
     while True:
         with store.reading() as connection:
-            query = select(unread).where(unread.c.id > last).order_by(unread.c.id).limit(_UNREAD_AT_ONCE)
+            query = select(unread).where(unread.c.id > last).order_by(unread.c.id).limit(_DEFERRED_AT_ONCE)
             if not (rows := connection.execute(query).all()):
                 return
-        answers = {row.id: read(DeferredRecord(row.topic, row.made, row.record)) for row in rows}
-        if done := {number: dated for number, dated in answers.items() if dated}:
+        results = {row.id: read(DeferredRecord(row.topic, row.made, row.record)) for row in rows}
+        if done := {number: record for number, record in results.items() if record}:
             with store.writing() as connection:
                 add_records(connection, done.values(), VolumeReport())
                 connection.execute(delete(unread).where(unread.c.id.in_(done)))
         last = rows[-1].id
-        yield list(answers.values())
+        yield list(results.values())

@@ -1,5 +1,6 @@
 """Which release is current for each profile: the newest, unless another is pinned."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -43,12 +44,10 @@ def list_releases(connection: Connection) -> list[ReleaseStatus]:
     order = ReleaseOrder(connection)
     known = order.oldest_first()
     counts = select(pages.c.profile, pages.c.release, func.count()).group_by(pages.c.profile, pages.c.release)
-    shown = {(profile, release): count for profile, release, count in connection.execute(counts)}
+    shown = Counter({(profile, release): count for profile, release, count in connection.execute(counts)})
     current = {profile: order.choose(profile, (name for p, name in known if p == profile)) for profile, _ in known}
     return [
-        ReleaseStatus(
-            profile, name, name == current[profile], name == order.pins.get(profile), shown.get((profile, name), 0)
-        )
+        ReleaseStatus(profile, name, name == current[profile], name == order.pins.get(profile), shown[profile, name])
         for profile, name in known
     ]
 

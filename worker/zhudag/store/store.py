@@ -4,13 +4,13 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from itertools import chain, zip_longest
-from typing import Any, Self
+from typing import Any
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from zhudag.errors import ZhudagError
-from zhudag.store.database import PAUSE_SECONDS, begin, let_readers_in, open_engine
+from zhudag.store.database import PAUSE_SECONDS, begin, enable_wal, open_engine
 from zhudag.store.indexing import reindex_all
 from zhudag.store.migrations import is_current, migrate
 from zhudag.store.records import TimestampedRecord, add_records
@@ -19,7 +19,7 @@ from zhudag.store.volumes import remove_volume
 from zhudag_events import EditEvent, Page
 
 
-class Store:
+class Store(AbstractContextManager["Store"]):
     """`location` is a SQLite file or a PostgreSQL URL; None is the user's own store.
 
     Opening makes the store if `create` allows, and upgrades an older one. Threads and processes may share it.
@@ -36,7 +36,7 @@ class Store:
                         migrate(connection)
                         reindex_all(connection)
             with self._connected() as connection:
-                let_readers_in(connection)
+                enable_wal(connection)
         except BaseException:
             self.close()
             raise
@@ -56,10 +56,9 @@ class Store:
         """
         made = time.time_ns() if made is None else made
         both = chain.from_iterable(zip_longest(pages, events))  # a page beside its event is indexed only once
+        records = (TimestampedRecord(record, made) for record in both if record)
         with self.writing() as connection:
-            add_records(
-                connection, (TimestampedRecord(record, made) for record in both if record), report or VolumeReport()
-            )
+            add_records(connection, records, report or VolumeReport())
 
     def remove(self, volume: str) -> dict[str, Any]:
         """Take a volume out of the store, and return its name and counts. Its decisions return if it is added again."""
@@ -80,9 +79,6 @@ class Store:
 
     def close(self) -> None:
         self._engine.dispose()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -36,10 +36,8 @@ def keep_highest(connection: Connection, table: Table, rows: list[dict[str, Any]
     """Write the rows that outrank what is stored, and return them. `is_news` is false for a later copy of a record."""
     best = {row["key"]: row for row in sorted(rows, key=lambda row: row["rank"])}
     query = select(table.c.key, table.c.rank).where(table.c.key.in_(best))
-    ranks = (
-        connection.execute(query.where(texts.c.withdrawn_from.is_(None)) if table is texts else query) if best else ()
-    )
-    stored = {row.key: row.rank for row in ranks}
+    query = query.where(texts.c.withdrawn_from.is_(None)) if table is texts else query
+    stored = {row.key: row.rank for row in connection.execute(query)} if best else {}
     higher = [row for key, row in best.items() if row["rank"] > stored.get(key, b"")]
     upsert(connection, table, higher)
     return [row | {"is_news": not stored.get(row["key"], b"").endswith(row["rank"][-DIGEST_BYTES:])} for row in higher]

@@ -13,14 +13,14 @@ from zhudag.stream.monitoring.log import log
 from zhudag.stream.processor import MAX_KEY_BYTES
 from zhudag_events import DeadLetter, DecodeError, Page
 
-Verdict = Literal["sent", "no_page", "gone"]
+ResendOutcome = Literal["sent", "no_page", "gone"]
 
 
 class OpenDeadLetter(NamedTuple):
     """A dead letter whose record nothing has followed: not a newer text, a tombstone, or a copy sent again."""
 
     letter: DeadLetter
-    original: ProducerRecord | None  # None if the topic has lost it, and the letter holds only its start
+    original: ProducerRecord | None  # None if the topic has lost it, and the dead letter holds only its start
 
 
 def place_of(letter: DeadLetter) -> str:
@@ -36,7 +36,7 @@ def read_dead_letters(cluster: Cluster) -> Iterator[DeadLetter]:
 
 
 def still_open(cluster: Cluster, letters: Iterable[DeadLetter]) -> list[OpenDeadLetter]:
-    """This reads each page partition from its first letter on, so it takes longer the older the letters are."""
+    """This reads each page partition from its first dead letter on, so it takes longer the older they are."""
     found: dict[tuple[Partition, bytes], OpenDeadLetter] = {}
     firsts: dict[Partition, int] = {}
     for letter in sorted(letters, key=lambda letter: letter.offset):
@@ -45,39 +45,35 @@ def still_open(cluster: Cluster, letters: Iterable[DeadLetter]) -> list[OpenDead
             firsts.setdefault(partition, letter.offset)
             found[partition, letter.key or letter.sha256.encode()] = OpenDeadLetter(letter, _held_by(letter))
     with cluster.translate_errors("read the offsets"), Offsets(cluster, cluster.topics.pages) as offsets:
-        spans = {
-            part: range(max(firsts[part], on.start), on.stop)
-            for part, on in offsets.watermarks().items()
-            if part in firsts
-        }
+        held = offsets.watermarks()
+    spans = {part: range(max(firsts[part], on.start), on.stop) for part, on in held.items() if part in firsts}
     for record in scan(cluster, cluster.topics.pages, spans):
         name = record.topic_partition, (record.key or b"")[:MAX_KEY_BYTES] or _sha256(record.value).encode()
         if name not in found or record.offset < (letter := found[name].letter).offset:
             continue
         if record.offset == letter.offset and record.value is not None and _sha256(record.value) == letter.sha256:
-            found[name] = OpenDeadLetter(
-                letter, ProducerRecord(record.topic, record.key, record.value, record.partition)
-            )
+            original = ProducerRecord(record.topic, record.key, record.value, record.partition)
+            found[name] = OpenDeadLetter(letter, original)
         else:
             del found[name]
     return list(found.values())
 
 
-def resend(cluster: Cluster, letters: Iterable[OpenDeadLetter]) -> Counter[Verdict]:
-    """Put the records back, byte for byte, at the end of their partitions. One that is still no page would only die."""
-    verdicts = Counter[Verdict]()
+def resend(cluster: Cluster, letters: Iterable[OpenDeadLetter]) -> Counter[ResendOutcome]:
+    """Put the records back, byte for byte, at the end of their partitions. One that is still no page is left out."""
+    outcomes = Counter[ResendOutcome]()
     with cluster.translate_errors("send the records again"):
         producer = CheckedProducer(cluster, cluster.topics.pages)
         for _, original in letters:
             if original is None:
-                verdicts["gone"] += 1
+                outcomes["gone"] += 1
             elif not _is_page(cluster, original.value):
-                verdicts["no_page"] += 1
+                outcomes["no_page"] += 1
             else:
                 producer.send(original)
-                verdicts["sent"] += 1
+                outcomes["sent"] += 1
         producer.flush()
-    return verdicts
+    return outcomes
 
 
 def _held_by(letter: DeadLetter) -> ProducerRecord | None:

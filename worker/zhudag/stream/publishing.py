@@ -42,6 +42,6 @@ class Publisher:
     def _record(self, page: Page) -> ProducerRecord:
         topic = self._cluster.topics.for_source(page.source)
         record = ProducerRecord(topic, page.id.encode(), self._encoders[topic](page))
-        if refusal := self._producer.size_error(record):
-            raise ZhudagError(f"Page {page.id[:200]!r} is too large: {refusal}. Only the pages before it were sent.")
+        if why := self._producer.size_error(record):
+            raise ZhudagError(f"Page {page.id[:200]!r} is too large: {why}. Only the pages before it were sent.")
         return record

@@ -45,9 +45,8 @@ def fill_store(
         names, done, spans = _lasting_names(cluster, topics), stored_offsets(store), {}
         for (topic, number), span in held.items():
             start = done.get((names[topic], number), 0)
-            spans[topic, number] = range(
-                start if span.start <= start <= span.stop else span.start, span.stop if until_idle else _NEVER
-            )
+            start = start if span.start <= start <= span.stop else span.start
+            spans[topic, number] = range(start, span.stop if until_idle else _NEVER)
         yield from _store_set_aside(cluster, store)
         with closing(BatchConsumer(cluster, topics, None, spans)) as consumer:
             for batch in consumer.batches(until_idle=until_idle, stop=stop):
@@ -84,9 +83,9 @@ def _store_set_aside(cluster: Cluster, store: Store) -> Iterator[Stored]:
         return None
 
     left = 0
-    for answers in read_again(store, read):
-        left += answers.count(None)
-        yield Stored(*_counts([each for each in answers if each]))
+    for results in read_again(store, read):
+        left += results.count(None)
+        yield Stored(*_counts([each for each in results if each]))
     if left:
         log.warning("Records that were set aside still cannot be read", records=left)
 
@@ -108,5 +107,5 @@ def _place(record: ConsumerRecord) -> str:
 
 def _lasting_names(cluster: Cluster, topics: list[str]) -> dict[str, str]:
     """With Kafka's id, as offsets mean nothing in another cluster's topic, or in one that was deleted and made anew."""
-    answers = cluster.admin.describe_topics(TopicCollection(topics), request_timeout=REQUEST_SECONDS)
-    return {topic: f"{topic} {answer.result().topic_id}" for topic, answer in answers.items()}
+    results = cluster.admin.describe_topics(TopicCollection(topics), request_timeout=REQUEST_SECONDS)
+    return {topic: f"{topic} {answer.result().topic_id}" for topic, answer in results.items()}

@@ -151,7 +151,7 @@ def _output_size(result: RecordResult) -> int:
 
 
 def _count_dead_letters(recent: deque[bool], results: Sequence[RecordResult], limit: int) -> deque[bool]:
-    """Which of the latest records died. A flood means a bad deployment, which must not drain the topics."""
+    """Which of the latest records are dead letters. A flood means a bad deployment, which must not drain the topics."""
     updated = recent.copy()
     updated.extend(result.letter is not None for result in results if result.record.value is not None)
     letters = [result.letter for result in results if result.letter]

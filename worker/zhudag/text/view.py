@@ -37,7 +37,7 @@ class Gap(IntEnum):
 
 @dataclass(frozen=True)
 class View:
-    """T tokens made of L letters. A token is a syllable, or one shad standing for all that parts two clauses."""
+    """T tokens made of L letters. A token is a syllable, or one shad standing for all that separates two clauses."""
 
     letters: NDArray[np.uint8]  # [L] decomposed and in canonical order
     origin: Indices  # [L] each letter's offset in its page

@@ -63,12 +63,12 @@ def resend(
     cluster = connect(config, brokers=brokers, topic_prefix=topic_prefix)
     with progress("Looking for the records"):
         letters = list(_chosen(cluster, places, cause))
-        verdicts = dead_letters.resend(cluster, dead_letters.still_open(cluster, letters))
-    say(f"Sent {plural(verdicts['sent'], 'record')} again.")
+        outcomes = dead_letters.resend(cluster, dead_letters.still_open(cluster, letters))
+    say(f"Sent {plural(outcomes['sent'], 'record')} again.")
     left_out = {
-        "sent again before, or replaced by a later record": len(letters) - verdicts.total(),
-        "still no valid page; mend them at their source": verdicts["no_page"],
-        "no longer on the topic, and too large for a letter; ingest them again": verdicts["gone"],
+        "sent again before, or replaced by a later record": len(letters) - outcomes.total(),
+        "still no valid page; mend them at their source": outcomes["no_page"],
+        "no longer on the topic, and too large for a dead letter; ingest them again": outcomes["gone"],
     }
     for why, count in left_out.items():
         if count:

@@ -87,7 +87,7 @@ def _print_all(comparison: "ShadowDiff") -> None:
 def _print_summary(comparison: "ShadowDiff") -> bool:
     """True if anything differs. A changed edit counts under its new tier."""
     from zhudag.messages import plural, printable
-    from zhudag.stream.replay.diff import Change, differences
+    from zhudag.stream.replay.diff import DifferenceKind, differences
     from zhudag_events import ProfileName, Tier
 
     edits, pages, differing = Counter[tuple[str, str, str]](), Counter[tuple[str, str]](), Counter[tuple[str, str]]()
@@ -102,10 +102,13 @@ def _print_summary(comparison: "ShadowDiff") -> bool:
                 f"{' → '.join(releases)}: the edits differ on {differing[releases]:,} of {plural(count, 'page')}."
             )
         )
-    print(f"\n{'profile':<9}{'tier':<10}", *(f"{change:>10}" for change in get_args(Change)))
+    print(f"\n{'profile':<9}{'tier':<10}", *(f"{change:>10}" for change in get_args(DifferenceKind)))
     for profile in get_args(ProfileName):
         for tier in get_args(Tier):
-            print(f"{profile:<9}{tier:<10}", *(f"{edits[profile, tier, change]:>10,}" for change in get_args(Change)))
+            print(
+                f"{profile:<9}{tier:<10}",
+                *(f"{edits[profile, tier, change]:>10,}" for change in get_args(DifferenceKind)),
+            )
     return differing.total() > 0
 
 

@@ -7,12 +7,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from zhudag.ingest.document import NO_PAGES, NOT_UTF8, Document, InputError, InputPage, RawPage, decoded
-from zhudag.ingest.readers.ocr.google_vision import is_vision, vision_sheet
-from zhudag.ingest.readers.tables import column_name, record_entry
+from zhudag.ingest.readers.ocr.google_vision import is_vision, vision_page
+from zhudag.ingest.readers.tables import column_name, record_page
 from zhudag.ingest.readers.text import BYTE_ORDER_MARK
 from zhudag_events import describe_invalid
 
 MAX_LINE_BYTES = 32 * 1024 * 1024  # the largest page, fully escaped, with a confidence for each character
+MAX_BYTES = 128 << 20  # a batch from Google Vision has at most 100 pages, of about 0.4 MiB
 
 _ONE_A_LINE = "Write one JSON object on each line"
 
@@ -30,7 +31,7 @@ def read_json_lines(document: Document) -> Iterator[InputPage | InputError]:
                 raise ValueError(f"the line is over the limit of {MAX_LINE_BYTES >> 20} MiB. {_ONE_A_LINE}")
             record = line.decode("utf-8-sig").strip()
             if record:
-                yield record_entry(document, json.loads(record), number, len(line))
+                yield record_page(document, json.loads(record), number, len(line))
         except (ValueError, RecursionError) as error:
             if number == 1 and isinstance(error, UnicodeDecodeError):  # in UTF-16, the lines that follow are no lines
                 raise InputError(document.name, NOT_UTF8) from None
@@ -50,9 +51,6 @@ def _cause(error: Exception) -> str:
         case RecursionError():
             return "the JSON is nested too deeply. Leave out the nested values"
     return str(error)
-
-
-MAX_BYTES = 128 << 20  # a batch from Google Vision has at most 100 pages, of about 0.4 MiB
 
 
 def read_json(document: Document) -> Iterator[RawPage | InputPage | InputError]:
@@ -82,8 +80,8 @@ def _load(document: Document) -> object:
     document.limit(MAX_BYTES, "JSON")
     try:
         return json.loads("".join(decoded(document.name, document.content)).removeprefix(BYTE_ORDER_MARK))
-    except RecursionError:
-        raise InputError(document.name, "the JSON is nested too deeply. Leave out the nested values") from None
+    except RecursionError as error:
+        raise InputError(document.name, _cause(error)) from None
     except json.JSONDecodeError as error:
         remedy = "Mend it, or export it again"
         if error.msg == "Extra data":
@@ -100,7 +98,7 @@ def _page(document: Document, item: Any, number: int, size: int) -> RawPage | In
             fields = {"label": image, "engine": "tibetan-ocr-app"}
             return RawPage("\n".join(lines), "ocr", fields, may_be_loose=True, size=size)
         case dict() if is_vision(item):
-            return vision_sheet(item, size)
+            return vision_page(item, size)
         case dict() if "text" not in map(column_name, item):
             raise ValueError("this is not JSON from Google Vision or BDRC's OCR app, nor a page with id and text")
-    return record_entry(document, item, number, size, "page")
+    return record_page(document, item, number, size, "page")

@@ -82,10 +82,9 @@ def xml_events(name: str, content: IO[bytes]) -> Iterator[Event]:
         try:
             parser.Parse(chunk, not chunk)
         except expat.ExpatError as error:
-            cause = (
-                f"this is not well-formed XML in UTF-8 ({expat.ErrorString(error.code)}, at column {error.offset + 1})"
-            )
-            raise InputError(name, f"{cause}. Mend it, or export it again", error.lineno) from None
+            fault = f"{expat.ErrorString(error.code)}, at column {error.offset + 1}"
+            cause = f"this is not well-formed XML in UTF-8 ({fault}). Mend it, or export it again"
+            raise InputError(name, cause, error.lineno) from None
         if (unparsed := 0 if len(events) > 1 else unparsed + len(chunk)) > MAX_TAG_BYTES:
             refuse(TAG_TOO_LONG)
         if not chunk:

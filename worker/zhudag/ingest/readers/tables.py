@@ -36,12 +36,12 @@ def column_name(written: str) -> str:
 
 
 def csv_rows(
-    name: str, lines: Iterator[str], shape: TableSchema
+    name: str, lines: Iterator[str], schema: TableSchema
 ) -> Iterator[tuple[int, dict[str, str | None]] | InputError]:
     """Each row with its first line's number, and None for cells that it lacks. A quote left open ends the rows."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-    above, delimiter, header, padded = _find_header(name, lines, shape)
-    verbatim = () if padded else shape.verbatim
+    above, delimiter, header, padded = _find_header(name, lines, schema)
+    verbatim = () if padded else schema.verbatim
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=not verbatim, strict=True)
     remedy = f"Put a text with {delimiter!r} or a line break in quotes, and double any quote inside it"
     number = above + 1
@@ -59,28 +59,28 @@ def csv_rows(
         raise InputError(name, f"{error}. {remedy}", number) from None
 
 
-def _find_header(name: str, lines: Iterator[str], shape: TableSchema) -> tuple[int, str, list[str], bool]:
+def _find_header(name: str, lines: Iterator[str], schema: TableSchema) -> tuple[int, str, list[str], bool]:
     """Read up to the header. Give its line number, its delimiter, its columns, and whether spaces pad them."""
     for number, line in enumerate(islice(lines, _HEADER_WITHIN), 1):
         for delimiter in _DELIMITERS:
             header = list(map(column_name, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])))
-            if shape.fits(header):
-                if repeated := sorted(column for column in shape.columns if header.count(column) > 1):
+            if schema.fits(header):
+                if repeated := sorted(column for column in schema.columns if header.count(column) > 1):
                     raise InputError(name, f"two columns are named `{repeated[0]}`. Rename one", number)
                 return number, delimiter, header, any(cell != cell.strip(" ") for cell in line[:-1].split(delimiter))
-    raise InputError(name, f"it has no header in its first {_HEADER_WITHIN} lines. {shape.remedy}")
+    raise InputError(name, f"it has no header in its first {_HEADER_WITHIN} lines. {schema.remedy}")
 
 
-def parquet_rows(name: str, content: IO[bytes], shape: TableSchema) -> Iterator[tuple[dict[str, Any], int]]:
+def parquet_rows(name: str, content: IO[bytes], schema: TableSchema) -> Iterator[tuple[dict[str, Any], int]]:
     """Each row, and how many there are. Only the columns of use are read, so no page images."""
     import pyarrow
     import pyarrow.parquet
 
     try:
         file = pyarrow.parquet.ParquetFile(content, buffer_size=1 << 16, pre_buffer=False)
-        columns = [column for column in file.schema_arrow.names if column_name(column) in shape.columns]
-        if not shape.fits(names := list(map(column_name, columns))):
-            raise InputError(name, f"it has the columns {', '.join(file.schema_arrow.names)}. {shape.remedy}")
+        columns = [column for column in file.schema_arrow.names if column_name(column) in schema.columns]
+        if not schema.fits(names := list(map(column_name, columns))):
+            raise InputError(name, f"it has the columns {', '.join(file.schema_arrow.names)}. {schema.remedy}")
         count = file.metadata.num_rows
         for batch in file.iter_batches(_ROWS_AT_ONCE, columns=columns, use_threads=False):
             yield from ((row, count) for row in batch.rename_columns(names).to_pylist())
@@ -114,7 +114,7 @@ def read_csv(document: Document) -> Iterator[InputPage | InputError]:
         else:
             line, cells = row
             given = {name: cell for name, cell in cells.items() if name in _CSV.columns and (cell or name == "text")}
-            yield _entry(document, given, line, len(",".join(filter(None, cells.values())).encode()), "line")
+            yield _row_page(document, given, line, len(",".join(filter(None, cells.values())).encode()), "line")
     if not row:
         raise InputError(document.name, NO_PAGES)
 
@@ -139,18 +139,16 @@ def read_parquet(document: Document) -> Iterator[RawPage | InputPage | InputErro
     rows, size = chain([first], (row for row, _ in counted)), document.size // count
     if _has_pages(first):
         for number, row in enumerate(rows, 1):
-            yield _entry(document, row | {"text": row["text"] or ""}, number, size, "row")
+            yield _row_page(document, row | {"text": row["text"] or ""}, number, size, "row")
     else:
         yield from bdrc_parquet.read_volume(document.name, rows, size)
 
 
-def _entry(document: Document, row: dict[str, Any], number: int, size: int, unit: str) -> InputPage | InputError:
-    return record_entry(document, {"source": DEFAULT_SOURCE, **row}, number, size, unit)
+def _row_page(document: Document, row: dict[str, Any], number: int, size: int, unit: str) -> InputPage | InputError:
+    return record_page(document, {"source": DEFAULT_SOURCE, **row}, number, size, unit)
 
 
-def record_entry(
-    document: Document, record: object, line: int, size: int, unit: str = "line"
-) -> InputPage | InputError:
+def record_page(document: Document, record: object, line: int, size: int, unit: str = "line") -> InputPage | InputError:
     if not isinstance(record, dict):
         cause = "this is not an object with id, source and text. Write one such object for each page"
         return InputError(document.name, cause, line, unit)

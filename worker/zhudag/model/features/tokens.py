@@ -30,9 +30,8 @@ class EncoderInput:
     def evidence(self) -> Tensor:
         """[T, n-grams, EVIDENCE] on the n-grams that hold each token, shortest first."""
         by_order, place = self.ngrams.evidence(self.tokens.padded_keys), self.tokens.place
-        return torch.stack(
-            [by_order[n].index_select(0, place - back) for n in range(ORDER) for back in range(n + 1)], 1
-        )
+        holding = [by_order[n].index_select(0, place - back) for n in range(ORDER) for back in range(n + 1)]
+        return torch.stack(holding, 1)
 
     @cached_property
     def page_letters(self) -> PageLetters:

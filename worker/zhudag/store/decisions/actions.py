@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, insert, update
 
 from zhudag.errors import ZhudagError
 from zhudag.sequences import chunks
-from zhudag.store.decisions.reconcile import Annotation, Decision, Verdict
+from zhudag.store.decisions.reconcile import Annotation, Decision, DecisionVerdict
 from zhudag.store.decisions.spans import Change
 from zhudag.store.indexing import reindex
 from zhudag.store.page_state import PAGES_AT_ONCE, PageState
@@ -57,7 +57,12 @@ class Action:
         return self._id
 
     def add(
-        self, state: PageState, change: Change, verdict: Verdict, release: str | None = None, note: str | None = None
+        self,
+        state: PageState,
+        change: Change,
+        verdict: DecisionVerdict,
+        release: str | None = None,
+        note: str | None = None,
     ) -> None:
         if note and len(note) > MAX_NOTE:
             raise ZhudagError(f"A note takes up to {MAX_NOTE:,} characters. Shorten it.")

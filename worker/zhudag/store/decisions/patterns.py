@@ -114,11 +114,8 @@ def decide_pattern(
     `skipped` are left open, and so are all but `only`; each is a page's id and an annotation's key.
     """
     action, shown, decided = Action(reviewer, "pattern"), defaultdict(set), Counter[bytes]()
-    what = (
-        "running heads and page numbers"
-        if pattern.is_furniture
-        else describe_change(pattern.original, pattern.replacement)
-    )
+    change = describe_change(pattern.original, pattern.replacement)
+    what = "running heads and page numbers" if pattern.is_furniture else change
 
     def plan(connection: Connection) -> list[bytes]:
         where = _conditions(connection, pattern)

@@ -4,14 +4,14 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from zhudag.store.decisions.spans import Change, canonical, displaces, narrowed, reach
 from zhudag.store.keys import key_of
 from zhudag.store.search.matching import Phrase
 from zhudag_events import Edit
 
-Verdict = Literal["accepted", "rejected", "reviewed"]  # the last is of the whole page
+DecisionVerdict = Literal["accepted", "rejected", "reviewed"]  # the last is of the whole page
 
 RULE = "rule"  # the kind of an edit that a reviewer's rule offers
 
@@ -19,7 +19,7 @@ RULE = "rule"  # the kind of an edit that a reviewer's rule offers
 class Decision(NamedTuple):
     id: int
     change: Change
-    verdict: Verdict
+    verdict: DecisionVerdict
     release: str | None  # that proposed the change; None if the reviewer typed it
     reviewer: str
     at: str
@@ -97,10 +97,8 @@ def offer_rules(
             is_known = any(canonical(text, annotations[at].change) == core for at in near)
             is_taken = any(each.state == "accepted" or change in rejected for each in others)
             if not (new == text[start:end] or is_known or is_taken):
-                span = {"start": start, "end": end, "original": text[start:end], "replacement": new}
-                edit = Edit.model_validate(
-                    span | {"kind": RULE, "stage": "review", "confidence": 1, "tier": "suggested"}
-                )
+                span: dict[str, Any] = {"start": start, "end": end, "original": text[start:end], "replacement": new}
+                edit = Edit(**span, kind=RULE, stage="review", confidence=1, tier="suggested")
                 kept = [annotations[at] for at in near if annotations[at] not in others]
                 offered = Annotation(change, edit, rejected.get(change))
                 annotations[near.start : near.stop] = sorted([*kept, offered], key=_place)

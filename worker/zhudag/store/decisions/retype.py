@@ -35,9 +35,8 @@ def retype_words(
         end = words[numbers[-1]].end if numbers else start
         annotations = [each for number in numbers for each in words[number].annotations]
         change = narrowed(text, Change(start, end, 0, reading)) if reading != text[start:end] else None
-        same = next(
-            (each for each in annotations if change and canonical(text, each.change) == canonical(text, change)), None
-        )
+        core = change and canonical(text, change)
+        same = next((each for each in annotations if core and canonical(text, each.change) == core), None)
         for annotation in annotations:
             if annotation is same:
                 action.choose(state, annotation, "accepted", note)

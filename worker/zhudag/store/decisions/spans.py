@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Postfix, Prefix
 
+from zhudag.sequences import spliced
 from zhudag.text.alphabet import CONSONANTS, SIGNS, TSHEGS
 from zhudag_events import LINE_BREAKS
 
@@ -135,9 +136,4 @@ def reach(text: str, change: Change) -> slice:
 
 def splice(text: str, changes: Iterable[Change]) -> str:
     """The text with sorted changes applied. Flags change nothing."""
-    pieces, done = [], 0
-    for start, end, _, replacement in changes:
-        if replacement is not None:
-            pieces += [text[done:start], replacement]
-            done = end
-    return "".join([*pieces, text[done:]])
+    return spliced(text, ((start, end, new) for start, end, _, new in changes if new is not None))

@@ -57,12 +57,9 @@ def pages_that_may_match(
         connection.exec_driver_sql("SET LOCAL enable_seqscan = off")
         statement = "WITH found AS MATERIALIZED (SELECT id FROM search_terms WHERE terms @> %s::integer[])"
         found = connection.exec_driver_sql(f"{statement} SELECT id FROM found ORDER BY id LIMIT %s", (terms, limit))
-    columns = (
-        *search_texts.c["page", "volume", "original", "corrected"],
-        *pages.c["text", "id", "label"],
-        volumes.c.name,
-    )
-    query = select(*columns, volumes.c.place.label("volume_place"), pages.c.place).select_from(search_texts)
+    columns = *search_texts.c["page", "volume", "original", "corrected"], *pages.c["text", "id", "label"]
+    order = volumes.c.place.label("volume_place"), pages.c.place
+    query = select(*columns, volumes.c.name, *order).select_from(search_texts)
     query = query.join(pages, pages.c.key == search_texts.c.page).join(volumes, volumes.c.key == pages.c.volume)
     ids = chunks(found.scalars().all(), _IDS_AT_ONCE)
     rows = [row for some in ids for row in connection.execute(query.where(search_texts.c.id.in_(some)))]

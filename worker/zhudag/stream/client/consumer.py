@@ -110,9 +110,8 @@ class BatchConsumer:
         partitions = {record.topic_partition for record in records}
         done = with_retry(lambda: committed(self.client, partitions), self._stop, self.health)
         starts = {partition: commit.offset for partition, commit in done.items()}
-        self._fetcher.prefetch.put_back(
-            [each for each in records if each.offset >= starts.get(each.topic_partition, 0)]
-        )
+        uncommitted = [each for each in records if each.offset >= starts.get(each.topic_partition, 0)]
+        self._fetcher.prefetch.put_back(uncommitted)
         self._open.clear()
 
     def close(self) -> None:

@@ -1,9 +1,8 @@
 """Where partitions start and end, and how far a group has come."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from datetime import datetime
-from types import TracebackType
-from typing import Self
 
 from confluent_kafka import OFFSET_BEGINNING, OFFSET_END, Consumer, KafkaException, TopicPartition
 
@@ -14,7 +13,7 @@ ASKING_SECONDS = 10
 OffsetRanges = Mapping[Partition, range]  # the offsets that matter in each partition
 
 
-class Offsets:
+class Offsets(AbstractContextManager["Offsets"]):
     """Asks about some topics, for one thread, without joining `group`. Raises `KafkaException` in an outage.
 
     It asks through a consumer: librdkafka 2.16's admin client can crash when the connection changes meanwhile.
@@ -25,10 +24,7 @@ class Offsets:
         # Committed records may lie behind an open transaction, so the end that matters is the uncommitted one.
         self._consumer = cluster.consumer(group, {"isolation.level": "read_uncommitted", "error_cb": lambda _: None})
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
     def close(self) -> None:

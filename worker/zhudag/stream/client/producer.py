@@ -57,9 +57,7 @@ class CheckedProducer:
                 self.client.poll(0.1)
             else:
                 self._queued_bytes += len(record.value)
-                if (
-                    "transactional.id" not in self._config
-                ):  # there `flush` follows at once, and each poll yields the GIL
+                if "transactional.id" not in self._config:  # there `flush` follows at once, and a poll yields the GIL
                     self.client.poll(0)
                 return
 

@@ -65,6 +65,5 @@ def with_retry(
         if health:
             health.beat()  # a restart would not bring the broker back
 
-    return Retrying(retry=retry_if_exception(passing), wait=wait_exponential(0.1, max=5), before_sleep=before_sleep)(
-        call
-    )
+    retrying = Retrying(retry=retry_if_exception(passing), wait=wait_exponential(0.1, max=5), before_sleep=before_sleep)
+    return retrying(call)

@@ -14,6 +14,8 @@ from zhudag.stream.monitoring.health import Health
 from zhudag.stream.worker import Commit
 from zhudag_events import Cause, ProfileName, Status, Tier
 
+WATCH_SECONDS = 2  # between two readings of the lag
+
 _ERROR_RATES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5)
 _SECONDS = (0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 3, 5, 10, 30, 60, 300)
 
@@ -74,9 +76,6 @@ class Metrics:
     def set_lag(self, lag: Mapping[str, int]) -> None:
         for topic, records in lag.items():
             self._lag.labels(topic).set(records)
-
-
-WATCH_SECONDS = 2
 
 
 @contextmanager

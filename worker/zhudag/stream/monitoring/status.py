@@ -35,9 +35,8 @@ def read_status(cluster: Cluster) -> DeploymentStatus:
             lag = by_topic(offsets.lag())
             releases = Counter(commit.metadata or "unknown" for commit in offsets.commits().values())
         replays = [_replay_status(cluster, plan) for plan in read_plans(cluster).values()]
-        return DeploymentStatus(
-            group=group, workers=_members(cluster, group), lag=lag, releases=releases, replays=replays
-        )
+        workers = _members(cluster, group)
+    return DeploymentStatus(group=group, workers=workers, lag=lag, releases=releases, replays=replays)
 
 
 def _replay_status(cluster: Cluster, plan: ReplayPlan) -> ReplayStatus:

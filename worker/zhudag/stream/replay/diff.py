@@ -11,7 +11,7 @@ from zhudag.stream.monitoring.log import log
 from zhudag_events import DecodeError, Edit, EditEvent, Page, decode, encode, profile_of, text_sha256
 from zhudag_events.codec import E
 
-Change = Literal["kept", "added", "dropped", "changed"]
+DifferenceKind = Literal["kept", "added", "dropped", "changed"]
 
 _FIND = "SELECT old, new FROM events WHERE old IS NOT NULL"
 
@@ -21,9 +21,9 @@ class EditDifference(NamedTuple):
     new: Edit | None
 
     @property
-    def change(self) -> Change:
+    def change(self) -> DifferenceKind:
         if self.old and self.new:
-            return "kept" if _essence(self.old) == _essence(self.new) else "changed"
+            return "kept" if _compared(self.old) == _compared(self.new) else "changed"
         return "added" if self.new else "dropped"
 
 
@@ -40,11 +40,8 @@ def differences(old: Sequence[Edit], new: Sequence[Edit]) -> list[EditDifference
             found.append(EditDifference(None, after.pop()))
         else:
             found.append(EditDifference(before.pop(), after.pop()))
-    return (
-        found
-        + [EditDifference(edit, None) for edit in before[::-1]]
-        + [EditDifference(None, edit) for edit in after[::-1]]
-    )
+    found += [EditDifference(edit, None) for edit in reversed(before)]
+    return found + [EditDifference(None, edit) for edit in reversed(after)]
 
 
 class ShadowDiff:
@@ -86,7 +83,7 @@ class ShadowDiff:
             key = _key(page.id, profile_of(page.source), text_sha256(page.text))
             if key not in seen and (row := self._db.execute(f"{_FIND} AND page = ?", [key]).fetchone()):
                 old, new = (decode(value, EditEvent) for value in row)
-                if list(map(_essence, old.edits)) != list(map(_essence, new.edits)):
+                if list(map(_compared, old.edits)) != list(map(_compared, new.edits)):
                     seen.add(key)
                     yield page, old, new
 
@@ -104,5 +101,5 @@ def _key(page_id: str, profile: str, sha256: str) -> str:
     return f"{page_id} {profile} {sha256}"
 
 
-def _essence(edit: Edit) -> tuple[int, int, str | None, str]:
+def _compared(edit: Edit) -> tuple[int, int, str | None, str]:
     return edit.start, edit.end, edit.replacement, edit.tier

@@ -17,7 +17,7 @@ from zhudag.stream.monitoring.log import log
 from zhudag.stream.worker import release_label
 from zhudag_events import ProfileName
 
-MAX_NAME_CHARACTERS = 100
+MAX_NAME = 100  # characters
 _NOT_IN_NAME = re.compile(r"[^A-Za-z0-9._-]")  # as in a topic's
 
 State = Literal["planned", "begun", "finished"]
@@ -61,10 +61,8 @@ class ReplayPlan(BaseModel, frozen=True):
 
 
 def check_name(name: str) -> None:
-    if not 0 < len(name) <= MAX_NAME_CHARACTERS or _NOT_IN_NAME.search(name):
-        raise ZhudagError(
-            f"A replay's name is up to {MAX_NAME_CHARACTERS} letters, digits, dots, _ and -. Mend --name."
-        )
+    if not 0 < len(name) <= MAX_NAME or _NOT_IN_NAME.search(name):
+        raise ZhudagError(f"A replay's name is up to {MAX_NAME} letters, digits, dots, _ and -. Mend --name.")
 
 
 def read_plans(cluster: Cluster) -> dict[str, ReplayPlan]:

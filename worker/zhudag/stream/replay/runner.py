@@ -15,6 +15,7 @@ from zhudag.stream.monitoring.log import log
 from zhudag.stream.processor import Scope
 from zhudag.stream.replay.plan import ReplayPlan, record_state
 from zhudag.stream.worker import Commit, run_worker
+from zhudag_events import Cause
 
 
 class Replay:
@@ -32,13 +33,9 @@ class Replay:
             return
         cluster, plan = self._cluster, self._plan
         ensure_topic(cluster, plan.edits_topic)
-        scope = Scope(
-            plan.edits_topic,
-            plan.spans,
-            plan.request.volumes,
-            # The live workers have a letter for each record that is no page, and a shadow leaves no trace outside.
-            causes=() if plan.request.shadow else ("engine_error", "event_too_large"),
-        )
+        # The live workers have a dead letter for each record that is no page, and a shadow leaves no trace outside.
+        causes: tuple[Cause, ...] = () if plan.request.shadow else ("engine_error", "event_too_large")
+        scope = Scope(plan.edits_topic, plan.spans, plan.request.volumes, causes)
         with (
             cluster.translate_errors("follow the replay"),
             Offsets(cluster, cluster.topics.pages, plan.group) as offsets,
@@ -48,11 +45,11 @@ class Replay:
                     f"The broker has forgotten how far the replay {plan.name} came (offsets.retention.minutes), so"
                     " resuming would repeat its events. If that is acceptable, start afresh with another --name."
                 )
-            ahead = self._ahead(with_retry(lambda: offsets.lag(plan.spans), stop, health))
+            left = with_retry(lambda: offsets.lag(plan.spans), stop, health)
+            ahead = {part: range(span.stop - left[part], span.stop) for part, span in plan.spans.items()}
             held = with_retry(offsets.watermarks, stop, health)
-            _warn_of_retention(
-                "has already removed pages that the replay would cover", plan.expired + _gone(ahead, held)
-            )
+            gone = _gone(ahead, held)
+            _warn_of_retention("has already removed pages that the replay would cover", plan.expired + gone)
 
             begun = plan.state == "begun"
             commits = run_worker(cluster, corrector, plan.group, until_idle=True, stop=stop, scope=scope, health=health)
@@ -63,16 +60,11 @@ class Replay:
                         begun = True
                     yield commit
 
-            gone_since = _gone(ahead, with_retry(offsets.watermarks, stop, health)) - _gone(ahead, held)
+            gone_since = _gone(ahead, with_retry(offsets.watermarks, stop, health)) - gone
             _warn_of_retention("removed pages during the replay, which may have missed them", gone_since)
             if not any(with_retry(lambda: offsets.lag(plan.spans), stop, health).values()):
                 record_state(cluster, plan, "finished")
                 self.finished = True
-
-    def _ahead(self, left: dict[Partition, int]) -> dict[Partition, range]:
-        return {
-            partition: range(span.stop - left[partition], span.stop) for partition, span in self._plan.spans.items()
-        }
 
 
 def _gone(wanted: dict[Partition, range], held: dict[Partition, range]) -> int:

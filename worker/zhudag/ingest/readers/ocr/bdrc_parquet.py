@@ -43,10 +43,8 @@ def read_volume(name: str, rows: Iterable[dict[str, Any]], row_size: int) -> Ite
         faults = []
         for number, fields in enumerate(rows, 1):
             engine = "google_vision_v1" if "confidence" in fields else None if "page_text" in fields else "ocrv1"
+            given = {name: value for name, value in fields.items() if value is not None and value == value}  # nor NaN
             try:
-                given = {
-                    column: value for column, value in fields.items() if value is not None and value == value
-                }  # nor NaN
                 row = _Row.model_validate({"model_id": engine, **given})
             except ValidationError as error:
                 faults.append(InputError(name, describe_invalid(error), number, "row"))
@@ -54,11 +52,11 @@ def read_volume(name: str, rows: Iterable[dict[str, Any]], row_size: int) -> Ite
                 order = row.img_idx, natural_order(row.img_file_name)
                 spool.execute("INSERT INTO pages VALUES (?, ?, ?)", (*order, row.model_dump_json()))
         for (spooled,) in spool.execute("SELECT row FROM pages ORDER BY number, image"):
-            yield _sheet(_Row.model_validate_json(spooled), row_size)
+            yield _page(_Row.model_validate_json(spooled), row_size)
         yield from faults
 
 
-def _sheet(row: _Row, size: int) -> RawPage:
+def _page(row: _Row, size: int) -> RawPage:
     text = row.text if isinstance(row.text, str) else "\n".join(line or "" for line in row.text)
     warnings = {
         "loop": row.likely_loop,

@@ -76,12 +76,11 @@ class _Response(_Part):
 def is_vision(item: dict[str, Any]) -> bool:
     """The response for a blank image is empty."""
     keys = set(map(to_snake, item))
-    return keys <= {"error", "context", "input_config", "total_pages"} or not keys.isdisjoint(
-        {"full_text_annotation", "text_annotations"}
-    )
+    has_text = bool(keys & {"full_text_annotation", "text_annotations"})
+    return has_text or keys <= {"error", "context", "input_config", "total_pages"}
 
 
-def vision_sheet(item: dict[str, Any], size: int) -> RawPage:
+def vision_page(item: dict[str, Any], size: int) -> RawPage:
     response = _Response.model_validate(item)
     if response.error and (cause := response.error.message or response.error.code):
         raise ValueError(f"Google Vision answered with an error ({cause}). Run OCR on the page again")
