@@ -30,7 +30,7 @@ def test_each_error_has_its_kind_and_place(noisy, errors):
 
 
 @pytest.mark.parametrize(
-    ("noisy", "verdicts"),
+    ("noisy", "scores"),
     [
         ("སངས་རྒྱས་ཆོས་[དད>དང]་ཚོགས་ཀྱི་མཆོག", "right"),
         ("སངས་རྒྱས་ཆོས་ད[ད>ང]་ཚོགས་ཀྱི་མཆོག", "right"),
@@ -60,10 +60,10 @@ def test_each_error_has_its_kind_and_place(noisy, errors):
         ("སངས་[་>]རྒྱས་[ >]ཆོས་དང་ཚོགས་ཀྱི་མཆོག[།>?]", ""),
     ],
 )
-def test_an_edit_is_judged_by_what_it_writes(case, noisy, verdicts):
+def test_an_edit_is_judged_by_what_it_writes(case, noisy, scores):
     page = case(noisy, CLEAN)
-    judged = ScoredEdits(page.pair.noisy, CLEAN, page.event).verdicts
-    assert ["right" if each.right else "found" if each.errors else "alarm" for each in judged] == verdicts.split()
+    judged = ScoredEdits(page.pair.noisy, CLEAN, page.event).scores
+    assert ["right" if each.right else "found" if each.errors else "alarm" for each in judged] == scores.split()
 
 
 texts = st.lists(st.sampled_from([*"ཀངསིཿ༵ༀ\u0f43\u0f73་་༌། a\u0301", "ཀ་", "ས་"]), max_size=14).map("".join)

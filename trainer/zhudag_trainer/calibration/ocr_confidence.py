@@ -60,12 +60,12 @@ def by_engine(sources: Mapping[DataSource, Imported]) -> dict[str, list[Pair]]:
 
 
 def try_engine(
-    trainee: TrainingModel, tuning: ProfileCalibration, policy: Policy, engine: str, pairs: Sequence[Pair]
+    trainee: TrainingModel, profile: ProfileCalibration, policy: Policy, engine: str, pairs: Sequence[Pair]
 ) -> HeldOutResult:
     fitted_on, held_out = halve(pairs)
-    trust, shift = _fit(trainee, tuning, fitted_on)
+    trust, shift = _fit(trainee, profile, fitted_on)
     counts = [
-        _count(trainee, Manifest(version="training", profiles={"ocr": tuning}, confidences=trusted), held_out)
+        _count(trainee, Manifest(version="training", profiles={"ocr": profile}, confidences=trusted), held_out)
         for trusted in ({}, {engine: ConfidenceFit(unsure=shift, sure=shift)}, {engine: trust})
     ]
     without, flat, swayed = ({name: rates(sum(pages, Counter()))[name] or 0.0 for name in _SHOWN} for pages in counts)
@@ -82,13 +82,13 @@ def try_engine(
     return HeldOutResult(trust, len(held_out), without, flat, swayed, gain, helps and safe)
 
 
-def _fit(trainee: TrainingModel, tuning: ProfileCalibration, pairs: Sequence[Pair]) -> tuple[ConfidenceFit, float]:
+def _fit(trainee: TrainingModel, profile: ProfileCalibration, pairs: Sequence[Pair]) -> tuple[ConfidenceFit, float]:
     """Logistic regression of an edit's being right, on top of its calibrated log-odds; then with a constant alone."""
-    eager = tuning.model_copy(update={"thresholds": tuning.thresholds.model_copy(update={"suggested": _UNLIKELY})})
+    eager = profile.model_copy(update={"thresholds": profile.thresholds.model_copy(update={"suggested": _UNLIKELY})})
     rows: list[tuple[float, float, bool]] = []
     for pair, event, _ in corrected(trainee, Manifest(version="training", profiles={"ocr": eager}), pairs):
-        verdicts = ScoredEdits(pair.noisy, pair.clean, event).verdicts
-        fixes = [each for each in verdicts if each.edit.stage == "model" and each.edit.tier != "flagged"]
+        scores = ScoredEdits(pair.noisy, pair.clean, event).scores
+        fixes = [each for each in scores if each.edit.stage == "model" and each.edit.tier != "flagged"]
         sure = engine_confidences(pair.page(pair.noisy), np.array([each.edit.start for each in fixes], np.int64))
         rows += [(each.edit.confidence, at, each.right) for each, at in zip(fixes, sure, strict=True) if at >= 0]
     confidence, sure, right = np.array(rows, float).reshape(-1, 3).T

@@ -8,7 +8,7 @@ from rapidfuzz.distance import Levenshtein
 from zhudag.corrector import Corrector
 from zhudag.releases.manifest import Manifest, ProfileCalibration, Release
 from zhudag_events import EditEvent, Figures, ProfileName
-from zhudag_trainer.calibration.platt import tune
+from zhudag_trainer.calibration.platt import calibrate_profile
 from zhudag_trainer.config import TrainingConfig
 from zhudag_trainer.evaluation.metrics import figures
 from zhudag_trainer.pairs import Imported, Pair, Split
@@ -29,11 +29,11 @@ def calibrate_profiles(
     for profile in get_args(ProfileName):
         own = [split for split in splits if split.source.profile == profile and split.source.measured]
         with progress.tracking(f"Calibrating and measuring {profile}") as report:
-            tuning = tune(trainee, [thinned(split.validation) for split in own], getattr(config, profile))
-            report(0.5, f"confident from {tuning.thresholds.confident}")
+            fitted = calibrate_profile(trainee, [thinned(split.validation) for split in own], getattr(config, profile))
+            report(0.5, f"confident from {fitted.thresholds.confident}")
             if own:
-                tuning = tuning.model_copy(update={"figures": _figures(trainee, {profile: tuning}, own)})
-        found[profile] = tuning
+                fitted = fitted.model_copy(update={"figures": _figures(trainee, {profile: fitted}, own)})
+        found[profile] = fitted
     return found
 
 

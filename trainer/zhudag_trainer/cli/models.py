@@ -1,5 +1,6 @@
 """`zhudag models`: which releases there are, and which is current."""
 
+import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -8,19 +9,18 @@ import typer
 
 from zhudag.cli.commands.diff import diff
 from zhudag.cli.context import Config
+from zhudag.messages import printable
 
 if TYPE_CHECKING:
     from zhudag.releases.catalogue import Catalogue
 
-models = typer.Typer(no_args_is_help=True, help="List releases, and choose the one that corrects by default.")
-app = typer.Typer()
-app.add_typer(models, name="models")
+app = typer.Typer(no_args_is_help=True, help="List releases, and choose the one that corrects by default.")
 
 _RELEASE = "A version, `shipped`, a release's folder or a Hugging Face id."
 ProfileOption = Annotated[Literal["ocr", "typed"] | None, typer.Option(help="For this profile's pages only.")]
 
 
-@models.command("list")
+@app.command("list")
 def list_(config: Config = None) -> None:
     """List the shipped release and those in the models folder, and mark the current one."""
     from zhudag_trainer.releases.listing import list_releases
@@ -28,7 +28,7 @@ def list_(config: Config = None) -> None:
     _print(list_releases(_catalogue(config)))
 
 
-@models.command()
+@app.command()
 def show(
     release: Annotated[str | None, typer.Argument(help=f"{_RELEASE} By default, the current one.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print release.json instead.")] = False,
@@ -38,8 +38,6 @@ def show(
     config: Config = None,
 ) -> None:
     """Check a release's files, and print its figures, thresholds and data."""
-    import json
-
     from zhudag.releases.catalogue import find_release
     from zhudag.releases.manifest import check_release
     from zhudag_trainer.releases.card import model_card
@@ -52,7 +50,7 @@ def show(
         _print([*model_card(manifest).splitlines(), f"The release is in {folder}."])
 
 
-@models.command()
+@app.command()
 def promote(
     release: Annotated[str, typer.Argument(help=_RELEASE)],
     pairs: Annotated[
@@ -87,7 +85,7 @@ def promote(
     _announce(catalogue, config)
 
 
-@models.command()
+@app.command()
 def rollback(config: Config = None) -> None:
     """Return to the release that was current before the last promotion."""
     from zhudag_trainer.releases.promotion import roll_back
@@ -96,7 +94,7 @@ def rollback(config: Config = None) -> None:
     _announce(catalogue, config)
 
 
-models.command()(diff)
+app.command()(diff)
 
 
 def _catalogue(config: Path | None) -> "Catalogue":
@@ -119,6 +117,5 @@ def _announce(catalogue: "Catalogue", config: Path | None) -> None:
 
 
 def _print(lines: Iterable[str]) -> None:
-    from zhudag.messages import printable
 
     print(*map(printable, lines), sep="\n")

@@ -36,10 +36,10 @@ def train(
         return
     folder = output or models_folder(settings) / run.version
     manifest = train_release(run, folder, chosen, terminal)
-    for profile, tuning in manifest.profiles.items():
-        if tuning.figures:
-            metrics = ", ".join(f"{name} {value:g}" for name, value in tuning.figures.metrics.items())
-            say(f"{profile}, on {tuning.figures.pages:,} test pages: {metrics}")
-        if tuning.thresholds.confident >= 1:
+    for profile, each in manifest.profiles.items():
+        if each.figures:
+            metrics = ", ".join(f"{name} {value:g}" for name, value in each.figures.metrics.items())
+            say(f"{profile}, on {each.figures.pages:,} test pages: {metrics}")
+        if each.thresholds.confident >= 1:
             say(f"{profile}: no edit will be confident, as no threshold met the policy on validation pages.", "yellow")
     say(f"Wrote release {run.version}. To make it the default: zhudag models promote {folder}")

@@ -1,33 +1,28 @@
 """Reads the text files that hold clean text and pairs, compressed or not."""
 
-import gzip
 import lzma
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from io import TextIOWrapper
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from zhudag.errors import ZhudagError
 from zhudag.ingest.document import NOT_UTF8
+from zhudag.ingest.files import DECOMPRESSORS
 
 Record = TypeVar("Record", bound=BaseModel)
 
 MAX_LINE_CHARACTERS = 32_000_000
 
-_OPENERS: dict[str, Callable[..., IO[str]]] = {".xz": lzma.open, ".gz": gzip.open}
 
-
-def plain_suffix(path: Path) -> str:
-    """`.csv` for `pairs.CSV` and for `pairs.csv.gz`."""
-    return (path.with_suffix("") if path.suffix.lower() in _OPENERS else path).suffix.lower()
-
-
-def read_lines(path: Path) -> Iterator[str]:
+def stream_lines(path: Path) -> Iterator[str]:
     """Each line ends in a bare line feed, however it was saved."""
     try:
-        with _OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8-sig") as file:
+        unpack = DECOMPRESSORS.get(path.suffix.lower(), lambda content: content)
+        with path.open("rb") as content, TextIOWrapper(unpack(content), "utf-8-sig") as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
                 if len(line) > MAX_LINE_CHARACTERS:
                     raise ZhudagError(
@@ -41,12 +36,12 @@ def read_lines(path: Path) -> Iterator[str]:
         raise ZhudagError(f"{path} cannot be read ({error}). Check the path, and that the file is whole.") from None
 
 
-def numbered_records(path: Path, shape: type[Record], holding: str) -> Iterator[tuple[int, Record]]:
+def numbered_records(path: Path, model: type[Record], holding: str) -> Iterator[tuple[int, Record]]:
     """The records of a JSON Lines file, with their line numbers. `holding` tells the user what a line should hold."""
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(stream_lines(path), 1):
         try:
             if line.strip():
-                yield number, shape.model_validate_json(line)
+                yield number, model.model_validate_json(line)
         except ValidationError as error:
             fault = error.errors()[0]
             cause = " ".join([*map(str, fault["loc"]), fault["msg"]]).partition(" at line ")[0]
@@ -55,5 +50,5 @@ def numbered_records(path: Path, shape: type[Record], holding: str) -> Iterator[
             raise ZhudagError(f"{path}, line {number}: {cause}. Each line is a JSON object with {holding}.") from None
 
 
-def read_records(path: Path, shape: type[Record]) -> Iterator[Record]:
-    return (record for _, record in numbered_records(path, shape, ", ".join(shape.model_fields)))
+def read_records(path: Path, model: type[Record]) -> Iterator[Record]:
+    return (record for _, record in numbered_records(path, model, ", ".join(model.model_fields)))

@@ -34,14 +34,10 @@ def shares(config: TrainingConfig, splits: Sequence[Split]) -> list[float]:
     """Of the pages drawn. Unless the configuration says, the encoder sees each real pair about three times."""
     stages = config.encoder, config.ranker, config.joint, config.rewriter
     budget = max((stage.syllables for stage in stages if stage), default=1)
-    trains = [split.source.share is None and len(split.train) >= FEWEST_TO_TRAIN for split in splits]
-    syllables = _EPOCHS * sum(
-        size(pair) for split, on in zip(splits, trains, strict=True) if on for pair in split.train
-    )
+    trained = [s.train if s.source.share is None and len(s.train) >= FEWEST_TO_TRAIN else [] for s in splits]
+    syllables = _EPOCHS * sum(size(pair) for pairs in trained for pair in pairs)
     real = min(syllables, _MOST_REAL * budget)
-    pages = [
-        on * _EPOCHS * len(split.train) * real / max(syllables, 1) for split, on in zip(splits, trains, strict=True)
-    ]
+    pages = [_EPOCHS * len(pairs) * real / max(syllables, 1) for pairs in trained]
     room = 1 - sum(split.source.share or 0 for split in splits)
     total = sum(pages) + (budget - real) / _SYNTHETIC_SYLLABLES
     return [split.source.share or room * count / total for split, count in zip(splits, pages, strict=True)]

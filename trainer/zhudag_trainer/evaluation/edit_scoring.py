@@ -22,23 +22,19 @@ class EditScore:
 
 
 class ScoredEdits:
-    """`verdicts` leaves out the edits that change no syllable, such as those of spaces and shads."""
+    """`scores` leaves out the edits that change no syllable, such as those of spaces and shads."""
 
     def __init__(self, given: str, proofread: str, event: EditEvent) -> None:
         truth, corrected = NormalisedText(proofread), apply(given, event, "suggested")
         self.before = AlignedText(NormalisedText(given), truth)
         self.after = self.before if corrected == given else AlignedText(NormalisedText(corrected), truth)
         self._opens = set(self.after.given.first)
-        self._misspelt = {
-            NOBODY,
-            *(error.syllable for error in self.after.errors if error.kind in ("spelling", "swap")),
-        }
-        self._lacking = {error.start for error in self.after.errors if error.kind == "missing"}
-        self._extra = {
-            letter for error in self.after.errors if error.kind == "extra" for letter in range(error.start, error.end)
-        }
+        left = self.after.errors
+        self._misspelt = {NOBODY, *(error.syllable for error in left if error.kind in ("spelling", "swap"))}
+        self._lacking = {error.start for error in left if error.kind == "missing"}
+        self._extra = {letter for error in left if error.kind == "extra" for letter in range(error.start, error.end)}
 
-        self.verdicts = []
+        self.scores = []
         errors_in, letter_at = _errors_by_cell(self.before), self.before.given.letter_at.tolist()
         self._written_at = self.after.given.letter_at.tolist()
         shift = 0
@@ -48,13 +44,13 @@ class ScoredEdits:
             errors = frozenset(error for cell in cells for error in errors_in.get(cell, ()))
             if edit.replacement is None:
                 if first < last or not edit.original:
-                    self.verdicts.append(EditScore(edit, errors, right=False))
+                    self.scores.append(EditScore(edit, errors, right=False))
                 continue
             start, end = edit.start + shift, edit.start + shift + len(edit.replacement)
             shift = end - edit.end
-            left, right = corrected[max(start - _AROUND, 0) : start], corrected[end : end + _AROUND]
-            if syllables(left + edit.original + right) != syllables(left + edit.replacement + right):
-                self.verdicts.append(EditScore(edit, errors, bool(errors) and self._stands(edit.original, start, end)))
+            before, after = corrected[max(start - _AROUND, 0) : start], corrected[end : end + _AROUND]
+            if syllables(before + edit.original + after) != syllables(before + edit.replacement + after):
+                self.scores.append(EditScore(edit, errors, bool(errors) and self._stands(edit.original, start, end)))
 
     def _stands(self, original: str, start: int, end: int) -> bool:
         """Whether the proofread page has what was written from `start` to `end` of the corrected one."""

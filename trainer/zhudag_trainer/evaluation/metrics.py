@@ -12,7 +12,8 @@ from zhudag_trainer.evaluation.edit_distance import PageScorer
 from zhudag_trainer.evaluation.edit_scoring import EditScore, ScoredEdits
 from zhudag_trainer.pairs import Pair
 
-RESAMPLES = 1000
+RESAMPLES = 1000  # of the bootstrap
+BINS = 10  # of confidence
 
 Numbers = NDArray[np.float64]
 Rates = dict[str, float | None]  # None where there is nothing to divide by
@@ -78,9 +79,6 @@ def intervals(pages: Sequence[Counter[str]], seed: int) -> Intervals:
     return found
 
 
-BINS = 10
-
-
 @dataclass(frozen=True)
 class Bin:
     edits: int
@@ -94,15 +92,15 @@ class Reliability:
     bins: list[Bin]
 
 
-def bin_counts(verdicts: Iterable[EditScore]) -> Counter[str]:
+def bin_counts(scores: Iterable[EditScore]) -> Counter[str]:
     """Of the edits that have a replacement, in bins of equal width. The counts add up over pages."""
     counts: Counter[str] = Counter()
-    for verdict in verdicts:
-        if verdict.edit.replacement is not None:
-            number = min(int(verdict.edit.confidence * BINS), BINS - 1)
+    for score in scores:
+        if score.edit.replacement is not None:
+            number = min(int(score.edit.confidence * BINS), BINS - 1)
             counts[f"edits {number}"] += 1
-            counts[f"right {number}"] += verdict.right
-            counts[f"millionths {number}"] += round(1e6 * verdict.edit.confidence)
+            counts[f"right {number}"] += score.right
+            counts[f"millionths {number}"] += round(1e6 * score.edit.confidence)
     return counts
 
 
@@ -135,7 +133,7 @@ def figures(
         confident.update(scorer.measure(apply(pair.noisy, event)))
         suggested.update(scorer.measure(apply(pair.noisy, event, "suggested")))
         clean.update(PageScorer(pair.clean, pair.clean).measure(apply(pair.clean, clean_event)))
-        bins.update(bin_counts(ScoredEdits(pair.noisy, pair.clean, event).verdicts))
+        bins.update(bin_counts(ScoredEdits(pair.noisy, pair.clean, event).scores))
     confident.update(on_clean_side(clean))
     default, wider = rates(confident), rates(suggested)
     metrics = {

@@ -12,9 +12,8 @@ from zhudag_events import ProfileName, profile_of
 from zhudag_trainer.evaluation.edit_scoring import ScoredEdits
 from zhudag_trainer.evaluation.error_types import ErrorKind
 from zhudag_trainer.evaluation.metrics import Intervals, Rates, Reliability, intervals, rates, reliability
-from zhudag_trainer.evaluation.page_counts import SYSTEMS, THRESHOLDS, CorrectedPair, PageCounts, count_page
+from zhudag_trainer.evaluation.page_counts import SYSTEMS, THRESHOLDS, CorrectedPair, PageCounts, Unseen, count_page
 from zhudag_trainer.evaluation.samples import Example, ExampleSampler
-from zhudag_trainer.evaluation.zones import Unseen
 
 ENOUGH_SENTENCES = 1000
 UNNAMED = "not given"

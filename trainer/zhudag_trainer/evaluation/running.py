@@ -8,8 +8,7 @@ from zhudag.releases.manifest import Manifest
 from zhudag.rewriter.opinion import Report
 from zhudag.settings import Settings
 from zhudag_events import ProfileName
-from zhudag_trainer.evaluation.page_counts import CorrectedPair
-from zhudag_trainer.evaluation.zones import Unseen, unseen_by
+from zhudag_trainer.evaluation.page_counts import CorrectedPair, Unseen, unseen_by
 from zhudag_trainer.pairs import Pair
 
 

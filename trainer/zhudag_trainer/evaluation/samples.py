@@ -80,14 +80,14 @@ class ExampleSampler:
 
 
 def _findings(case: CorrectedPair, scored: ScoredEdits) -> Iterator[tuple[str, str, int, int, Edit | None]]:
-    for verdict in scored.verdicts:
-        if (edit := verdict.edit).replacement is not None:
-            yield f"{edit.tier}, {'right' if verdict.right else 'wrong'}", edit.kind, edit.start, edit.end, edit
+    for score in scored.scores:
+        if (edit := score.edit).replacement is not None:
+            yield f"{edit.tier}, {'right' if score.right else 'wrong'}", edit.kind, edit.start, edit.end, edit
     if case.pair.clean != case.pair.noisy:  # else they are the wrong edits above
         for edit in case.clean_event.edits:
             if edit.tier == "confident":
                 yield "false alarm", edit.kind, edit.start, edit.end, edit
-    marked = {error for verdict in scored.verdicts for error in verdict.errors}
+    marked = {error for score in scored.scores for error in score.errors}
     letter_at = scored.before.given.letter_at
     for number, error in enumerate(scored.before.errors):
         if number not in marked:

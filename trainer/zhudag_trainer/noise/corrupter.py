@@ -63,7 +63,7 @@ class Corrupter:
         noisy = units.copy()
         draws, lot = np.random.default_rng(rng.getrandbits(64)), rng.random()
         if lot < _WHOLE_SHARE:
-            self._slip(noisy, tokens, WHOLE_SYLLABLES, log_uniform(*_WHOLE_RATES, rng), draws, rng)
+            self._apply_operators(noisy, tokens, WHOLE_SYLLABLES, log_uniform(*_WHOLE_RATES, rng), draws, rng)
         elif lot < 1 - _CLEAN_SHARE:
             self._damage(noisy, tokens, profile, draws, rng)
             if profile == "ocr" and rng.random() < _RANDOM_TABLE_SHARE:
@@ -85,7 +85,7 @@ class Corrupter:
     ) -> None:
         """Each page has a rate and a mix of its own, so that the model learns to judge a page by the page."""
         rate = log_uniform(*_RATES[profile], rng) * (1 + 8 / max(len(units), 1)) * patches(len(units), draws)
-        # The generic slips come last. An unknown engine may well err like a typist, so every channel has some chance.
+        # The operators come last. An unknown engine may well err like a typist, so every channel has some chance.
         mix = draws.dirichlet([*(0.5 if own == profile else 0.1 for own, _, _ in self._channels), 0.9])
         for share, (_, confusions, relative_error_rate) in zip(mix, self._channels, strict=False):
             chance = rate * share
@@ -95,21 +95,21 @@ class Corrupter:
                     reading = confusions.misread(syllable + TSHEG, rng).replace(TSHEG + SHAD, SHAD)
                     ending = units[at][len(syllable) :]
                     units[at] = reading if ending == TSHEG else reading.removesuffix(TSHEG) + ending
-        self._slip(units, tokens, OPERATORS, np.minimum(rate * mix[-1], 0.15), draws, rng)
+        self._apply_operators(units, tokens, OPERATORS, np.minimum(rate * mix[-1], 0.15), draws, rng)
 
-    def _slip(
+    def _apply_operators(
         self,
         units: list[str],
         tokens: NDArray[np.int32],
-        slips: dict[Operator, float],
+        operators: dict[Operator, float],
         rate: float | NDArray[np.float64],
         draws: Generator,
         rng: random.Random,
     ) -> None:
         places = np.flatnonzero((draws.random(len(units)) < rate) & ~self._is_shad[tokens])
-        habits = draws.gamma(2, list(slips.values())).tolist()
+        weights = draws.gamma(2, list(operators.values())).tolist()
         for at in places[places < len(units) - 1].tolist():
-            rng.choices(list(slips), habits)[0](units, at, rng)
+            rng.choices(list(operators), weights)[0](units, at, rng)
 
 
 def patches(size: int, draws: Generator) -> NDArray[np.float64]:

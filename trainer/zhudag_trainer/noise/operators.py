@@ -1,6 +1,6 @@
-"""Errors that need no data: TiSpell's nine corruptions, lost vowels, stray tshegs and shads, and particle slips.
+"""Errors that need no data: TiSpell's nine corruptions, lost vowels, stray tshegs and shads, and wrong particles.
 
-They keep the model from knowing only the engines that it has pairs for. Each slip changes `units[at]`, a syllable with
+They keep the model from knowing only the engines that it has pairs for. Each one changes `units[at]`, a syllable with
 the tsheg that follows it, and perhaps the next unit.
 """
 
@@ -34,14 +34,14 @@ _PARTICLES = _others(
 
 
 def _on_letter(change: Callable[[str, random.Random], str], among: str | None = None) -> Operator:
-    def slip(units: list[str], at: int, rng: random.Random) -> None:
+    def operator(units: list[str], at: int, rng: random.Random) -> None:
         unit = units[at]
         places = [place for place, letter in enumerate(unit) if letter >= "ཀ" and (among is None or letter in among)]
         if places:
             place = rng.choice(places)
             units[at] = unit[:place] + change(unit[place], rng) + unit[place + 1 :]
 
-    return slip
+    return operator
 
 
 def _other_form(letter: str, _: random.Random) -> str:
@@ -79,11 +79,11 @@ def _swap(units: list[str], at: int, _: random.Random) -> None:
 
 
 def _end_with(ending: str) -> Operator:
-    def slip(units: list[str], at: int, _: random.Random) -> None:
+    def operator(units: list[str], at: int, _: random.Random) -> None:
         if units[at].endswith(TSHEG):
             units[at] = units[at][:-1] + ending
 
-    return slip
+    return operator
 
 
 def _mistake_particle(units: list[str], at: int, rng: random.Random) -> None:

@@ -13,13 +13,20 @@ from rapidfuzz.distance import Levenshtein
 from zhudag.errors import ZhudagError
 from zhudag.files import from_cell
 from zhudag.ingest import InputError, find_files
+from zhudag.ingest.files import unpacked_name
 from zhudag.ingest.readers.tables import TableSchema, column_name, csv_rows, parquet_rows
 from zhudag.ingest.readers.text import FORM_FEED
 from zhudag.text.alphabet import CONSONANTS, TSHEG, TSHEGS
 from zhudag_events import MAX_PAGE_CHARACTERS, Source, describe_invalid
-from zhudag_trainer.data.records import MAX_LINE_CHARACTERS, numbered_records, plain_suffix, read_lines
+from zhudag_trainer.data.records import MAX_LINE_CHARACTERS, numbered_records, stream_lines
 from zhudag_trainer.pairs.pair import Dropped, Imported, Pair, Reason
 
+Row = tuple[str, dict[str, Any]]  # its place, and its fields
+
+_FOLDERS = ("transcribed", "reviewed")
+_SIDES = (("noisy", "clean"), ("source", "target"))
+_COLUMNS = frozenset(chain(*_SIDES, ("id", "doc", "engine", "script")))
+_NAME_THE_SIDES = "Name the two sides `source` and `target`, or `noisy` and `clean`"
 _NAME_THE_SOURCE = (
     "Give --source (to `models promote`: --ocr-pairs or --typed-pairs),"
     " or write `noisy`, `clean` and a `source` of ocr, pdf, epub or typed"
@@ -61,7 +68,7 @@ def load_pairs(path: str | Path, source: Source | None = None) -> Imported:
 def _pair(row: Mapping[str, Any], default_id: str, source: Source | None) -> Pair:
     fields = {column_name(key): value for key, value in row.items()}
     if not (sides := side_columns(fields)):
-        raise ValueError(f"this is not a pair. {NAME_THE_SIDES}")
+        raise ValueError(f"this is not a pair. {_NAME_THE_SIDES}")
     noisy, clean = ("" if (text := fields.pop(side)) is None else text for side in sides)
     # With the sides taken out, a `source` that is left says where the text came from.
     labels = {name: _label(fields.get(name)) for name in ("id", "doc", "source", "engine", "script")}
@@ -81,47 +88,29 @@ def _label(value: object) -> str:
     return "" if value is None else str(value).strip()
 
 
-Row = tuple[str, dict[str, Any]]  # its place, and its fields
-
-NAME_THE_SIDES = "Name the two sides `source` and `target`, or `noisy` and `clean`"
-
-_SIDES = (("noisy", "clean"), ("source", "target"))
-_COLUMNS = frozenset(chain(*_SIDES, ("id", "doc", "engine", "script")))
-
-
 def side_columns(columns: Container[str]) -> tuple[str, str] | None:
     return next((sides for sides in _SIDES if all(side in columns for side in sides)), None)
 
 
-_PAIRS = TableSchema(_COLUMNS, side_columns, NAME_THE_SIDES)
+_PAIRS = TableSchema(_COLUMNS, side_columns, _NAME_THE_SIDES)
 
 
 def read_table(path: Path) -> Iterator[Row]:
-    match plain_suffix(path):
+    match unpacked_name(path).suffix.lower():
         case ".jsonl" | ".ndjson" | ".json":
-            records = numbered_records(path, RootModel[dict[str, Any]], "the two sides of a pair")
-            return ((f"line {number}", record.root) for number, record in records)
+            for number, record in numbered_records(path, RootModel[dict[str, Any]], "the two sides of a pair"):
+                yield f"line {number}", record.root
         case ".csv" | ".tsv":
-            return _read_csv(path)
+            for row in csv_rows(str(path), stream_lines(path), _PAIRS):
+                if isinstance(row, InputError):
+                    raise row
+                yield f"line {row[0]}", {column: cell and from_cell(cell) for column, cell in row[1].items()}
         case ".parquet":
-            return _read_parquet(path)
-    raise ZhudagError(f"{path} is not named as a file of pairs. Save it as .jsonl, .csv, .tsv or .parquet.")
-
-
-def _read_csv(path: Path) -> Iterator[Row]:
-    for row in csv_rows(str(path), read_lines(path), _PAIRS):
-        if isinstance(row, InputError):
-            raise row
-        yield f"line {row[0]}", {column: cell and from_cell(cell) for column, cell in row[1].items()}
-
-
-def _read_parquet(path: Path) -> Iterator[Row]:
-    with path.open("rb") as content:
-        for number, (row, _) in enumerate(parquet_rows(str(path), content, _PAIRS), 1):
-            yield f"row {number}", row
-
-
-_FOLDERS = ("transcribed", "reviewed")
+            with path.open("rb") as content:
+                for number, (fields, _) in enumerate(parquet_rows(str(path), content, _PAIRS), 1):
+                    yield f"row {number}", fields
+        case _:
+            raise ZhudagError(f"{path} is not named as a file of pairs. Save it as .jsonl, .csv, .tsv or .parquet.")
 
 
 def read_folders(folder: Path) -> Iterator[Row | Dropped]:
@@ -134,7 +123,7 @@ def read_folders(folder: Path) -> Iterator[Row | Dropped]:
         )
     transcribed, reviewed = (_files(children[side]) for side in _FOLDERS)
     for key, file in (transcribed | reviewed).items():
-        if plain_suffix(file) != ".txt":
+        if unpacked_name(file).suffix.lower() != ".txt":
             yield Dropped(file.relative_to(folder).as_posix(), "not a .txt file")
         elif key not in transcribed or key not in reviewed:
             yield Dropped(file.relative_to(folder).as_posix(), "no partner")
@@ -169,7 +158,7 @@ def _rows(relative: Path, transcribed: Path, reviewed: Path) -> Iterator[Row | D
 def _pages(file: Path) -> list[str] | None:
     if file.stat().st_size > MAX_LINE_CHARACTERS:
         return None
-    text = "".join(read_lines(file)).rstrip("\n").removesuffix(FORM_FEED)
+    text = "".join(stream_lines(file)).rstrip("\n").removesuffix(FORM_FEED)
     return [page.strip() for page in text.split(FORM_FEED)]
 
 

@@ -60,9 +60,8 @@ class _LoopState:
     def share(self, stage: Stage) -> float:
         if stage.patience and self.checks and len(self.checks) - self.checks.index(min(self.checks)) > stage.patience:
             return math.inf
-        return max(
-            self.step / math.ceil(stage.syllables / stage.batch), self.seconds / 60 / (stage.minutes or math.inf)
-        )
+        steps, minutes = math.ceil(stage.syllables / stage.batch), stage.minutes or math.inf
+        return max(self.step / steps, self.seconds / 60 / minutes)
 
 
 def fit(model: nn.Module, spec: StageSpec[Batch], checkpoint: Path, report: Callable[[float, str], None]) -> None:

@@ -57,10 +57,8 @@ def _cutter_term(cuts: Cuts, batch: DeviceBatch) -> Tensor:
 def _encoder_term(model: Network, encoding: Encoding, labels: Labels) -> Tensor:
     pieces, lacks = encoding.input.tokens, labels.lacks
     wrong, gaps = where((labels.op == Op.RESPELL) & pieces.editable), where(lacks)
-    respelt, filled = (
-        model.lexicon.entry(labels.target[wrong]),
-        model.lexicon.entry(labels.missing[gaps].diagonal(0, 1, 2)),
-    )
+    respelt = model.lexicon.entry(labels.target[wrong])
+    filled = model.lexicon.entry(labels.missing[gaps].diagonal(0, 1, 2))
     filled[filled >= model.config.fill_size] = UNKNOWN
     terms = (
         (cross_entropy(encoding.op, labels.op, reduction="none") * pieces.editable).sum(),

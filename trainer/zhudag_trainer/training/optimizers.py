@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 _EMBEDDING_BOOST = 3  # most rows are seldom seen, and must learn faster
 _BACKBONE_BOOST = 0.05  # the rate that suits new layers would undo its pretraining
-_MOMENTUM = 0.95
+_MOMENTUM, _WEIGHT_DECAY = 0.95, 0.05  # of Muon
 
 
 class Muon(torch.optim.Optimizer):
@@ -25,9 +25,8 @@ class Muon(torch.optim.Optimizer):
                     update = weight.grad.lerp(momentum.lerp_(weight.grad, 1 - _MOMENTUM), _MOMENTUM)
                     update = _orthogonal(update.to(getattr(torch, group["dtype"])))
                     # Scaled to the size of AdamW's updates, so that one learning rate serves both.
-                    weight.mul_(1 - 0.05 * group["lr"]).add_(
-                        update, alpha=-0.2 * group["lr"] * max(weight.shape) ** 0.5
-                    )
+                    rate = 0.2 * group["lr"] * max(weight.shape) ** 0.5
+                    weight.mul_(1 - _WEIGHT_DECAY * group["lr"]).add_(update, alpha=-rate)
 
 
 def _orthogonal(matrix: Tensor) -> Tensor:

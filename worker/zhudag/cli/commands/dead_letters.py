@@ -1,12 +1,13 @@
 """`zhudag dead-letters`: list the records that gave no edit event, and send them again."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, get_args
 
 import typer
 
 from zhudag.cli.context import AsJson, Brokers, Config, Prefix, connect
 from zhudag.errors import ZhudagError
+from zhudag.messages import plural, printable
 
 if TYPE_CHECKING:
     from zhudag.stream.cluster import Cluster
@@ -34,7 +35,6 @@ def list_(
 ) -> None:
     """Print each dead letter's place, cause, key and detail. With --json, the record too, in URL-safe base64."""
     from zhudag.cli.terminal import say
-    from zhudag.messages import plural, printable
     from zhudag.stream.dead_letters import place_of, still_open
 
     cluster = connect(config, brokers=brokers, topic_prefix=topic_prefix)
@@ -57,7 +57,6 @@ def resend(
 ) -> None:
     """Put the records back for the workers, once the cause is mended. Those replaced or sent already are left out."""
     from zhudag.cli.terminal import progress, say
-    from zhudag.messages import plural
     from zhudag.stream import dead_letters
 
     cluster = connect(config, brokers=brokers, topic_prefix=topic_prefix)
@@ -76,7 +75,6 @@ def resend(
 
 
 def _chosen(cluster: "Cluster", places: list[str] | None, cause: str | None) -> Iterator["DeadLetter"]:
-    from typing import get_args
 
     from zhudag.stream.dead_letters import place_of, read_dead_letters
     from zhudag_events import Cause

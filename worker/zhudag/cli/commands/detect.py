@@ -1,5 +1,6 @@
 """`zhudag detect`: how damaged each volume or page is, to choose what to correct or to OCR again."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from zhudag.cli.options import IdPrefixOption, Inputs, ModelOption, SourceOption, WylieOption
+from zhudag.messages import plural, printable
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -24,12 +26,9 @@ def detect(
     id_prefix: IdPrefixOption = None,
 ) -> None:
     """Rank volumes by their estimated share of wrong syllables, worst first, without correcting them."""
-    import json
-
     from zhudag.cli.context import input_pages
     from zhudag.cli.terminal import results_console, say
     from zhudag.corrector import loading
-    from zhudag.messages import plural
     from zhudag.offline.inputs import InputSet
     from zhudag.settings import load_settings
 
@@ -77,8 +76,6 @@ def _ranking(volumes: Mapping[str, _VolumeEstimate]) -> "Table":
     from rich import box
     from rich.table import Column, Table
     from rich.text import Text
-
-    from zhudag.messages import printable
 
     numbers = (Column(title, justify="right") for title in ("wrong", "pages", "skipped", "held back"))
     table = Table(*numbers, Column("volume", overflow="fold"), box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)

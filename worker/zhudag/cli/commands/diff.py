@@ -1,5 +1,6 @@
 """`zhudag models diff`: what a release would change, from a shadow replay."""
 
+import json
 from collections import Counter
 from contextlib import closing
 from itertools import islice
@@ -9,6 +10,7 @@ import typer
 
 from zhudag.cli.context import Brokers, Config, Prefix, connect
 from zhudag.errors import ZhudagError
+from zhudag.messages import plural, printable
 
 if TYPE_CHECKING:
     from zhudag.stream.replay.diff import ShadowDiff
@@ -36,7 +38,6 @@ def diff(
 ) -> None:
     """Show which edits a release adds, drops and changes, after `zhudag replay --shadow`."""
     from zhudag.cli.terminal import progress, say
-    from zhudag.messages import plural
     from zhudag.stream.replay.diff import ShadowDiff
     from zhudag.stream.replay.plan import read_plans
 
@@ -72,7 +73,6 @@ def _shadow_plan(plans: dict[str, "ReplayPlan"], name: str | None) -> "ReplayPla
 
 
 def _print_all(comparison: "ShadowDiff") -> None:
-    import json
 
     from zhudag.stream.replay.diff import differences
 
@@ -86,7 +86,6 @@ def _print_all(comparison: "ShadowDiff") -> None:
 
 def _print_summary(comparison: "ShadowDiff") -> bool:
     """True if anything differs. A changed edit counts under its new tier."""
-    from zhudag.messages import plural, printable
     from zhudag.stream.replay.diff import DifferenceKind, differences
     from zhudag_events import ProfileName, Tier
 
@@ -97,18 +96,13 @@ def _print_summary(comparison: "ShadowDiff") -> bool:
         pages[old.model, new.model] += 1
         differing[old.model, new.model] += any(one.change != "kept" for one in found)
     for releases, count in pages.items():
-        print(
-            printable(
-                f"{' → '.join(releases)}: the edits differ on {differing[releases]:,} of {plural(count, 'page')}."
-            )
-        )
-    print(f"\n{'profile':<9}{'tier':<10}", *(f"{change:>10}" for change in get_args(DifferenceKind)))
+        names = printable(" → ".join(releases))
+        print(f"{names}: the edits differ on {differing[releases]:,} of {plural(count, 'page')}.")
+    changes = get_args(DifferenceKind)
+    print(f"\n{'profile':<9}{'tier':<10}", *(f"{change:>10}" for change in changes))
     for profile in get_args(ProfileName):
         for tier in get_args(Tier):
-            print(
-                f"{profile:<9}{tier:<10}",
-                *(f"{edits[profile, tier, change]:>10,}" for change in get_args(DifferenceKind)),
-            )
+            print(f"{profile:<9}{tier:<10}", *(f"{edits[profile, tier, change]:>10,}" for change in changes))
     return differing.total() > 0
 
 

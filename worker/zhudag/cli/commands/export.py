@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 
 import typer
 
-from zhudag.cli.commands.store import Location, open_store
+from zhudag.cli.commands.store import Location, Volumes, open_store
 from zhudag.cli.context import Config
 from zhudag.cli.options import FurnitureOption
+from zhudag.messages import no_progress, plural
 
 
 def export(
@@ -36,9 +37,7 @@ def export(
             help="By OUT's ending if unset. pairs is for `zhudag train`, terms for --protected, archive for BDRC.",
         ),
     ] = None,
-    volume: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Only this volume; may be given several times.")
-    ] = None,
+    volume: Volumes = None,
     volume_id: Annotated[
         list[str] | None, typer.Option(metavar="VE...", help="For an archive: each volume's id in BDRC's catalogue.")
     ] = None,
@@ -54,7 +53,6 @@ def export(
     """Write the store's texts with their accepted edits, as new files or into copies of the originals."""
     from zhudag.cli.terminal import say, standard_output, tracking
     from zhudag.export import export_store
-    from zhudag.messages import no_progress, plural
     from zhudag.settings import load_settings
 
     with open_store(location, config) as store:

@@ -7,6 +7,7 @@ import typer
 
 from zhudag.cli.context import Brokers, Config, LogFormat, Prefix, UntilIdle, service, stop_on_signal
 from zhudag.cli.options import ModelOption, ProtectedOption, WitnessesOption
+from zhudag.messages import plural, printable
 
 if TYPE_CHECKING:
     from zhudag.store import Store
@@ -46,7 +47,6 @@ def fill(
         return
 
     from zhudag.cli.logs import announce, showing_progress
-    from zhudag.messages import plural
     from zhudag.store import Store
     from zhudag.store.records import collect_seldom
     from zhudag.stream.monitoring.log import log
@@ -81,17 +81,15 @@ def fill(
 def volumes(context: typer.Context, location: Location = None, config: Config = None) -> None:
     """List the store's volumes, with their pages and edits."""
     from zhudag.cli.terminal import say
-    from zhudag.messages import plural, printable
     from zhudag.store.queries import list_volumes
 
     with open_store(location or context.obj[0], config or context.obj[1]) as store, store.reading() as connection:
         rows = list_volumes(connection, "natural", 0, 2**31)
     width = min(max((len(row["name"]) for row in rows), default=0), 60)
     for row in rows:
-        counts = f"{plural(row['open'], 'open edit')}, {row['accepted']:,} accepted"
-        print(
-            f"{printable(row['name']):{width}}  {plural(row['pages'], 'page')}, {row['reviewed']:,} reviewed; {counts}"
-        )
+        pages = f"{plural(row['pages'], 'page')}, {row['reviewed']:,} reviewed"
+        edits = f"{plural(row['open'], 'open edit')}, {row['accepted']:,} accepted"
+        print(f"{printable(row['name']):{width}}  {pages}; {edits}")
     if not rows:
         say("The store has no volumes.")
 
@@ -105,7 +103,6 @@ def remove(
 ) -> None:
     """Take a volume out of the store. Its decisions are kept, and return if it is added again under that name."""
     from zhudag.cli.terminal import say
-    from zhudag.messages import plural
 
     with open_store(location or context.obj[0], config or context.obj[1]) as store:
         removed = store.remove(volume)
@@ -125,7 +122,6 @@ def correct(
     """Correct the stored pages again, as with a new release. Decisions are kept."""
     from zhudag.cli.terminal import say, tracking
     from zhudag.corrector.loading import load_corrector
-    from zhudag.messages import plural
     from zhudag.settings import load_settings
     from zhudag.store.correcting import correct_stored
 
@@ -157,7 +153,6 @@ def use(
 ) -> None:
     """Make a release current, as to roll an upgrade back. No edit or decision is lost."""
     from zhudag.cli.terminal import tracking
-    from zhudag.messages import plural
     from zhudag.store.releases import use_release
 
     with open_store(location or context.obj[0], config or context.obj[1]) as store:
@@ -174,7 +169,6 @@ def use(
 
 def _print_releases(store: "Store") -> None:
     from zhudag.cli.terminal import say
-    from zhudag.messages import plural, printable
     from zhudag.store.releases import list_releases
 
     with store.reading() as connection:

@@ -10,6 +10,7 @@ from zhudag.cli.commands import dead_letters, worker
 from zhudag.cli.commands.worker import Group
 from zhudag.cli.context import AsJson, Brokers, Config, Prefix, UntilIdle, connect, input_pages, stop_on_signal
 from zhudag.cli.options import IdPrefixOption, Inputs, SourceOption, VolumeOption, WylieOption
+from zhudag.messages import plural, printable
 
 app = typer.Typer()
 topics = typer.Typer(no_args_is_help=True, help="Set up the Kafka topics.")
@@ -30,7 +31,6 @@ def ingest(
 ) -> None:
     """Publish the pages of files to Kafka, for a worker to correct."""
     from zhudag.cli.terminal import say
-    from zhudag.messages import plural
     from zhudag.offline.inputs import InputSet
     from zhudag.store.report import PublishedVolumes
     from zhudag.stream.publishing import Publisher
@@ -67,10 +67,8 @@ def create(
     for topic in create_topics(connect(config, brokers=brokers, topic_prefix=topic_prefix, **sizes)):
         print(f"{topic.name}: {'created' if topic.created else 'already there'}", flush=True)
         for difference in topic.differences:
-            say(
-                f"{topic.name}: {difference}. If the broker allows it, change that with Kafka's kafka-configs.sh.",
-                "yellow",
-            )
+            remedy = "If the broker allows it, change that with Kafka's kafka-configs.sh."
+            say(f"{topic.name}: {difference}. {remedy}", "yellow")
 
 
 @app.command()
@@ -111,7 +109,6 @@ def status(
     config: Config = None,
 ) -> None:
     """Show how far behind the workers are, which releases they use, and the replays."""
-    from zhudag.messages import plural, printable
     from zhudag.stream.monitoring.status import read_status
 
     found = read_status(connect(config, brokers=brokers, topic_prefix=topic_prefix, group=group))
