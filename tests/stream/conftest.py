@@ -25,8 +25,8 @@ from zhudag.stream.publishing import Publisher
 from zhudag.stream.worker import run_worker
 from zhudag_events import Page
 
-FAKE_ENGINE = str(Path(__file__).with_name("fake_engine.py"))
-FakeCorrector = runpy.run_path(FAKE_ENGINE)["FakeCorrector"]
+FAKE_CORRECTOR = str(Path(__file__).parents[1] / "fake_corrector.py")
+FakeCorrector = runpy.run_path(FAKE_CORRECTOR)["FakeCorrector"]
 
 PASSWORD = "tsheg-and-shad"
 BROKER = """
@@ -209,7 +209,7 @@ def spawn(command, tmp_path, pytestconfig, monkeypatch):
     def start(*arguments):
         path = tmp_path / f"process-{len(processes)}.log"
         with path.open("wb") as log:
-            processes.append(process := subprocess.Popen([sys.executable, FAKE_ENGINE, *arguments], stderr=log))
+            processes.append(process := subprocess.Popen([sys.executable, FAKE_CORRECTOR, *arguments], stderr=log))
         process.log = lambda: [json.loads(line) for line in path.read_text().split("\n")[:-1]]
         process.logged = lambda words: [entry for entry in process.log() if words in entry["event"]]
         return process

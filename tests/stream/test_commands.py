@@ -9,7 +9,7 @@ import pytest
 
 from zhudag_events import Page, encode
 
-WITH_FAKE_ENGINE = [sys.executable, Path(__file__).with_name("fake_engine.py")]
+WITH_FAKE_CORRECTOR = [sys.executable, Path(__file__).parents[1] / "fake_corrector.py"]
 REAL = [sys.executable, "-m", "zhudag"]
 MANUSCRIPT = Path(__file__).parents[3] / "shared" / "data" / "dev" / "manuscript.jsonl.xz"
 
@@ -19,7 +19,7 @@ def zhudag(bare_cluster):
     settings = bare_cluster.settings
     variables = {"ZHUDAG_BROKERS": settings.brokers, "ZHUDAG_TOPIC_PREFIX": settings.topic_prefix}
 
-    def run(*arguments, program=WITH_FAKE_ENGINE, status=0):
+    def run(*arguments, program=WITH_FAKE_CORRECTOR, status=0):
         command = [*program, *arguments]
         result = subprocess.run(command, env=os.environ | variables, capture_output=True, encoding="utf-8", timeout=300)
         assert result.returncode == status, result.stderr

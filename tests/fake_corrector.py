@@ -6,26 +6,32 @@ With REAL_MODEL set, the script keeps the real corrector, and only adds the faul
 import os
 import re
 import signal
+import sys
 import time
 from functools import partial
 
 from zhudag.rules.terms import Terms, read_terms
+from zhudag.sequences import chunks
 from zhudag_events import Edit, EditEvent, Profile, profile_of, text_sha256
 
 POISON = {"poison": IndexError("no such syllable")}
 
 
 class FakeCorrector:
-    """Turns every ད into ང; version `next`, every པ too. A page whose text is a key of `faults` raises that error.
+    """Skips English, holds Dzongkha back, and edits each of `slips`, which gives its replacement and its tier.
 
-    `on_batch` sees each batch but the plain pages with which the worker tries its engine.
+    By default it turns every ད into ང; version `next`, every པ too. Without a `confidence`, each edit has another, so
+    that large events compress as badly as real ones. A page whose text is a key of `faults` raises that error.
+
+    It reads `batch` pages ahead, or all. `on_batch` sees each batch but the plain pages on which a worker tries it.
     """
 
     label, terms = "", Terms([])
 
-    def __init__(self, version="fake", faults=None, on_batch=None):
+    def __init__(self, version="fake", faults=None, on_batch=None, slips=None, confidence=None, batch=sys.maxsize):
         self.version, self.faults, self.on_batch = version, faults or {}, on_batch
-        self.slips = {"next": "[དཔ]"}.get(version, "ད")
+        self.slips = slips or dict.fromkeys("དཔ" if version == "next" else "ད", ("ང", "confident"))
+        self.confidence, self.batch = confidence, batch
         self.releases, self.identity = {"ocr": version, "typed": version}, version
 
     @classmethod
@@ -39,19 +45,16 @@ class FakeCorrector:
         """It has none."""
 
     def correct_pages(self, pages):
-        pages = list(pages)
-        if self.on_batch and [page.id for page in pages] != ["ocr", "typed"]:
-            self.on_batch(pages)
-        return map(self.event, pages)
+        for batch in chunks(pages, self.batch):
+            if self.on_batch and [page.id for page in batch] != ["ocr", "typed"]:
+                self.on_batch(batch)
+            yield from map(self.event, batch)
 
     def event(self, page):
         if page.text in self.faults:
             raise self.faults[page.text]
-        change = {"replacement": "ང", "kind": "spelling", "stage": "model", "tier": "confident"}
-        edits = [
-            Edit(start=slip.start(), end=slip.end(), original=slip[0], confidence=1 / (slip.start() + 1.1), **change)
-            for slip in re.finditer(self.slips, page.text)
-        ]
+        edits = [self.edit(slip) for slip in re.finditer("|".join(self.slips), page.text)]
+        reason = "not Tibetan" if page.text.startswith("English") else None
         return EditEvent(
             id=page.id,
             revision=page.revision,
@@ -60,8 +63,23 @@ class FakeCorrector:
             model=self.version,
             profile=Profile(name=profile_of(page.source)),
             error_rate=0.25,
-            status="edited" if edits else "clean",
+            status="skipped" if reason else "edited" if edits else "clean",
+            reason=reason,
             edits=edits,
+            held_back="It is Dzongkha." if page.text.startswith("ཨིན") else None,
+        )
+
+    def edit(self, slip):
+        replacement, tier = self.slips[slip[0]]
+        return Edit(
+            start=slip.start(),
+            end=slip.end(),
+            original=slip[0],
+            replacement=replacement,
+            kind="furniture" if replacement == "" else "spelling",
+            stage="model",
+            confidence=self.confidence or 1 / (slip.start() + 1.1),
+            tier=tier,
         )
 
 
