@@ -1,11 +1,13 @@
 """What each request does. Every method takes a validated request and the reviewer's name."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any
 
 from starlette.responses import Response
 
 from zhudag.review import requests
+from zhudag.review.downloads import download
 from zhudag.review.scans import ScanSource
 from zhudag.review.views import page_view, pattern_view, places_of, search_view
 from zhudag.store import Store, queries
@@ -15,16 +17,16 @@ from zhudag.store.search import concordance
 ROWS = 50  # of a list, at a time
 
 Answer = dict[str, Any]
-AnyRequest = TypeVar("AnyRequest")
+Step = Callable[[Any, str], Answer]
 
 
 class ReviewApi:
     def __init__(self, store: Store, scans: ScanSource) -> None:
         self.store, self.scans = store, scans
 
-    def with_history(self, step: Callable[[AnyRequest, str], Answer]) -> Callable[[AnyRequest, str], Answer]:
+    def with_history(self, step: Step) -> Step:
         """A step's answer also tells what undo and redo would now do."""
-        return lambda asked, reviewer: step(asked, reviewer) | {"history": self._history(reviewer)}
+        return wraps(step)(lambda asked, reviewer: step(asked, reviewer) | {"history": self._history(reviewer)})
 
     def reviewer(self, asked: requests.EmptyRequest, reviewer: str) -> Answer:
         return {"name": reviewer, "history": self._history(reviewer)}
@@ -37,9 +39,8 @@ class ReviewApi:
     def pages(self, asked: requests.ListRequest, reviewer: str) -> Answer:
         with self.store.reading() as connection:
             volume = queries.find_volume(connection, asked.volume) if asked.volume else None
-            rows = queries.list_pages(
-                connection, volume["name"] if volume else None, asked.order, asked.offset, ROWS + 1
-            )
+            name = volume["name"] if volume else None
+            rows = queries.list_pages(connection, name, asked.order, asked.offset, ROWS + 1)
             return _list(rows, volume or queries.totals(connection))
 
     def patterns(self, asked: requests.ListRequest, reviewer: str) -> Answer:
@@ -77,6 +78,9 @@ class ReviewApi:
     def search(self, asked: requests.SearchRequest, reviewer: str) -> Answer:
         with self.store.reading() as connection:
             return search_view(concordance.search(connection, asked.query(), asked.offset, asked.limit), reviewer)
+
+    def export(self, asked: requests.ExportRequest, reviewer: str) -> Response:
+        return download(self.store, asked)
 
     def decide(self, asked: requests.DecideRequest, reviewer: str) -> Answer:
         decide.decide(self.store, asked.expected(reviewer), asked.choice, asked.note or None)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, get_type_hints
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 from pydantic_core import to_json
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -15,10 +15,8 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from zhudag.errors import ZhudagError
-from zhudag.review import requests
 from zhudag.review.api import ReviewApi
 from zhudag.review.auth import AuthMiddleware, refusal
-from zhudag.review.downloads import download
 from zhudag.review.scans import ScanSource
 from zhudag.review.scans.files import NoScanError
 from zhudag.store import Store
@@ -26,8 +24,6 @@ from zhudag.store.decisions.actions import ConflictError
 from zhudag.store.page_state import NotFoundError
 from zhudag.store.store import StoreError
 from zhudag_events import describe_invalid
-
-Asked = TypeVar("Asked", bound=BaseModel)
 
 _STATUSES = {NotFoundError: 404, NoScanError: 404, ConflictError: 409, StoreError: 503}
 _MEDIA_TYPES = {
@@ -42,43 +38,25 @@ _MEDIA_TYPES = {
 def build_app(store: Store, who: str | dict[str, str], scans: ScanSource) -> Starlette:
     """`who` is the one reviewer's name, or the passwords of those who may sign in."""
     api = ReviewApi(store, scans)
-
-    def step(name: str, model: type[Asked], answer: Callable[[Asked, str], dict[str, Any]]) -> Route:
-        return _route("POST", name, model, api.with_history(answer))
-
+    lists = api.volumes, api.pages, api.patterns, api.terms, api.rules
+    views = api.reviewer, api.page, api.scan, api.image, api.pattern, api.search, api.export
+    page_steps = api.decide, api.choose, api.retype, api.note, api.review, api.protect_here
+    other_steps = api.protect, api.decide_pattern, api.replace, api.remove_rule, api.undo, api.redo
     routes = [
-        _route("GET", "reviewer", requests.EmptyRequest, api.reviewer),
-        _route("GET", "volumes", requests.ListRequest, api.volumes),
-        _route("GET", "pages", requests.ListRequest, api.pages),
-        _route("GET", "patterns", requests.ListRequest, api.patterns),
-        _route("GET", "terms", requests.ListRequest, api.terms),
-        _route("GET", "rules", requests.ListRequest, api.rules),
-        _route("GET", "page", requests.PageRequest, api.page),
-        _route("GET", "scan", requests.PageRequest, api.scan),
-        _route("GET", "image", requests.PageRequest, api.image),
-        _route("GET", "pattern", requests.PatternRequest, api.pattern),
-        _route("GET", "search", requests.SearchRequest, api.search),
-        _route("GET", "export", requests.ExportRequest, lambda asked, _: download(store, asked)),
-        step("decide", requests.DecideRequest, api.decide),
-        step("choose", requests.ChooseRequest, api.choose),
-        step("retype", requests.RetypeRequest, api.retype),
-        step("note", requests.NoteRequest, api.note),
-        step("review", requests.ReviewRequest, api.review),
-        step("protect-here", requests.ProtectHereRequest, api.protect_here),
-        step("protect", requests.ProtectRequest, api.protect),
-        step("decide-pattern", requests.DecidePatternRequest, api.decide_pattern),
-        step("replace", requests.ReplaceRequest, api.replace),
-        step("remove-rule", requests.RemoveRuleRequest, api.remove_rule),
-        step("undo", requests.EmptyRequest, api.undo),
-        step("redo", requests.EmptyRequest, api.redo),
+        *(_route("GET", answer) for answer in (*lists, *views)),
+        *(_route("POST", api.with_history(step)) for step in (*page_steps, *other_steps)),
         Mount("/", _PageFiles(directory=Path(__file__).with_name("static"), html=True)),
     ]
     middleware = Middleware(AuthMiddleware, who, links_images=bool(scans.links.template))
     return Starlette(routes=routes, middleware=[middleware])
 
 
-def _route(method: str, name: str, model: type[Asked], answer: Callable[[Asked, str], object]) -> Route:
-    """`answer` runs in a thread. It gives a response, or what is to be sent as JSON."""
+def _route(method: str, answer: Callable[[Any, str], object]) -> Route:
+    """The path is the name of `answer`, and the request is validated as the type of its parameter `asked`.
+
+    `answer` runs in a thread. It gives a response, or what is to be sent as JSON.
+    """
+    name, model = answer.__name__.replace("_", "-"), get_type_hints(answer)["asked"]
 
     async def respond(request: Request) -> Response:
         try:

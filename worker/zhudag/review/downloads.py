@@ -22,15 +22,8 @@ def download(store: Store, asked: ExportRequest) -> Response:
     [path] = volume_files(Path(), asked.format, [stem + ("-pairs" if asked.format == "pairs" else "")])
     with ExitStack() as stack:
         file = cast(BinaryIO, stack.enter_context(tempfile.TemporaryFile()))
-        volumes = [asked.volume] if asked.volume else []
-        export_store(
-            store,
-            file,
-            format=asked.format,
-            volumes=volumes,
-            apply=asked.apply,
-            remove_furniture=asked.remove_furniture,
-        )
+        options = asked.model_dump(exclude={"volume"})
+        export_store(store, file, volumes=[asked.volume] if asked.volume else [], **options)
         stack.pop_all()
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(path.name)}"}
     return StreamingResponse(_chunks(file), media_type="application/octet-stream", headers=headers)

@@ -10,9 +10,9 @@ from zhudag.store.decisions.decide import ExpectedVersion
 from zhudag.store.decisions.patterns import Pattern
 from zhudag.store.queries import Order
 from zhudag.store.search.concordance import Query
+from zhudag_events.page import Offset
 
 Neighbour = Annotated[str, Field(pattern=r"^[^\x00]+$")]
-Offset = Annotated[int, Field(ge=0, lt=2**31)]
 DownloadFormat = Literal["text", "tei", "jsonl", "pairs", "terms"]
 
 

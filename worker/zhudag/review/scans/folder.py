@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from zhudag.errors import ZhudagError
+from zhudag.files import file_sha256
 from zhudag.review.scans.files import IMAGE_SUFFIXES, NoScanError, Scan, is_pdf
 from zhudag.sequences import natural_order
 
@@ -84,7 +85,6 @@ class ScanFolder:
 @lru_cache(1024)
 def _sha256(file: Path, version: str) -> str:
     try:
-        with file.open("rb") as content:
-            return hashlib.file_digest(content, "sha256").hexdigest()
+        return file_sha256(file)
     except OSError as error:
         raise NoScanError(f"{file.name} cannot be read: {error.strerror}.") from None
