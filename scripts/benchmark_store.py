@@ -12,12 +12,13 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
-from importlib.resources import files
 from itertools import accumulate
 from typing import Any
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, Request, build_opener
 
+from zhudag import samples
+from zhudag.sequences import chunks
 from zhudag.store import Store
 from zhudag.store.queries import totals
 from zhudag.store.records import TimestampedRecord, add_batch, collect_seldom
@@ -31,7 +32,7 @@ LETTERS = "ཀཁགངཅཆཇཉཏཐདནཔཕབམཙཚཛཞཟའཡ
 def batches(count: int, volume_pages: int) -> Iterator[list[tuple[bytes, bytes]]]:
     """Encoded pages and events. Syllables follow Zipf's law, so a few patterns are common and most are rare."""
     rng = random.Random(0)
-    sample = (files("zhudag.samples") / "prayers.jsonl").read_text("utf-8")
+    sample = samples.PAGES.read_text("utf-8")
     known = sorted(set(re.findall("[\u0f40-\u0fbc]+", sample)))
     vocabulary = known + [syllable + letter for letter in LETTERS for syllable in known]
     weights = list(accumulate(1 / rank for rank in range(1, len(vocabulary) + 1)))
@@ -45,7 +46,7 @@ def batches(count: int, volume_pages: int) -> Iterator[list[tuple[bytes, bytes]]
         page = Page(id=f"{volume}/{number}", source="ocr", text=text, volume=volume, position=number)
         common: dict[str, Any] = {"kind": "spelling", "stage": "model", "confidence": 0.95, "tier": "confident"}
         edits = tuple(
-            Edit(start=at, end=at + 1, original=text[at], replacement=LETTERS[int(rng.expovariate(1)) % 28], **common)
+            Edit.of(text, (at, at + 1, LETTERS[int(rng.expovariate(1)) % 28]), **common)
             for at in sorted(rng.sample(starts[:-1], edited))
         )
         event = EditEvent(
@@ -61,8 +62,7 @@ def batches(count: int, volume_pages: int) -> Iterator[list[tuple[bytes, bytes]]
         )
         return encode(page), encode(event)
 
-    for first in range(0, count, BATCH):
-        yield [records(number) for number in range(first, min(first + BATCH, count))]
+    return chunks(map(records, range(count)), BATCH)
 
 
 def fill(store: Store, count: int, volume_pages: int) -> None:

@@ -71,16 +71,9 @@ class FakeCorrector:
 
     def edit(self, slip):
         replacement, tier = self.slips[slip[0]]
-        return Edit(
-            start=slip.start(),
-            end=slip.end(),
-            original=slip[0],
-            replacement=replacement,
-            kind="furniture" if replacement == "" else "spelling",
-            stage="model",
-            confidence=self.confidence or 1 / (slip.start() + 1.1),
-            tier=tier,
-        )
+        kind, confidence = "furniture" if replacement == "" else "spelling", self.confidence or 1 / (slip.start() + 1.1)
+        change = *slip.span(), replacement
+        return Edit.of(slip.string, change, kind=kind, stage="model", confidence=confidence, tier=tier)
 
 
 def behave_as_asked(pages):

@@ -2,7 +2,7 @@
 
 import re
 from itertools import pairwise
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, model_validator
 
@@ -44,6 +44,12 @@ class Edit(BaseModel, frozen=True):
     tier: Tier
     alternatives: tuple[Alternative, ...] = ()
     evidence: tuple[Evidence, ...] = ()
+
+    @classmethod
+    def of(cls, text: str, change: tuple[int, int, str | None], shift: int = 0, **fields: Any) -> Self:
+        """`change` is a start, an end and a replacement in `text`, which begins at the offset `shift` of its page."""
+        start, end, replacement = change
+        return cls(start=start + shift, end=end + shift, original=text[start:end], replacement=replacement, **fields)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -36,8 +36,8 @@ def train(config: TrainingConfig, output: Path, device: torch.device, progress: 
     round_as_stored(trainee.model)
     profiles = calibrate_profiles(trainee, config, data.splits, progress)
     if base:  # a profile with no pairs of its own here keeps its thresholds, but they are no longer measured
-        kept = {name: tuning.model_copy(update={"figures": None}) for name, tuning in base.manifest.profiles.items()}
-        profiles = {name: tuning if tuning.figures else kept.get(name, tuning) for name, tuning in profiles.items()}
+        kept = {name: each.model_copy(update={"figures": None}) for name, each in base.manifest.profiles.items()}
+        profiles = {name: each if each.figures else kept.get(name, each) for name, each in profiles.items()}
     results = {}
     for engine, pairs in engines.items():
         with progress.tracking(f"Fitting the confidences of {engine}"):

@@ -28,7 +28,7 @@ _LIMITS = """\
 
 
 def model_card(manifest: Manifest) -> str:
-    thresholds = [(name, *tuning.thresholds.model_dump().values()) for name, tuning in manifest.profiles.items()]
+    thresholds = [(name, *each.thresholds.model_dump().values()) for name, each in manifest.profiles.items()]
     sections = [
         "---\nlanguage: bo\ntags: [zhudag, tispell, spelling-correction, ocr]\n---",
         f"# zhudag {manifest.version}",
@@ -66,9 +66,9 @@ def _learning(manifest: Manifest) -> Iterable[str]:
 
 
 def _figures(manifest: Manifest) -> Iterable[str]:
-    for name, tuning in manifest.profiles.items():
+    for name, each in manifest.profiles.items():
         yield f"### {name}"
-        if figures := tuning.figures:
+        if figures := each.figures:
             yield f"On {figures.test_set}: {figures.pages:,} pages, {figures.syllables:,} syllables."
             rows = [(f"`{metric}`", value, METRICS.get(metric, "")) for metric, value in figures.metrics.items()]
             yield _table(("metric", "value", "meaning"), rows)

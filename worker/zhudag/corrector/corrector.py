@@ -61,12 +61,13 @@ class Corrector:
 
         # These are slow to import, so a mistyped name is reported first.
         from zhudag.corrector.devices import choose_device, usual_processes
-        from zhudag.corrector.pipeline import ProfileRouter
+        from zhudag.corrector.pipeline import Pipeline, ProfileRouter
         from zhudag.corrector.pool import ProcessPool
 
         self.device = choose_device(device)
         self.processes = processes or usual_processes(self.device)
-        make = partial(ProfileRouter, releases, self.device, self.terms, bf16, self.witnesses)
+        load = partial(Pipeline, device=self.device, terms=self.terms, bf16=bf16, index=self.witnesses)
+        make = partial(ProfileRouter, releases, load)
         self._router = make()
         self._pool = ProcessPool(self._router, make, self.processes)
         pipelines = self._router.pipelines

@@ -1,6 +1,7 @@
 """One page on its way through the pipeline: what the rules find, what the model adds, and which edits may stay."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from zhudag.editing.builder import merge
 from zhudag.editing.flags import Findings
@@ -12,7 +13,8 @@ from zhudag.rules.triage import reason_to_skip
 from zhudag.text.sections import Section, sections
 from zhudag_events import Edit, Page
 
-_FURNITURE_CONFIDENCE = 0.9  # fixed, as the other rules' are
+# Its confidence is fixed, as the other rules' are.
+_FURNITURE: dict[str, Any] = {"kind": "furniture", "stage": "rules", "confidence": 0.9, "tier": "suggested"}
 
 
 class PageWork:
@@ -89,14 +91,5 @@ def _furniture_edits(page: Page) -> Iterator[Edit]:
         start = span.start
         for line in page.text[span.start : span.end].splitlines(keepends=True) if span.role == "furniture" else ():
             if original := line.splitlines()[0]:
-                yield Edit(
-                    start=start,
-                    end=start + len(original),
-                    original=original,
-                    replacement="",
-                    kind="furniture",
-                    stage="rules",
-                    confidence=_FURNITURE_CONFIDENCE,
-                    tier="suggested",
-                )
+                yield Edit.of(page.text, (start, start + len(original), ""), **_FURNITURE)
             start += len(line)

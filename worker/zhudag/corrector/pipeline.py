@@ -120,16 +120,9 @@ class ProfileRouter:
     """Sends each page to the pipeline of its profile's release. A release that serves both is loaded once."""
 
     @one_thread()
-    def __init__(
-        self,
-        releases: Mapping[ProfileName, Release | Path],
-        device: torch.device,
-        terms: Terms,
-        bf16: bool,
-        index: WitnessIndex | None,
-    ) -> None:
-        self.device, ocr = device, Pipeline(releases["ocr"], device, terms, bf16, index)
-        typed = ocr if releases["typed"] == releases["ocr"] else Pipeline(releases["typed"], device, terms, bf16, index)
+    def __init__(self, releases: Mapping[ProfileName, Release | Path], load: Callable[..., Pipeline]) -> None:
+        ocr = load(releases["ocr"])
+        self.device, typed = ocr.device, ocr if releases["typed"] == releases["ocr"] else load(releases["typed"])
         self.pipelines: dict[ProfileName, Pipeline] = {"ocr": ocr, "typed": typed}
 
     def batches(self, pages: Iterable[Page]) -> Iterator[list[Page]]:

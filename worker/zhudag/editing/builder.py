@@ -61,23 +61,14 @@ class EditBuilder:
         self, slot: int, change: tuple[int, int, str | None], kind: str, stage: str, confidence: float, tier: Tier
     ) -> None:
         """Token t is slot 2t, and the gap after it is slot 2t + 1."""
-        (start, end, replacement), number = change, self.spans.page[slot // 2]
+        (start, _, replacement), number = change, self.spans.page[slot // 2]
         section = self.sections[number]
         if section.start <= start < section.end and slot // 2 not in self.left_alone:
             # A flag's confidence is that any other reading is right, and a fix leaves the rest to the others.
             room, readings = confidence if replacement is None else 1 - confidence, self.readings.get(slot)
-            edit = Edit(
-                start=start + section.shift,
-                end=end + section.shift,
-                original=section.text[start:end],
-                replacement=replacement,
-                kind=kind,
-                stage=stage,
-                confidence=confidence,
-                tier=tier,
-                alternatives=alternatives(section.text, change, room, readings) if readings else (),
-                evidence=self.cite(slot),
-            )
+            others = alternatives(section.text, change, room, readings) if readings else ()
+            about = {"kind": kind, "stage": stage, "confidence": confidence, "tier": tier}
+            edit = Edit.of(section.text, change, section.shift, **about, alternatives=others, evidence=self.cite(slot))
             self.edits[number].append(edit)
 
 

@@ -47,10 +47,10 @@ class ProfileCalibration(BaseModel, frozen=True):
     figures: Figures | None = None
 
     def calibrate(
-        self, claim: CalibrationTarget, probability: NDArray[np.float32], lean: NDArray[np.float64] | float = 0
+        self, target: CalibrationTarget, probability: NDArray[np.float32], bias: NDArray[np.float64] | float = 0
     ) -> NDArray[np.float64]:
-        slope, intercept = self.calibration.get(claim, (1, 0))
-        calibrated: NDArray[np.float64] = 1 / (1 + np.exp(-slope * log_odds(probability) - intercept - lean))
+        slope, intercept = self.calibration.get(target, (1, 0))
+        calibrated: NDArray[np.float64] = 1 / (1 + np.exp(-slope * log_odds(probability) - intercept - bias))
         return calibrated
 
 

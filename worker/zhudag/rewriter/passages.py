@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -100,21 +101,13 @@ class Passage:
 
     def edits(self, reply: str, stage: str) -> list[Edit] | Discarded:
         """They may overlap. A change that the rules forbid is left out, and the others stand."""
-        reading, section = self._reading, self._reading.section
-        found = differences([reading.spans.tokens[t] for t in self.tokens], reply)
+        section = self._reading.section
+        found = differences([self._reading.spans.tokens[t] for t in self.tokens], reply)
         if isinstance(found, Discarded):
             return found
+        suggest = partial(Edit.of, section.text, shift=section.shift, confidence=CONFIDENCE, tier="suggested")
         return [
-            Edit(
-                start=change[0] + section.shift,
-                end=change[1] + section.shift,
-                original=section.text[change[0] : change[1]],
-                replacement=change[2],
-                kind=kind,
-                stage=stage,
-                confidence=CONFIDENCE,
-                tier="suggested",
-            )
+            suggest(change, kind=kind, stage=stage)
             for difference in found
             for kind, change in self._changes(difference)
             if change and section.start <= change[0] and change[1] <= section.end

@@ -161,13 +161,4 @@ def _verdict(syllable: str) -> Verdict:
 
 def _edit(text: str, span: tuple[int, int], replacement: str | None, kind: str, *, sure: bool = True) -> Edit:
     tier: Tier = "flagged" if replacement is None else "confident" if sure else "suggested"
-    return Edit(
-        start=span[0],
-        end=span[1],
-        original=text[span[0] : span[1]],
-        replacement=replacement,
-        kind=kind,
-        stage="rules",
-        confidence=_CONFIDENCE[tier],
-        tier=tier,
-    )
+    return Edit.of(text, (*span, replacement), kind=kind, stage="rules", confidence=_CONFIDENCE[tier], tier=tier)

@@ -46,9 +46,8 @@ class WorkerService:
                 log.warning(f"A replay or a new store will miss records: {fault}")
         with self._monitored(group, None, self._metrics.set_lag):
             log.info("Worker ready", brokers=cluster.settings.brokers, group=group, releases=self._corrector.releases)
-            for commit in run_worker(
-                cluster, self._corrector, group, until_idle=until_idle, stop=stop, health=self._health
-            ):
+            commits = run_worker(cluster, self._corrector, group, until_idle=until_idle, stop=stop, health=self._health)
+            for commit in commits:
                 self._count(commit)
                 report(self.events + self.dead_letters)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from zhudag.sequences import spliced
 from zhudag.text.alphabet import SHAD, TSHEG
 from zhudag_events import Edit, Page
 
@@ -35,11 +36,7 @@ def sections(page: Page, fixes: Iterable[Edit] = ()) -> list[Section]:
 
 def with_changes(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
     """Each change is a start, an end and a replacement. Offsets hold, as a shorter one is padded with `BLANK`."""
-    pieces, done = [], 0
-    for start, end, replacement in _apart(changes):
-        pieces += [text[done:start], replacement.ljust(end - start, BLANK)]
-        done = end
-    return "".join([*pieces, text[done:]])
+    return spliced(text, ((start, end, new.ljust(end - start, BLANK)) for start, end, new in _apart(changes)))
 
 
 def _apart(changes: Iterable[tuple[int, int, str]]) -> Iterator[tuple[int, int, str]]:

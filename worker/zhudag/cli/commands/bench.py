@@ -1,5 +1,6 @@
 """`zhudag bench`."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from zhudag.cli.commands.worker import Device
 from zhudag.cli.context import AsJson, Config
 from zhudag.cli.options import ModelOption, WitnessesOption
 from zhudag.errors import ZhudagError
+from zhudag.messages import printable
 
 _CHARACTERS_A_PROCESS = {"cpu": 300_000, "cuda": 4_000_000}
 
@@ -28,12 +30,9 @@ def bench(
     config: Config = None,
 ) -> None:
     """Time zhudag beside the published TiSpell, on this machine. It takes a few minutes."""
-    from itertools import chain
-
     from zhudag.bench.workloads import Workload, built_in, resized
     from zhudag.cli.logs import start_logging
     from zhudag.cli.terminal import results_console, say, tracking
-    from zhudag.messages import printable
     from zhudag.offline.inputs import InputSet, check_faults
     from zhudag.releases.catalogue import find_release, models_folder
     from zhudag.settings import load_settings
@@ -43,7 +42,7 @@ def bench(
     settings = load_settings(config, model=folder, device=device, witnesses=witnesses)
     settings = settings.model_copy(update={"protected": None})
 
-    from zhudag.bench import report, run
+    from zhudag.bench import run
     from zhudag.corrector.loading import load_releases
     from zhudag.releases.manifest import load_release
     from zhudag.stream.cluster import Cluster
@@ -70,7 +69,7 @@ def bench(
     console = results_console()
     if not console.is_terminal:
         console.width = 1000  # a file has no edge to fold at
-    console.print(report.table(results, price), soft_wrap=False)
-    console.print(report.summary(results))
+    console.print(run.table(results, price), soft_wrap=False)
+    console.print(run.summary(results))
     if not inputs:
         say("These pages repeat a few prayers, which flatters the figures. For true ones, name files of your own.")

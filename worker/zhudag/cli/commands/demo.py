@@ -1,11 +1,14 @@
 """`zhudag demo`: the whole flow on the embedded broker."""
 
+import tempfile
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from zhudag.cli.options import ModelOption, SourceOption, WylieOption
+from zhudag.errors import ZhudagError
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -33,12 +36,9 @@ def demo(
     store: KeepOption = None,
 ) -> None:
     """Show the whole flow on an embedded Kafka broker, with no set-up, and leave the result in a store to review."""
-    from itertools import chain
-
     from zhudag import samples
     from zhudag.cli.terminal import progress, results_console, review_command, say
     from zhudag.corrector import loading
-    from zhudag.errors import ZhudagError
     from zhudag.offline import RunSummary
     from zhudag.offline.inputs import InputSet, check_faults
     from zhudag.settings import load_settings
@@ -92,8 +92,6 @@ def _errors(results: "Results") -> str:
 
 def _show_witnesses(release: "Release", before: "Results", console: "Console") -> None:
     """Correct the sample again, and show the edits that are new or have become confident."""
-    import tempfile
-
     from zhudag import Corrector, samples
     from zhudag.ingest import read_pages
     from zhudag.witnesses import build_index

@@ -15,6 +15,7 @@ from zhudag.cli.options import (
     WitnessesOption,
 )
 from zhudag.errors import ZhudagError
+from zhudag.messages import plural
 
 OcrModel = Annotated[str | None, typer.Option(metavar="M", help="A release for OCR pages only.")]
 TypedModel = Annotated[str | None, typer.Option(metavar="M", help="A release for PDF, EPUB and typed pages only.")]
@@ -52,7 +53,6 @@ def worker(
     flags = {name: value for name, value in locals().items() if name != "until_idle"}  # each is the setting of its name
 
     from zhudag.cli.logs import announce, showing_progress
-    from zhudag.messages import plural
     from zhudag.stream.service import WorkerService
 
     with service(**flags) as cluster:
@@ -101,7 +101,6 @@ def replay(
     flags = {key: value for key, value in locals().items() if key not in ("since", "volume", "shadow", "name")}
 
     from zhudag.cli.logs import announce, showing_progress
-    from zhudag.messages import plural
     from zhudag.stream.replay.plan import check_name
     from zhudag.stream.service import WorkerService
 

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from zhudag.store.decisions.spans import Change, canonical, displaces, narrowed, reach
 from zhudag.store.keys import key_of
@@ -97,8 +97,7 @@ def offer_rules(
             is_known = any(canonical(text, annotations[at].change) == core for at in near)
             is_taken = any(each.state == "accepted" or change in rejected for each in others)
             if not (new == text[start:end] or is_known or is_taken):
-                span: dict[str, Any] = {"start": start, "end": end, "original": text[start:end], "replacement": new}
-                edit = Edit(**span, kind=RULE, stage="review", confidence=1, tier="suggested")
+                edit = Edit.of(text, (start, end, new), kind=RULE, stage="review", confidence=1, tier="suggested")
                 kept = [annotations[at] for at in near if annotations[at] not in others]
                 offered = Annotation(change, edit, rejected.get(change))
                 annotations[near.start : near.stop] = sorted([*kept, offered], key=_place)
