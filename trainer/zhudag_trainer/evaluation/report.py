@@ -13,7 +13,7 @@ from zhudag.errors import ZhudagError
 from zhudag.files import to_cell
 from zhudag.messages import plural, printable
 from zhudag_trainer.evaluation.results import UNNAMED, EvaluationResults, Slice
-from zhudag_trainer.evaluation.samples import OUTCOMES, Example
+from zhudag_trainer.evaluation.samples import OUTCOMES, SampledFinding
 
 REPORT, RESULTS, SPOT_CHECK = FILES = "report.html", "results.json", "spot-check.csv"
 
@@ -55,7 +55,7 @@ def write_spot_check(results: EvaluationResults, path: Path) -> None:
     """The sample as a spreadsheet, with an empty column for a reader's verdict."""
     with path.open("x", encoding="utf-8-sig", newline="") as file:  # Excel needs the BOM to read UTF-8
         table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        table.writerow(["profile", *(field.name for field in fields(Example)), "your_verdict"])
+        table.writerow(["profile", *(field.name for field in fields(SampledFinding)), "your_verdict"])
         for profile, each in results.profiles.items():
             table.writerows([profile, *map(_cell, asdict(example).values()), ""] for example in each.examples)
 

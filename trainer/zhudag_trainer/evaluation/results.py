@@ -13,7 +13,7 @@ from zhudag_trainer.evaluation.edit_scoring import ScoredEdits
 from zhudag_trainer.evaluation.error_types import ErrorKind
 from zhudag_trainer.evaluation.metrics import Intervals, Rates, Reliability, intervals, rates, reliability
 from zhudag_trainer.evaluation.page_counts import SYSTEMS, THRESHOLDS, CorrectedPair, PageCounts, Unseen, count_page
-from zhudag_trainer.evaluation.samples import Example, ExampleSampler
+from zhudag_trainer.evaluation.samples import ExampleSampler, SampledFinding
 
 ENOUGH_SENTENCES = 1000
 UNNAMED = "not given"
@@ -46,7 +46,7 @@ class Slice(BaseModel):
 class ProfileResults(BaseModel):
     whole: Slice
     slices: dict[str, dict[str, Slice]]  # by test_set, engine and script
-    examples: list[Example]
+    examples: list[SampledFinding]
 
 
 class EvaluationResults(BaseModel):

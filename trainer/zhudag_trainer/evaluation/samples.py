@@ -26,7 +26,7 @@ _STACK_START = re.compile(f"^|[^{SIGNS}]")
 
 
 @dataclass(frozen=True)
-class Example:
+class SampledFinding:
     outcome: str
     test_set: str
     page: str
@@ -45,7 +45,7 @@ class ExampleSampler:
 
     def __init__(self, seed: int) -> None:
         self._random, self._order = random.Random(seed), count()
-        self._kept: dict[tuple[str, str], list[tuple[float, int, Example]]] = defaultdict(list)
+        self._kept: dict[tuple[str, str], list[tuple[float, int, SampledFinding]]] = defaultdict(list)
 
     def add(self, case: CorrectedPair, scored: ScoredEdits) -> None:
         for outcome, kind, start, end, edit in _findings(case, scored):
@@ -54,7 +54,7 @@ class ExampleSampler:
                 continue
             text = case.pair.clean if outcome == "false alarm" else case.pair.noisy
             low, high = min(_between_stacks(text, start - _CONTEXT), start), _between_stacks(text, end + _CONTEXT)
-            example = Example(
+            example = SampledFinding(
                 outcome=outcome,
                 test_set=case.test_set,
                 page=case.pair.id,
@@ -69,7 +69,7 @@ class ExampleSampler:
             )
             (heapq.heapreplace if len(kept) == SAMPLE else heapq.heappush)(kept, (rank, next(self._order), example))
 
-    def examples(self) -> list[Example]:
+    def examples(self) -> list[SampledFinding]:
         """By outcome, and within it the test sets take turns, so that the first few are a fair sample too."""
         ranked = [
             (OUTCOMES.index(outcome), turn, test_set, example)

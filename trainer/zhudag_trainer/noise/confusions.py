@@ -16,7 +16,7 @@ _PAGES = 4000  # enough to count from
 _LONGEST = 4  # letters that a misreading may add; more is a stray line, not a misreading
 
 
-class Readings:
+class ReadingCounts:
     """What each unit (a letter, or a token with its tsheg) was read as."""
 
     def __init__(self, readings: Counter[tuple[str, str]]) -> None:
@@ -49,7 +49,7 @@ class Confusions:
             units = [token + TSHEG for token in clean.split(TSHEG)[:-1]]
             letters.update(_read(clean, noisy, starts.tolist()))
             tokens.update(_read(units, noisy, starts[[0, *accumulate(map(len, units))]].tolist()))
-        self.letters, self._tokens = Readings(letters), Readings(tokens)
+        self.letters, self._tokens = ReadingCounts(letters), ReadingCounts(tokens)
         self.rate = self._tokens.wrong.total() / max(self._tokens.seen.total(), 1)
 
     def _letter_rates(self, unit: str) -> list[float]:

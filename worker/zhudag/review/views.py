@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from zhudag.store.decisions import decide
-from zhudag.store.decisions.patterns import PatternStats, Sample, pattern_for
+from zhudag.store.decisions.patterns import Occurrence, PatternStats, pattern_for
 from zhudag.store.decisions.reconcile import Annotation
 from zhudag.store.decisions.spans import in_syllables
 from zhudag.store.decisions.words import Word, context_of, words
@@ -97,7 +97,7 @@ def _mark(state: PageState, word: Word, annotation: Annotation, reviewer: str) -
     return mark
 
 
-def _sample(sample: Sample) -> dict[str, Any]:
+def _sample(sample: Occurrence) -> dict[str, Any]:
     page, place = sample.state.page, sample.words
     left, right = context_of(page.text, place.start, place.end)
     return {

@@ -11,7 +11,7 @@ import numpy as np
 
 from zhudag.corrector import PageCorrector
 from zhudag.editing.builder import merge
-from zhudag.rewriter.passages import Passage, passages_of
+from zhudag.rewriter.passages import AskedPassage, passages_of
 from zhudag.rewriter.protocol import STAGE, Discarded, Rewriter, Unanswered
 from zhudag.rules.terms import Terms, protected_cells, touches
 from zhudag.text.sections import sections
@@ -61,7 +61,7 @@ class SecondOpinion:
                 self.report(page, outcomes)
             yield self._merged(page, event, outcomes)
 
-    def _chosen(self, page: Page, event: EditEvent) -> list[Passage]:
+    def _chosen(self, page: Page, event: EditEvent) -> list[AskedPassage]:
         if event.status == "skipped" or event.held_back or (self.volumes and page.volume not in self.volumes):
             return []
         found = [passage for section in sections(page) for passage in passages_of(section)]

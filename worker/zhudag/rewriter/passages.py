@@ -51,7 +51,7 @@ def on_one_line(passage: str) -> str:
 
 
 @dataclass(frozen=True)
-class Difference:
+class ReplyChange:
     """The syllables `first` up to `last` of the passage become `written`."""
 
     first: int
@@ -59,7 +59,7 @@ class Difference:
     written: Sequence[str]
 
 
-def differences(syllables: Sequence[str], reply: str) -> list[Difference] | Discarded:
+def differences(syllables: Sequence[str], reply: str) -> list[ReplyChange] | Discarded:
     """The syllables that a reply changes, unless it is no proofreading. Its punctuation and spaces are ignored."""
     answer = [token for token in segment([reply]).tokens if token != SHAD]
     before, after = "".join(syllables), "".join(answer)
@@ -67,7 +67,7 @@ def differences(syllables: Sequence[str], reply: str) -> list[Difference] | Disc
         return _ADDS if growth > 0 else _DROPS
     if Levenshtein.distance(before, after) > _MOST_CHANGED * len(before) + _SYLLABLE:
         return _REWRITES
-    found: list[Difference] = []
+    found: list[ReplyChange] = []
     for same, run in groupby(Levenshtein.opcodes(syllables, answer), lambda block: block.tag == "equal"):
         blocks = list(run)
         if not same:
@@ -78,19 +78,19 @@ def differences(syllables: Sequence[str], reply: str) -> list[Difference] | Disc
             at_edge = (first == 0 or last == len(syllables)) and (first == last or not written)
             if abs(growth) > _RUN or at_edge:
                 return _ADDS if growth > 0 else _DROPS
-            found.append(Difference(first, last, written))
+            found.append(ReplyChange(first, last, written))
             if len(found) > 1 and (swap := _as_swap(syllables, *found[-2:])):
                 found[-2:] = [swap]
     return found
 
 
-def _as_swap(syllables: Sequence[str], one: Difference, other: Difference) -> Difference | None:
+def _as_swap(syllables: Sequence[str], one: ReplyChange, other: ReplyChange) -> ReplyChange | None:
     """Alignment sees a swap as a syllable lost on one side of another, and gained on its other side."""
     old, written = syllables[one.first : other.last], [*one.written, *syllables[one.last : other.first], *other.written]
-    return Difference(one.first, other.last, written) if len(old) == 2 and written == [old[1], old[0]] else None
+    return ReplyChange(one.first, other.last, written) if len(old) == 2 and written == [old[1], old[0]] else None
 
 
-class Passage:
+class AskedPassage:
     """`text` is what the rewriter is asked about. It stands at `start` to `end` in the page."""
 
     def __init__(self, reading: "_Reading", start: int, end: int) -> None:
@@ -113,7 +113,7 @@ class Passage:
             if change and section.start <= change[0] and change[1] <= section.end
         ]
 
-    def _changes(self, difference: Difference) -> Iterator[tuple[str, Change | None]]:
+    def _changes(self, difference: ReplyChange) -> Iterator[tuple[str, Change | None]]:
         reading, spans = self._reading, self._reading.spans
         tokens, written = self.tokens[difference.first : difference.last], list(difference.written)
         old = [spans.tokens[t] for t in tokens]
@@ -153,8 +153,8 @@ class _Reading:
         )
 
 
-def passages_of(section: Section) -> list[Passage]:
+def passages_of(section: Section) -> list[AskedPassage]:
     """Those that have a syllable."""
     reading = _Reading(section)
-    found = (Passage(reading, *span) for span in passages(section.text, section.start, section.end))
+    found = (AskedPassage(reading, *span) for span in passages(section.text, section.start, section.end))
     return [passage for passage in found if passage.tokens]

@@ -53,7 +53,7 @@ class Pattern:
         return self.before in (None, before)
 
 
-class Sample(NamedTuple):
+class Occurrence(NamedTuple):
     state: PageState
     words: SyllableChange
     annotation: Annotation
@@ -63,7 +63,7 @@ class PatternStats(NamedTuple):
     open: int
     before: list[tuple[str, int | None]]  # the commonest syllables there, or running heads, with their counts
     after: list[tuple[str, int | None]]
-    samples: list[Sample]
+    samples: list[Occurrence]
     token: str  # names exactly these open occurrences
 
 
@@ -168,7 +168,7 @@ def _samples(
     counts: dict[int, int],
     offset: int,
     limit: int,
-) -> list[Sample]:
+) -> list[Occurrence]:
     keys, wanted = [], limit
     in_order = connection.scalars(select(volumes.c.key).order_by(volumes.c.place)).all() if len(counts) > 1 else counts
     for volume in filter(counts.__contains__, in_order):
@@ -188,7 +188,7 @@ def _samples(
             break
     every = ((state, each) for state in load_states(connection, keys) for each in pattern.found_in(state))
     chosen = list(every)[offset : offset + limit]
-    return [Sample(state, in_syllables(state.page.text, each.change), each) for state, each in chosen]
+    return [Occurrence(state, in_syllables(state.page.text, each.change), each) for state, each in chosen]
 
 
 def _heads(readings: list[tuple[str, int]]) -> list[tuple[str, int]]:

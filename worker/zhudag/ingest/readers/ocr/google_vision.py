@@ -9,64 +9,64 @@ from zhudag.ingest.document import RawPage
 from zhudag.ingest.readers.ocr.positions import Box, box_around, confidence_spans, line_boxes, located
 
 
-class _Part(BaseModel, alias_generator=to_camel, populate_by_name=True):
+class _VisionModel(BaseModel, alias_generator=to_camel, populate_by_name=True):
     pass
 
 
-class _Symbol(_Part):
+class _Symbol(_VisionModel):
     text: str = ""
 
 
-class _Vertex(_Part):
+class _Vertex(_VisionModel):
     x: float = 0
     y: float = 0
 
 
-class _Outline(_Part):
+class _Outline(_VisionModel):
     vertices: tuple[_Vertex, ...] = ()
     normalized_vertices: tuple[_Vertex, ...] = ()  # for a page of a PDF
 
 
-class _Word(_Part):
+class _Word(_VisionModel):
     bounding_box: _Outline | None = None
     symbols: tuple[_Symbol, ...] = ()
     confidence: float | None = None
 
 
-class _Paragraph(_Part):
+class _Paragraph(_VisionModel):
     words: tuple[_Word, ...] = ()
 
 
-class _Block(_Part):
+class _Block(_VisionModel):
     paragraphs: tuple[_Paragraph, ...] = ()
 
 
-class _Page(_Part):
+class _VisionPage(_VisionModel):
     width: float = 0
     height: float = 0
     blocks: tuple[_Block, ...] = ()
 
 
-class _FullText(_Part):
+class _FullText(_VisionModel):
     text: str = ""
-    pages: tuple[_Page, ...] = ()
+    pages: tuple[_VisionPage, ...] = ()
 
 
-class _Annotation(_Part):
+class _Annotation(_VisionModel):
     description: str = ""
 
 
-class _Error(_Part):
+class _Error(_VisionModel):
     code: int = 0
     message: str = ""
 
 
-class _Context(_Part):
+class _Context(_VisionModel):
     uri: str = ""
     page_number: int = 0
 
 
-class _Response(_Part):
+class _Response(_VisionModel):
     full_text_annotation: _FullText | None = None
     text_annotations: tuple[_Annotation, ...] = ()
     error: _Error | None = None
@@ -106,7 +106,7 @@ def vision_page(item: dict[str, Any], size: int) -> RawPage:
     return RawPage(text, "ocr", fields, may_be_loose=True, size=size)
 
 
-def _box(page: _Page, word: _Word) -> Box | None:
+def _box(page: _VisionPage, word: _Word) -> Box | None:
     outline = word.bounding_box or _Outline()
     if outline.normalized_vertices:
         return box_around([(vertex.x, vertex.y) for vertex in outline.normalized_vertices], 1, 1)
