@@ -57,8 +57,8 @@ class Edit(BaseModel, frozen=True):
             raise ValueError(f"{self.start}-{self.end} does not span the original's {len(self.original)} code points")
         if (self.replacement is None) != (self.tier == "flagged"):
             raise ValueError("a flagged edit has no replacement, and every other edit has one")
-        for option in (self, *self.alternatives):
-            if option.replacement is not None and _line_breaks(self.original) != _line_breaks(option.replacement):
+        for replacement in (self.replacement, *(other.replacement for other in self.alternatives)):
+            if replacement is not None and _line_breaks(self.original) != _line_breaks(replacement):
                 raise ValueError("an edit may not add or remove a line break")
         return self
 

@@ -47,7 +47,8 @@ def natural_order(name: str) -> bytes:
 
 def spliced(text: AnyStr, changes: Iterable[tuple[int, int, AnyStr]]) -> AnyStr:
     """The text with each span replaced. The changes are in order, and only deletions may overlap."""
-    pieces, done = [], 0
+    pieces: list[AnyStr] = []
+    done = 0
     for start, end, new in changes:
         pieces += [text[done:start], new]
         done = max(done, end)

@@ -7,5 +7,5 @@ from zhudag_trainer.cli import evaluate, learn, models, train
 app = typer.Typer()
 app.command()(learn.learn)
 app.command()(train.train)
-app.command()(evaluate.evaluate)
+app.add_typer(evaluate.app)
 app.add_typer(models.app, name="models")

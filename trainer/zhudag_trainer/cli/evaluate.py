@@ -15,6 +15,8 @@ from zhudag.cli.options import (
     WitnessesOption,
 )
 
+app = typer.Typer()
+
 PairsArgument = Annotated[
     list[Path],
     typer.Argument(
@@ -30,6 +32,7 @@ OutOption = Annotated[
 SeedOption = Annotated[int, typer.Option("--seed", min=0, metavar="N", help="For the intervals and the sample.")]
 
 
+@app.command()
 def evaluate(
     paths: PairsArgument,
     model: ModelOption = None,

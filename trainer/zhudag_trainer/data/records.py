@@ -21,8 +21,8 @@ MAX_LINE_CHARACTERS = 32_000_000
 def stream_lines(path: Path) -> Iterator[str]:
     """Each line ends in a bare line feed, however it was saved."""
     try:
-        unpack = DECOMPRESSORS.get(path.suffix.lower(), lambda content: content)
-        with path.open("rb") as content, TextIOWrapper(unpack(content), "utf-8-sig") as file:
+        unpack = DECOMPRESSORS.get(path.suffix.lower())
+        with path.open("rb") as content, TextIOWrapper(unpack(content) if unpack else content, "utf-8-sig") as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
                 if len(line) > MAX_LINE_CHARACTERS:
                     raise ZhudagError(

@@ -186,7 +186,7 @@ class _CountCopiesToHost(TorchFunctionMode):
 
 def count_operations(work: Callable[[], object]) -> OperationCounts:
     """The model's operations are small, so on a GPU their number limits its speed before arithmetic does."""
-    to_host, dispatched = _CountCopiesToHost(), _CountOperations()
+    to_host, dispatched = _CountCopiesToHost(), _CountOperations()  # type: ignore[no-untyped-call]
     with to_host, dispatched:
         work()
     return OperationCounts(dispatched.operations, dispatched.waits + to_host.copies)

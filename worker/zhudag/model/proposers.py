@@ -55,7 +55,7 @@ class ProposerInput:
         return self.doubtful & allowed & (self.log_p_op[:, op] > self.least)
 
     def chunks(self, token: Tensor) -> Sequence[Tensor]:
-        return token.split(_ROWS[token.device.type])
+        return tuple(token.split(_ROWS[token.device.type]))
 
     @cached_property
     def fillings(self) -> "_Shortlist":

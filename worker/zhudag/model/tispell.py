@@ -28,7 +28,8 @@ class TiSpell(PreTrainedModel):
     @classmethod
     def from_pretrained(cls, *arguments: Any, **options: Any) -> Self:
         """A release stores its weights as fp16 only to be small. The model computes in fp32."""
-        return super().from_pretrained(*arguments, **{"dtype": torch.float32} | options)
+        options.setdefault("dtype", torch.float32)
+        return super().from_pretrained(*arguments, **options)
 
     def forward(self, tokens: Tokens, pages: PageInputs) -> Prediction:
         prediction: Prediction = self.network(tokens, pages)

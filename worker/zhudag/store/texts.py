@@ -45,7 +45,7 @@ def keep_highest(connection: Connection, table: Table, rows: list[dict[str, Any]
 
 def volume_texts(connection: Connection, volume: int) -> list[TextKey]:
     """Those that it shows, in order."""
-    return [TextKey(*row) for row in connection.execute(pages_in_order(volume, "key", "text"))]
+    return [TextKey(row.key, row.text) for row in connection.execute(pages_in_order(volume, "key", "text"))]
 
 
 def withdraw(connection: Connection, shown: Sequence[TextKey], volume: int, before: int) -> None:

@@ -111,8 +111,8 @@ def correct(
     if settings.rewriter:
         say(str(summary.rewriter), "yellow" if summary.rewriter.unanswered else "")
     if summary.store and (summary.statuses or not summary.faults):
-        stored = "The pages and their edits are in the store."
+        outcome = "The pages and their edits are in the store."
         if not summary.store_shows_all:
-            stored = "The store did not take every page (see above)."
-        say(f"{stored} Next: {review_command(summary.store)}")
+            outcome = "The store did not take every page (see above)."
+        say(f"{outcome} Next: {review_command(summary.store)}")
     check_faults(summary.faults)

@@ -169,7 +169,7 @@ def _samples(
     offset: int,
     limit: int,
 ) -> list[Occurrence]:
-    keys, wanted = [], limit
+    keys, wanted = list[bytes](), limit
     in_order = connection.scalars(select(volumes.c.key).order_by(volumes.c.place)).all() if len(counts) > 1 else counts
     for volume in filter(counts.__contains__, in_order):
         if not keys and offset >= counts[volume]:
@@ -193,7 +193,7 @@ def _samples(
 
 def _heads(readings: list[tuple[str, int]]) -> list[tuple[str, int]]:
     """The commonest running heads, each counted with its misreadings."""
-    heads, rest = [], readings
+    heads, rest = list[tuple[str, int]](), readings
     while rest and len(heads) < 4 * NEIGHBOURS:
         head = Pattern(*FURNITURE, before=rest[0][0])
         heads.append((rest[0][0], sum(count for reading, count in readings if head.follows(reading))))

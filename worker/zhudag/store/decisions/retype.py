@@ -86,6 +86,7 @@ def _cuts(old: list[str], new: list[str]) -> Iterator[tuple[int, int]]:
         if sizes[0] != sizes[1] and min(sizes) and max(sizes) <= _ONE_REPAIR:
             yield steps[-1].src_end, steps[-1].dest_end
             continue
-        for _, start, end, new_start, new_end in steps:
+        for step in steps:
+            start, end, new_start, new_end = step.src_start, step.src_end, step.dest_start, step.dest_end
             for done in range(1, max(end - start, new_end - new_start) + 1):
                 yield min(start + done, end), min(new_start + done, new_end)

@@ -20,7 +20,7 @@ def update_index(connection: Connection, keys: Collection[bytes], states: Sequen
     """Bring the pages with these keys up to date, given the states of those that are shown."""
     known = select(search_texts.c.page, search_texts.c.id, search_texts.c.digest).where(search_texts.c.page.in_(keys))
     old = {row.page: row for row in connection.execute(known)}
-    outdated, rows, last = {row.id for row in old.values()}, [], None
+    outdated, rows, last = {row.id for row in old.values()}, list[dict[str, Any]](), None
     for state in states:
         original, corrected, volume = state.page.text, state.corrected, number_of(state.volume)
         row = {"page": state.key, "volume": volume, "digest": key_of(str(volume), original, corrected)}
@@ -35,7 +35,7 @@ def update_index(connection: Connection, keys: Collection[bytes], states: Sequen
         which = search_texts.c.id.in_(outdated)
         _remove_terms(connection, connection.execute(select(search_texts).where(which).order_by("id")).mappings().all())
         connection.execute(delete(search_texts).where(which))
-    if rows := sorted(rows, key=lambda row: int(row["id"])):  # FTS5 starts a new segment whenever the ids go down
+    if rows := sorted(rows, key=lambda row: row["id"]):  # FTS5 starts a new segment whenever the ids go down
         upsert(connection, search_texts, rows)
         if connection.dialect.name == "sqlite":
             statement = "INSERT INTO search_terms (rowid, terms) VALUES (?, ?)"
@@ -62,7 +62,7 @@ def pages_that_may_match(
     query = select(*columns, volumes.c.name, *order).select_from(search_texts)
     query = query.join(pages, pages.c.key == search_texts.c.page).join(volumes, volumes.c.key == pages.c.volume)
     ids = chunks(found.scalars().all(), _IDS_AT_ONCE)
-    rows = [row for some in ids for row in connection.execute(query.where(search_texts.c.id.in_(some)))]
+    rows: list[Any] = [row for some in ids for row in connection.execute(query.where(search_texts.c.id.in_(some)))]
     return sorted((row for row in rows if volume in (None, row.volume)), key=lambda row: row[-2:])
 
 

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Levenshtein, Opcode
 
 from zhudag.store.decisions.spans import LETTER, is_letter
 from zhudag.text.alphabet import TSHEG, TSHEGS
@@ -108,7 +109,7 @@ def _unit_pattern(unit: str, *, is_inner: bool) -> str:
 def _with_breaks(found: str, reading: str) -> str:
     """Each line break goes where its place is in the reading. One that stood for a tsheg or a space still does."""
     lines, breaks = _breaks.split(found), _breaks.findall(found)
-    opcodes = Levenshtein.opcodes("".join(lines), reading) if breaks else []
+    opcodes: Iterable[Opcode] = Levenshtein.opcodes("".join(lines), reading) if breaks else []
     parts, at, done = [], 0, 0
     for line, line_break in zip(lines, breaks, strict=False):
         at += len(line)
