@@ -14,6 +14,7 @@ from zhudag_trainer.noise.operators import LOOK_ALIKES
 _CONSONANTS, _VOWELS, _SUBJOINED = COMMON_LETTERS[:30], "ིེོུ", COMMON_LETTERS[35:]
 _MISREAD = [*COMMON_LETTERS, *"གངདནཔབམའཡརལསིེོུྱྲ" * 2, TSHEG]  # the commonest letters thrice
 _RATES = (0.06, 0.95)  # of a letter's uses
+_SCATTERED_RATES = (0.004, 0.04)  # of all letters
 _MOST = 7  # confusions on a page
 
 
@@ -27,6 +28,15 @@ def misread_by_random_table(units: list[str], rng: random.Random) -> list[str]:
         return reading if rng.random() < rate else found[0]
 
     return re.sub(f"[{''.join(table)}]", read, "\0".join(units)).split("\0")
+
+
+def misread_here_and_there(text: str, rng: random.Random) -> str:
+    """Any letter may be misread in any way, but seldom."""
+    rate = log_uniform(*_SCATTERED_RATES, rng)
+    return "".join(
+        _misreading(letter, rng) if letter in _MISREAD and rng.random() < rate / (1 + 2 * (letter == TSHEG)) else letter
+        for letter in text
+    )
 
 
 def _misreading(letter: str, rng: random.Random) -> str:

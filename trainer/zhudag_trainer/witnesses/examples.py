@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from rapidfuzz.distance import Levenshtein
 
 from zhudag.ingest import read_pages
 from zhudag.model.features.ngrams import NgramTable
@@ -23,9 +24,11 @@ from zhudag.witnesses.packed import END, PackedTexts
 from zhudag.witnesses.retrieval import LANES, Passage, retrieve
 from zhudag.witnesses.seeds import pack
 from zhudag.witnesses.stage import open_contest
+from zhudag_events import profile_of
 from zhudag_trainer.data.corpus import CleanPage, Corpus
 from zhudag_trainer.noise.confusions import Confusions
 from zhudag_trainer.noise.corrupter import Corrupter
+from zhudag_trainer.noise.random_tables import misread_here_and_there
 from zhudag_trainer.pairs import Pair, Split
 from zhudag_trainer.training.setup import TrainingModel
 from zhudag_trainer.witnesses.labels import ProofreadCells
@@ -33,6 +36,7 @@ from zhudag_trainer.witnesses.labels import ProofreadCells
 _PROBED = 4  # pages of a document, to find which editions have it
 _UNATTESTED = 0.2  # the weight of the documents with no witness; the others have one for each edition
 _COUNTED = 300  # pairs of a source from which its confusions are counted
+_MISREAD = 0.6  # of the synthetic pages
 _EDITIONS, _BOTH = 0.62, 0.16  # of the batches. The rest have only the pairs' own noisy sides as witnesses.
 _THINNED = 0.25  # of the pages, which lose each passage with a chance of one half
 _WITHOUT_BEST = 0.15  # of the pages, which lose their best passage, as that is most often the one typed edition
@@ -118,14 +122,27 @@ def _editions(pairs: Sequence[Pair], index: WitnessIndex) -> frozenset[int]:
 
 def synthetic_pairs(chosen: Sequence[Sequence[Pair]], count: int, rng: random.Random) -> list[Pair]:
     """The proofread sides of the chosen pairs, damaged as engines and typists that the pairs do not show might."""
-    if not (pairs := [pair for some in chosen for pair in some]):
+    if not (chosen := [some for some in chosen if some]):
         return []
+    pairs = [pair for some in chosen for pair in some]
     corpus = Corpus.of([(CleanPage(doc=pair.doc, text=pair.clean) for pair in pairs)])
-    channels = [("ocr" if some[0].source == "ocr" else "typed", Confusions(some[:_COUNTED])) for some in chosen if some]
-    corrupter = Corrupter(corpus, channels)  # type: ignore[arg-type]
+    corrupter = Corrupter(corpus, [(profile_of(some[0].source), Confusions(some[:_COUNTED])) for some in chosen])
     return [
-        corrupter.noisy(page, rng.choice(("ocr", "ocr", "typed")), rng).model_copy(update={"doc": pairs[page].doc})
-        for page in rng.choices(range(len(pairs)), k=count)
+        corrupter.noisy(page, rng.choice(("ocr", "typed")), rng).model_copy(update={"doc": pairs[page].doc})
+        for page in rng.choices(range(len(pairs)), k=count - round(count * _MISREAD))
+    ] + misread_pairs(pairs, round(count * _MISREAD), rng)
+
+
+def misread_pairs(pairs: Sequence[Pair], count: int, rng: random.Random) -> list[Pair]:
+    """As good engines read: they keep every syllable, and get a letter wrong here and there.
+
+    Pages with few errors teach most, as there a variant is the likeliest other cause of a difference.
+    """
+    by_ocr = [pair for pair in pairs if pair.source == "ocr"] or pairs
+    weights = [Levenshtein.normalized_similarity(pair.noisy, pair.clean) ** 10 + 1e-3 for pair in by_ocr]
+    return [
+        Pair(noisy=misread_here_and_there(pair.clean, rng), clean=pair.clean, doc=pair.doc, source="ocr")
+        for pair in rng.choices(by_ocr, weights, k=count)
     ]
 
 

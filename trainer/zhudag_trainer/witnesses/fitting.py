@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from zhudag.witnesses.contest import Contest
+from zhudag.witnesses.contest import MOST_SLIPS, Contest
 from zhudag.witnesses.network import Claim, JudgeInput, ReadingJudge, WitnessNetwork, choose, next_round
 from zhudag.witnesses.seeds import ranges
 from zhudag_trainer.training.optimizers import optimizers_for
@@ -18,7 +18,8 @@ from zhudag_trainer.witnesses.labels import ProofreadCells
 _BATCH = 2048  # readings
 _LEARNING_RATE = 6e-3
 _WARM_UP = 0.03  # of the steps
-_FORGOTTEN = 0.3  # of the readings lose their symbols in a step, so that an unknown engine's confusions do no harm
+# The share of the readings that lose their slips in a step, and their syllables, which are soon learnt by heart.
+_FORGOTTEN = torch.tensor([0.25] * MOST_SLIPS + [0.6] * 2)
 _WEIGHTS = {Claim.RIGHT: 1, Claim.SOUND: 1, Claim.MATCHED: 1, Claim.SURPLUS: 1, Claim.BOUNDARY: 0.3}
 
 Example = tuple[Contest, ProofreadCells]
@@ -26,8 +27,8 @@ Example = tuple[Contest, ProofreadCells]
 
 def lean(contest: Contest) -> Contest:
     """A copy that shares the data but no cached property, so that thousands of pages fit in memory."""
-    collation = replace(contest.collation, texts=copy(contest.collation.texts))
-    return Contest(replace(contest.base), collation, replace(contest.readings), contest.ngrams)
+    collation = replace(contest.collation, base=replace(contest.base), texts=copy(contest.collation.texts))
+    return Contest(collation, replace(contest.readings), contest.ngrams)
 
 
 @dataclass(frozen=True)

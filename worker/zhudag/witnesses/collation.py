@@ -1,7 +1,8 @@
 """The table of what each independent witness reads in each cell."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -17,40 +18,83 @@ from zhudag.witnesses.seeds import ranges
 
 RARE = 5  # a syllable below this level in the n-gram table is most often a misreading
 
-_FEWEST_MATCHES = 6  # cells that a passage must share with the draft
+_FEWEST_MATCHES = 6  # cells that a passage must share with the page
 _REACH = 4  # cells that a passage speaks for beyond its outermost pair of matches
 _WINDOW, _LEAST_MATCH = 10, 0.2  # it speaks for no cell with fewer matches than this on both sides
 # One text is a copy of another if, over a stretch longer than a stock phrase, it is all but identical...
 _LONG, _IDENTICAL = 48, 0.995
 # ...or if it is close, and has most of the other's likely errors, of which there are several.
 _CLOSE, _SHARED, _SEVERAL = 0.75, 0.65, 4
+_CORRECTED = 0.93  # of the cells of a corrected copy are the page's or the ranker's
 
 
 @dataclass(frozen=True)
 class Collation:
     """K lanes of N cells, from W passages."""
 
+    base: BaseText
     texts: PackedTexts
     position: Indices  # [W] in the index
     passage: Indices  # [K, N] or -1 where the lane has no witness
     start: Indices  # [K, N] in `texts`
     end: Indices  # [K, N]
     key: Indices  # [K, N] of the letters
-    parted: Mask  # [K, N] whether a syllable ends there
-    level: Indices  # [K, N] of the reading as one syllable, in the n-gram table
-    like_raw: Mask  # [K, N] whether it has the page's letters
-    like_draft: Mask  # [K, N]
-    spoken: Mask  # [N] whether a witness speaks for the cell, or for another piece of its run
-    flaws: Floats  # [W] the share of them with a rare syllable or a lost tsheg
-    shared: Floats  # [W] the share of the page's likely errors that it has too
+    level: Indices  # [K, N] of the letters as one syllable, in the n-gram table
 
-    @property
+    @cached_property
     def covered(self) -> Mask:
         return self.passage >= 0
 
-    def total(self, values: Mask) -> Floats:
-        """[W] of `values` [K, N], over the cells that each passage speaks for."""
+    @cached_property
+    def spoken(self) -> Mask:
+        """[N] whether a witness speaks for the cell, or for another piece of its run."""
+        run = np.cumsum(~np.roll(self.base.is_cut, 1))
+        return np.bincount(run, self.covered.any(0))[run] > 0
+
+    @cached_property
+    def parted(self) -> Mask:
+        """[K, N] whether a syllable ends with the cell."""
+        return self.texts.ends_syllable(self.end)
+
+    @cached_property
+    def syllables(self) -> Indices:
+        """[K, N] how many end in the cell."""
+        return self.texts.syllable_at[self.end] - self.texts.syllable_at[self.start]
+
+    @cached_property
+    def like_raw(self) -> Mask:
+        """[K, N] whether it has the page's letters."""
+        like: Mask = self.key == self.base.packed.text_keys
+        return like
+
+    @cached_property
+    def like_draft(self) -> Mask:
+        like: Mask = self.key == self.base.drafted.text_keys
+        return like
+
+    @cached_property
+    def verbatim(self) -> Mask:
+        """[K, N] whether it has the page's letters, and its tsheg or the lack of one."""
+        same: Mask = self.like_raw & (self.syllables == ~self.base.is_cut) & (self.parted != self.base.is_cut)
+        return same
+
+    @cached_property
+    def flawed(self) -> Mask:
+        """[K, N] whether it has a rare syllable or a lost tsheg."""
+        flawed: Mask = ~self.parted | (self.level < RARE) & (self.syllables == 1)
+        return flawed
+
+    @cached_property
+    def flaws(self) -> Floats:
+        """[W] the share of flawed cells."""
+        return (self.total(self.flawed) + 0.5) / (self.total(self.covered) + 10)
+
+    def total(self, values: Mask | Floats) -> Floats:
+        """[W] of `values` [K, N] or [N], over the cells that each passage speaks for."""
         return _totals(self.passage, values, len(self.position))
+
+    def without(self, cells: Mask) -> "Collation":
+        return replace(self, passage=np.where(cells, -1, self.passage))
 
 
 def levels(ngrams: NgramTable, keys: Indices) -> Indices:
@@ -59,72 +103,70 @@ def levels(ngrams: NgramTable, keys: Indices) -> Indices:
 
 def collate(base: BaseText, passages: Sequence[Passage], ngrams: NgramTable) -> Collation:
     """`passages` is not empty."""
-    texts, raw, count = PackedTexts([passage.text for passage in passages]), base.packed, len(passages)
-    draft = base.drafted
+    texts = PackedTexts([passage.text for passage in passages])
     first, last, lane, position = np.array([(p.first, p.last, p.lane, p.position) for p in passages]).T
     number, cell = ranges(first, last - first)
     passage, start, end = np.zeros((3, LANES, len(base)), np.int64)
     at = lane[number], cell
-    passage[at], (start[at], end[at]) = number + 1, align(draft, texts, first, last)
-    passage -= 1
-    key, parted = texts.keys(start, end), texts.ends_syllable(end)
-    like_raw, like_draft = (key == each.text_keys for each in (raw, draft))
-    passage[~_parallel(base, passage, like_raw | like_draft)] = -1
+    passage[at], (start[at], end[at]) = number + 1, align(base.drafted, texts, first, last)
+    key = texts.keys(start, end)
+    aligned = Collation(base, texts, position, passage - 1, start, end, key, levels(ngrams, key))
 
-    level, syllables = levels(ngrams, key), texts.syllable_at[end] - texts.syllable_at[start]
-    flawed = (~parted | (level < RARE) & (syllables == 1)) & (passage >= 0)
-    verbatim = like_raw & (syllables == ~base.is_cut) & (parted != base.is_cut)
-
-    def total(values: Mask | Floats) -> Floats:
-        return _totals(passage, values, count)
-
-    cells, likely = total(passage >= 0), np.where(base.doubt > 0.5, base.doubt, 0)
-    page_cells = np.diff(base.bounds)[base.page[first]]
-    long = cells >= np.minimum(_LONG, 0.8 * page_cells)
-    copied = long & _is_copy(cells, total(verbatim), total(likely), total(likely * verbatim))
-    copied |= long & _is_own_correction(base, passage, like_raw | like_draft, cells)
-    # What else was found on a copy of the page is the page itself, shifted.
-    low, high, page = position, position + np.diff(texts.bounds), base.page[first]
-    dropped = copied | (total(like_raw | like_draft) < _FEWEST_MATCHES)
-    for copy in np.flatnonzero(copied).tolist():
-        dropped |= (page == page[copy]) & (low + high > 2 * low[copy]) & (low + high < 2 * high[copy])
-    passage[dropped[passage]] = -1
-
-    for upper, lower in combinations(np.flatnonzero((passage >= 0).any(1)).tolist(), 2):
-        both = np.flatnonzero((passage[upper] >= 0) & (passage[lower] >= 0))
-        alike = (key[upper, both] == key[lower, both]) & (parted[upper, both] == parted[lower, both])
-        pairs, pair = np.unique(passage[upper, both] * count + passage[lower, both], return_inverse=True)
-        odd = flawed[upper, both]
-        sums = [_totals(pair, values, len(pairs)) for values in (pair >= 0, alike, odd, odd & alike)]
-        passage[lower, both[((sums[0] >= _LONG) & _is_copy(*sums))[pair]]] = -1
-
-    run = np.cumsum(~np.roll(base.is_cut, 1))
-    spoken = np.bincount(run, (passage >= 0).any(0))[run] > 0
-    shared = (total(base.doubt * verbatim) + 0.25) / (total(base.doubt) + 1)
-    flaws = (_totals(passage, flawed, count) + 0.5) / (total(passage >= 0) + 10)
-    return Collation(
-        texts, position, passage, start, end, key, parted, level, like_raw, like_draft, spoken, flaws, shared
-    )
-
-
-def _totals(group: Indices, values: Mask | Floats, count: int) -> Floats:
-    """[count] leaving out the group -1."""
-    weights = np.broadcast_to(values, group.shape).ravel()
-    return np.bincount(group.ravel() + 1, weights, count + 1)[1:].astype(np.float32)
-
-
-def _parallel(base: BaseText, passage: Indices, matches: Mask) -> Mask:
-    """[K, N] where a passage really runs beside the page, and has not yet begun or gone its own way."""
-    matches = matches & (passage >= 0)
-    pair = matches[:, :-1] & matches[:, 1:] & (passage[:, :-1] == passage[:, 1:])
-    number, cell = passage[:, :-1][pair], np.nonzero(pair)[1]
-    first, last = np.full(passage.max() + 2, len(base) + _REACH), np.full(passage.max() + 2, -2 - _REACH)
-    np.minimum.at(first, number, cell)
-    np.maximum.at(last, number, cell + 1)
-    cell = np.arange(len(base))
+    matches = aligned.covered & (aligned.like_raw | aligned.like_draft)
+    beyond = _distance_from_matches(aligned, matches)
     near = np.maximum(base.mean_near(matches, _WINDOW, 0), base.mean_near(matches, -1, _WINDOW + 1))
-    parallel: Mask = (cell >= first[passage] - _REACH) & (cell <= last[passage] + _REACH) & (near >= _LEAST_MATCH)
-    return parallel
+    dropped = _copies_of_page(aligned.without(beyond > 0), base.page[first]) | (
+        aligned.total(matches) < _FEWEST_MATCHES
+    )
+    parallel = aligned.without(dropped[aligned.passage] | (beyond > _REACH) | (near < _LEAST_MATCH))
+    return parallel.without(_copies_of_witnesses(parallel))
+
+
+def _distance_from_matches(aligned: Collation, matches: Mask) -> Indices:
+    """[K, N] how far each cell lies outside its passage's first and last pair of matches."""
+    passage, cell, far = aligned.passage, np.arange(len(aligned.base)), len(aligned.base) + _REACH
+    pair = matches[:, :-1] & matches[:, 1:] & (passage[:, :-1] == passage[:, 1:])
+    first, last = np.full(len(aligned.position), far), np.full(len(aligned.position), -far)
+    np.minimum.at(first, passage[:, :-1][pair], np.nonzero(pair)[1])
+    np.maximum.at(last, passage[:, :-1][pair], np.nonzero(pair)[1] + 1)
+    distance: Indices = np.maximum(first[passage] - cell, cell - last[passage])
+    return distance
+
+
+def _copies_of_page(c: Collation, page: Indices) -> Mask:
+    """[W] the page itself, a light revision of it, or the page with the model's edits applied."""
+    base, cells = c.base, c.total(c.covered)
+    likely = np.where(base.doubt > 0.5, base.doubt, 0)
+    # To differ just where the model has its doubts is the mark of another text, however alike otherwise.
+    errors = c.total(likely) + c.total(base.suspect & ~c.verbatim & (likely == 0)) / 2
+    copied = _is_copy(cells, c.total(c.verbatim), errors, c.total(likely * c.verbatim))
+
+    best = np.zeros(len(base), np.float32)
+    np.maximum.at(best, np.array([first for first, _, _ in base.proposed], int), list(base.proposed.values()))
+    beyond_repair, known = base.wrong - best > 0.5, c.like_raw | c.like_draft
+    errors, shared = c.total(beyond_repair), c.total(beyond_repair & known)
+    copied |= (errors >= _SEVERAL) & (shared >= _SHARED * errors) & (c.total(known) >= _CORRECTED * cells)
+    copied &= cells >= np.minimum(_LONG, 0.8 * np.diff(base.bounds)[page])
+
+    # What else was found on a copy of the page is the page itself, shifted.
+    size = np.diff(c.texts.bounds)
+    for copy in np.flatnonzero(copied).tolist():
+        middle = c.position + size // 2 - c.position[copy]
+        copied |= (page == page[copy]) & (middle >= 0) & (middle < size[copy])
+    return copied
+
+
+def _copies_of_witnesses(c: Collation) -> Mask:
+    """[K, N] where a passage only repeats the one in an earlier lane."""
+    repeats = np.zeros_like(c.covered)
+    for upper, lower in combinations(np.flatnonzero(c.covered.any(1)).tolist(), 2):
+        both = np.flatnonzero(c.covered[upper] & c.covered[lower])
+        alike = (c.key[upper, both] == c.key[lower, both]) & (c.parted[upper, both] == c.parted[lower, both])
+        pairs, pair = np.unique(c.passage[upper, both] * len(c.position) + c.passage[lower, both], return_inverse=True)
+        flawed = c.flawed[upper, both]
+        sums = [_totals(pair, values, len(pairs)) for values in (pair >= 0, alike, flawed, flawed & alike)]
+        repeats[lower, both] |= ((sums[0] >= _LONG) & _is_copy(*sums))[pair]
+    return repeats
 
 
 def _is_copy(cells: Floats, alike: Floats, errors: Floats, shared: Floats) -> Mask:
@@ -132,12 +174,7 @@ def _is_copy(cells: Floats, alike: Floats, errors: Floats, shared: Floats) -> Ma
     return identical | (alike >= _CLOSE * cells) & (errors >= _SEVERAL) & (shared >= _SHARED * errors)
 
 
-def _is_own_correction(base: BaseText, passage: Indices, known: Mask, cells: Floats) -> Mask:
-    """[W] whether a passage is the page with the model's edits applied: it mends nothing that the model cannot."""
-    surest = 1 - base.wrong
-    for (first, _, _), probability in base.proposed.items():
-        surest[first] = max(surest[first], probability)
-    unsure = surest < 0.5
-    errors, shared = (_totals(passage, values, len(cells)) for values in (unsure, unsure & known))
-    own: Mask = (errors >= 2 * _SEVERAL) & (shared >= _SHARED * errors)
-    return own & (_totals(passage, known, len(cells)) >= 0.93 * cells)
+def _totals(group: Indices, values: Mask | Floats, count: int) -> Floats:
+    """[count] leaving out the group -1."""
+    weights = np.broadcast_to(values, group.shape).ravel()
+    return np.bincount(group.ravel() + 1, weights, count + 1)[1:].astype(np.float32)

@@ -47,10 +47,13 @@ def unshared(ours: list[bytes], theirs: list[bytes]) -> tuple[Indices, Indices]:
 class Contest:
     """C readings, and R *testimonies*: pairs of a reading and a witness that speaks for all its cells."""
 
-    base: BaseText
     collation: Collation
     readings: Readings
     ngrams: NgramTable
+
+    @property
+    def base(self) -> BaseText:
+        return self.collation.base
 
     @cached_property
     def testimonies(self) -> tuple[Indices, Indices]:

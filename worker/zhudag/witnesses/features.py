@@ -200,7 +200,8 @@ def _witness(x: Contest) -> Tensor:
     cells = c.total(c.covered)
     shares = c.flaws, (variants + 0.5) / (cells + 10), (cells - same + 1) / (cells + 10), (dissent + 1) / (cells + 10)
     logs = (np.log(share.clip(0.002)) / 2 + 1.5 for share in shares)
-    table = _columns(*logs, np.log1p(cells.clip(max=400)) / 2 - 2, c.shared, (followed + 0.5) / (dissent + 2))
+    shared = (c.total(x.base.doubt * c.verbatim) + 0.25) / (c.total(x.base.doubt) + 1)  # of the page's likely errors
+    table = _columns(*logs, np.log1p(cells.clip(max=400)) / 2 - 2, shared, (followed + 0.5) / (dissent + 2))
     return table[torch.from_numpy(c.passage[x.places[0]])]
 
 

@@ -71,7 +71,12 @@ def checksum(shard: Path) -> str:
 
 def is_index(path: Path) -> bool:
     """Whether the folder is meant as an index, whole or not. Other programs also write files named index.json."""
-    return (path / LISTING).is_file() and any(path.glob("*/name_starts.npy"))
+    if any(path.glob("*/name_starts.npy")):
+        return True
+    if not (path / LISTING).is_file():
+        return False
+    with (path / LISTING).open("rb") as file:
+        return b'"shards"' in file.read(100)
 
 
 class WitnessIndex:

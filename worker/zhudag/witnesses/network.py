@@ -117,4 +117,4 @@ def choose(readings: Readings, logits: Floats) -> Readings:
 
 
 def next_round(contest: Contest) -> Contest:
-    return replace(contest, readings=narrow(contest.base, contest.collation, contest.readings, contest.ngrams))
+    return replace(contest, readings=narrow(contest.collation, contest.readings, contest.ngrams))

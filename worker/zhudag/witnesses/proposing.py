@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 from zhudag.model.features.ngrams import NgramTable
 from zhudag.model.hashing import extend_hash
 from zhudag.text.view import Indices, Mask
-from zhudag.witnesses.base_text import BaseText, Reading
+from zhudag.witnesses.base_text import Reading
 from zhudag.witnesses.collation import RARE, Collation, levels
 from zhudag.witnesses.packed import END, PackedTexts
 from zhudag.witnesses.readings import Readings
@@ -25,11 +25,11 @@ _SETTLED = 0.9  # a chosen run that is less likely than this is crossed with the
 _CROSSINGS = 8  # the most for one run
 
 
-def gather(base: BaseText, collation: Collation, ngrams: NgramTable) -> Readings:
+def gather(collation: Collation, ngrams: NgramTable) -> Readings:
     """The witnesses' readings, the ranker's and the page's, where a witness speaks. The ranker's are chosen."""
-    spoken = collation.spoken.tolist()
+    base, spoken = collation.base, collation.spoken.tolist()
     found = {r for r, p in base.proposed.items() if p >= _LIKELY and spoken[r[0]] and spoken[r[1] - 1]}
-    found |= _from_witnesses(base, collation, ngrams)
+    found |= _from_witnesses(collation, ngrams)
     examined = collation.spoken & ((base.doubt >= _SUSPECT) | base.is_cut)
     examined[[cell for first, last, _ in found for cell in range(first, last)]] = True
     own = {(cell, cell + 1, base.raw[cell]) for cell in np.flatnonzero(examined).tolist()}
@@ -42,11 +42,11 @@ def gather(base: BaseText, collation: Collation, ngrams: NgramTable) -> Readings
     return readings.judged(ranked, (ranked * (last - first)).astype(np.float32))
 
 
-def narrow(base: BaseText, collation: Collation, readings: Readings, ngrams: NgramTable) -> Readings:
+def narrow(collation: Collation, readings: Readings, ngrams: NgramTable) -> Readings:
     """For the next round: the readings that still have a chance, and new ones for the doubtful runs."""
     hopeful = ~readings.keeps & (readings.chosen | (readings.probability > _HOPELESS))
     reading, cell = readings.cells
-    contested = base.is_cut.copy()
+    contested = collation.base.is_cut.copy()
     contested[cell[hopeful[reading]]] = True
     hopeful |= readings.keeps & (contested[readings.first] | (readings.probability < 1 - _SUSPECT))
     return readings[np.flatnonzero(hopeful)].with_more(_crossings(collation, readings, ngrams))
@@ -87,10 +87,10 @@ def _pieces(collation: Collation, start: Indices, end: Indices) -> list[bytes]:
     return [piece and piece + END for piece in pieces]
 
 
-def _from_witnesses(base: BaseText, collation: Collation, ngrams: NgramTable) -> set[Reading]:
+def _from_witnesses(collation: Collation, ngrams: NgramTable) -> set[Reading]:
     """What each witness reads in a cell where it dissents, in a pair that it joins, and in a whole run of dissent."""
-    texts, covered = collation.texts, collation.covered
-    inner = texts.syllable_at[np.maximum(collation.end - 1, collation.start)] - texts.syllable_at[collation.start]
+    base, covered = collation.base, collation.covered
+    inner = (collation.syllables - collation.parted).clip(0)  # tshegs
     agrees = covered & collation.like_raw & (inner == 0)
     # Most of a noisy witness's dissent is its own misreading. It is heard where the model has doubts, or else where
     # no witness bears the page out and its reading is of known syllables.

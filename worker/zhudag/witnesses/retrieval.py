@@ -60,7 +60,7 @@ def retrieve(index: WitnessIndex, draft: PackedTexts, pages: Indices) -> list[Pa
     for page, matches in groupby(_matches(index, draft, pages), lambda match: match.page):
         accepted: list[tuple[Passage, float]] = []
         for _, low, high, start, end, first, last, score in sorted(_chains(list(matches)), key=lambda c: -c.score):
-            if offsets[last] - start < _SHORTEST:
+            if offsets[last] - start < _SHORTEST or high < low:
                 continue
             beside = [(p, its) for p, its in accepted if 2 * (min(last, p.last) - max(first, p.first)) > last - first]
             if len(beside) >= _ENOUGH and score < _OUTSHONE * beside[_ENOUGH - 1][1]:

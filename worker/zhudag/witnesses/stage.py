@@ -28,8 +28,8 @@ def open_contest(base: BaseText, passages: Sequence[Passage], ngrams: NgramTable
     if not passages:
         return None
     collation = collate(base, passages, ngrams)
-    readings = gather(base, collation, ngrams)
-    return Contest(base, collation, readings, ngrams) if len(readings) else None
+    readings = gather(collation, ngrams)
+    return Contest(collation, readings, ngrams) if len(readings) else None
 
 
 @dataclass(frozen=True)
