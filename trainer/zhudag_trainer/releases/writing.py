@@ -13,7 +13,7 @@ from zhudag_trainer.releases.card import model_card
 
 if TYPE_CHECKING:
     from zhudag.model.network import Network
-    from zhudag.witnesses.network import WitnessNetwork
+    from zhudag.witnesses.judging.network import WitnessNetwork
 
 
 def write_release(

@@ -18,8 +18,8 @@ from zhudag.rules.checking import check
 from zhudag.text.view import segment
 from zhudag.witnesses import WitnessIndex, build_index
 from zhudag.witnesses.base_text import BaseText, base_text
-from zhudag.witnesses.contest import Contest
 from zhudag.witnesses.index import OFFSET_BITS
+from zhudag.witnesses.judging.contest import Contest
 from zhudag.witnesses.packed import END, PackedTexts
 from zhudag.witnesses.retrieval import LANES, Passage, retrieve
 from zhudag.witnesses.seeds import pack

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from zhudag.witnesses.contest import MOST_SLIPS, Contest
-from zhudag.witnesses.network import Claim, JudgeInput, ReadingJudge, WitnessNetwork, choose, next_round
+from zhudag.witnesses.judging.contest import MOST_SLIPS, Contest
+from zhudag.witnesses.judging.network import Claim, JudgeInput, ReadingJudge, WitnessNetwork, choose, next_round
 from zhudag.witnesses.seeds import ranges
 from zhudag_trainer.training.optimizers import optimizers_for
 from zhudag_trainer.witnesses.labels import ProofreadCells
@@ -32,14 +32,14 @@ def lean(contest: Contest) -> Contest:
 
 
 @dataclass(frozen=True)
-class _Table:
+class _InputTable:
     """The inputs of many contests end to end, in half precision."""
 
     inputs: JudgeInput
     first: Tensor  # [C] each reading's first testimony
 
     @classmethod
-    def of(cls, contests: Sequence[Contest], features: Sequence[str]) -> "_Table":
+    def of(cls, contests: Sequence[Contest], features: Sequence[str]) -> "_InputTable":
         parts = []
         for contest in contests:
             given = JudgeInput.of(lean(contest), features)
@@ -62,7 +62,10 @@ def fit_rounds(
     rounds = len(network.rounds)
     for number, judge in enumerate(network.rounds):
         assert isinstance(judge, ReadingJudge)
-        table, is_last = _Table.of([contest for contest, _ in examples], network.shape.features), number == rounds - 1
+        table, is_last = (
+            _InputTable.of([contest for contest, _ in examples], network.shape.features),
+            number == rounds - 1,
+        )
         labels = [proofread.label(replace(contest.readings)) for contest, proofread in examples]
         if number:
             judge.load_state_dict(network.rounds[number - 1].state_dict())
@@ -84,7 +87,7 @@ def fit_rounds(
         del table
 
 
-def _steps(judge: ReadingJudge, table: _Table, labels: Tensor, steps: int) -> Iterator[float]:
+def _steps(judge: ReadingJudge, table: _InputTable, labels: Tensor, steps: int) -> Iterator[float]:
     """Train, yielding a running mean of the loss after each step."""
     optimizers, weights = optimizers_for(judge, bf16=False), torch.tensor([_WEIGHTS[claim] for claim in Claim])
     order = torch.cat([torch.randperm(len(labels)) for _ in range(steps * _BATCH // len(labels) + 1)])

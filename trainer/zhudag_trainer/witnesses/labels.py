@@ -9,9 +9,9 @@ from rapidfuzz.distance import Levenshtein
 from zhudag.text.view import Indices, Mask
 from zhudag.witnesses.alignment import align
 from zhudag.witnesses.base_text import BaseText, Floats
-from zhudag.witnesses.network import Claim
+from zhudag.witnesses.judging.network import Claim
+from zhudag.witnesses.judging.readings import Readings
 from zhudag.witnesses.packed import PackedTexts
-from zhudag.witnesses.readings import Readings
 from zhudag.witnesses.seeds import pack
 
 

@@ -13,8 +13,8 @@ import torch
 from zhudag.errors import ZhudagError
 from zhudag.releases.manifest import CalibrationTarget, ProfileCalibration, WitnessPart, WitnessShape
 from zhudag.witnesses.edits import targets
-from zhudag.witnesses.features import READING, TESTIMONY
-from zhudag.witnesses.network import Claim, WitnessNetwork
+from zhudag.witnesses.judging.features import READING, TESTIMONY
+from zhudag.witnesses.judging.network import Claim, WitnessNetwork
 from zhudag_events import ProfileName
 from zhudag_trainer.calibration.platt import ClaimOutcomes, fit_profile
 from zhudag_trainer.config import Policy, WitnessTraining

@@ -18,7 +18,7 @@ from zhudag_events.edit import ProfileName
 
 if TYPE_CHECKING:
     from zhudag.model.network import Network
-    from zhudag.witnesses.network import WitnessNetwork
+    from zhudag.witnesses.judging.network import WitnessNetwork
 
 FORMAT = 3
 CARD = "README.md"
@@ -70,7 +70,7 @@ def log_odds(probability: NDArray[np.float32]) -> NDArray[np.float64]:
 class WitnessShape(BaseModel, frozen=True):
     """Of the network that weighs witnesses."""
 
-    features: tuple[str, ...]  # the blocks of `witnesses/features.py` that it reads, in order
+    features: tuple[str, ...]  # the blocks of `witnesses/judging/features.py` that it reads, in order
     rounds: PositiveInt = 2
     width: PositiveInt = 128
     testimony_width: PositiveInt = 48
@@ -139,7 +139,7 @@ def load_release(folder: Path) -> Release:
 
     from zhudag.model.config import ModelConfig
     from zhudag.model.network import Network
-    from zhudag.witnesses.network import WitnessNetwork
+    from zhudag.witnesses.judging.network import WitnessNetwork
 
     config_file, weights_file = (folder / name for name in MODEL_FILES)
     try:

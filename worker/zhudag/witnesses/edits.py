@@ -16,11 +16,11 @@ from zhudag.rules.spelling import Verdict, has_old_achung, verdict
 from zhudag.text.alphabet import TSHEG
 from zhudag.text.view import Gap, Mask
 from zhudag.witnesses.base_text import Floats
-from zhudag.witnesses.contest import Contest
 from zhudag.witnesses.differences import differences
 from zhudag.witnesses.evidence import Citations
-from zhudag.witnesses.network import Claim
-from zhudag.witnesses.readings import Readings
+from zhudag.witnesses.judging.contest import Contest
+from zhudag.witnesses.judging.network import Claim
+from zhudag.witnesses.judging.readings import Readings
 from zhudag.witnesses.seeds import unpack
 from zhudag_events.edit import Evidence
 

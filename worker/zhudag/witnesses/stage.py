@@ -14,11 +14,11 @@ from zhudag.releases.manifest import ProfileCalibration, Release
 from zhudag.text.view import Mask, View
 from zhudag.witnesses.base_text import BaseText, Floats
 from zhudag.witnesses.collation import collate
-from zhudag.witnesses.contest import Contest
 from zhudag.witnesses.edits import WitnessFixes
 from zhudag.witnesses.evidence import Citations
 from zhudag.witnesses.index import WitnessIndex
-from zhudag.witnesses.proposing import gather
+from zhudag.witnesses.judging.contest import Contest
+from zhudag.witnesses.judging.proposing import gather
 from zhudag.witnesses.retrieval import Passage, retrieve
 from zhudag_events import ProfileName
 

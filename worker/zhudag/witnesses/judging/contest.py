@@ -15,8 +15,8 @@ from zhudag.model.tokens import REACH
 from zhudag.text.view import Indices, Mask
 from zhudag.witnesses.base_text import BaseText, Floats
 from zhudag.witnesses.collation import Collation
+from zhudag.witnesses.judging.readings import Readings
 from zhudag.witnesses.packed import END, PackedTexts
-from zhudag.witnesses.readings import Readings
 from zhudag.witnesses.seeds import ranges
 
 MOST_SLIPS = 6  # that are told apart in one reading

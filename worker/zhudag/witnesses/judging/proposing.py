@@ -11,8 +11,8 @@ from zhudag.model.hashing import extend_hash
 from zhudag.text.view import Indices, Mask
 from zhudag.witnesses.base_text import Reading
 from zhudag.witnesses.collation import RARE, Collation, levels
+from zhudag.witnesses.judging.readings import Readings
 from zhudag.witnesses.packed import END, PackedTexts
-from zhudag.witnesses.readings import Readings
 from zhudag.witnesses.seeds import FIRST_SIGN, ranges
 
 _LONGEST, _MOST_CELLS = 160, 8  # bytes and cells of a reading

@@ -18,7 +18,7 @@ from zhudag.rules.spelling import Verdict
 from zhudag.text.view import Gap, Indices
 from zhudag.witnesses.base_text import Floats
 from zhudag.witnesses.collation import RARE
-from zhudag.witnesses.contest import MOST_SLIPS, Contest, unshared
+from zhudag.witnesses.judging.contest import MOST_SLIPS, Contest, unshared
 from zhudag.witnesses.seeds import SHAD, ranges
 
 READING: FeatureRegistry[Contest] = FeatureRegistry()  # a row for each reading

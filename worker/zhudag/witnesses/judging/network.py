@@ -11,10 +11,10 @@ from torch import Tensor, nn
 from zhudag.model.tensors import segment_sum
 from zhudag.releases.manifest import WitnessShape
 from zhudag.witnesses.base_text import Floats
-from zhudag.witnesses.contest import MOST_SLIPS, Contest
-from zhudag.witnesses.features import READING, SLIP_BUCKETS, SYLLABLE_BUCKETS, TESTIMONY, symbols
-from zhudag.witnesses.proposing import narrow
-from zhudag.witnesses.readings import Readings
+from zhudag.witnesses.judging.contest import MOST_SLIPS, Contest
+from zhudag.witnesses.judging.features import READING, SLIP_BUCKETS, SYLLABLE_BUCKETS, TESTIMONY, symbols
+from zhudag.witnesses.judging.proposing import narrow
+from zhudag.witnesses.judging.readings import Readings
 
 _CHUNK = 512  # readings
 _EMBEDDING_SCALE = 0.05  # of the initial weights

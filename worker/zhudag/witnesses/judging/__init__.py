@@ -1,0 +1,1 @@
+"""The readings that compete for each place, and the network that chooses among them."""
