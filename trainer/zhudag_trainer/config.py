@@ -90,6 +90,7 @@ class WitnessTraining(_Table, frozen=True):
 
     sources: list[DataSource] = Field(min_length=1)  # other editions of the pairs' works; never clean text or counts
     pages: dict[str, NonNegativeInt] = {}  # to train on, by the name of the pairs
+    proofread: dict[str, NonNegativeInt] = {}  # of those, to read from their proofread side too; by default a quarter
     synthetic: NonNegativeInt = 2000  # pages, made by damaging the proofread sides of those
     epochs: PositiveFloat = 2
     ocr: Policy = Policy()
@@ -144,7 +145,9 @@ class TrainingConfig(_Table, frozen=True):
         shares = {source.name: source.share or 0 for source in self.pairs}
         if len(shares) < len(self.pairs):
             raise ValueError("two [[pairs]] have the same name")
-        if self.witnesses and (unknown := sorted(self.witnesses.pages.keys() - shares.keys())):
+        if self.witnesses and (
+            unknown := sorted((self.witnesses.pages | self.witnesses.proofread).keys() - shares.keys())
+        ):
             raise ValueError(f"[witnesses] has pages for '{unknown[0]}', but no [[pairs]] have that name")
         for stage in filter(None, [*stages, self.rewriter]):
             if unknown := sorted(stage.shares.keys() - shares.keys()):

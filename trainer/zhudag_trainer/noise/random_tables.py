@@ -8,13 +8,15 @@ import random
 import re
 
 from zhudag.model.features.whole_page import COMMON_LETTERS
+from zhudag.rules.spelling import Verdict, verdict
 from zhudag.text.alphabet import TSHEG
 from zhudag_trainer.noise.operators import LOOK_ALIKES
 
 _CONSONANTS, _VOWELS, _SUBJOINED = COMMON_LETTERS[:30], "ིེོུ", COMMON_LETTERS[35:]
 _MISREAD = [*COMMON_LETTERS, *"གངདནཔབམའཡརལསིེོུྱྲ" * 2, TSHEG]  # the commonest letters thrice
 _RATES = (0.06, 0.95)  # of a letter's uses
-_SCATTERED_RATES = (0.004, 0.04)  # of all letters
+_SCATTERED_RATES = (0.01, 0.1)  # of syllables
+_TRIES, _ILLEGAL = 6, 0.2  # at misreading one, and the chance that an illegal result stands
 _MOST = 7  # confusions on a page
 
 
@@ -31,12 +33,19 @@ def misread_by_random_table(units: list[str], rng: random.Random) -> list[str]:
 
 
 def misread_here_and_there(text: str, rng: random.Random) -> str:
-    """Any letter may be misread in any way, but seldom."""
+    """As a good engine reads, which knows the language: a wrong letter mostly leaves a legal syllable."""
     rate = log_uniform(*_SCATTERED_RATES, rng)
-    return "".join(
-        _misreading(letter, rng) if letter in _MISREAD and rng.random() < rate / (1 + 2 * (letter == TSHEG)) else letter
-        for letter in text
-    )
+
+    def read(found: re.Match[str]) -> str:
+        syllable = found[0]
+        for _ in range(_TRIES if rng.random() < rate else 0):
+            at = rng.randrange(len(syllable))
+            misread = syllable[:at] + _misreading(syllable[at], rng) + syllable[at + 1 :]
+            if misread and (verdict(misread) == Verdict.LEGAL or rng.random() < _ILLEGAL):
+                return misread
+        return syllable
+
+    return re.sub(f"[{COMMON_LETTERS}]+", read, text)
 
 
 def _misreading(letter: str, rng: random.Random) -> str:

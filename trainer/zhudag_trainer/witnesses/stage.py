@@ -44,7 +44,8 @@ def train_witnesses(
         with progress.tracking("Collating the pairs with their witnesses") as report:
             chosen = [choose_pairs(s.train, n, libraries.editions, rng) for s, n in zip(splits, counts, strict=True)]
             sides = [(pairs, False) for pairs in (*chosen, synthetic_pairs(chosen, stage.synthetic, rng))]
-            sides += [(pairs[: len(pairs) // _CLEAN_ONE_IN], True) for pairs in chosen]
+            for split, pairs in zip(splits, chosen, strict=True):
+                sides.append((pairs[: stage.proofread.get(split.source.name, len(pairs) // _CLEAN_ONE_IN)], True))
             examples = []
             for number, (pairs, clean) in enumerate(sides):
                 report(number / len(sides), "")
