@@ -114,7 +114,7 @@ class RawPage(SourceSpan):
     source: Source
     fields: dict[str, Any] = field(default_factory=dict)  # any others of `Page`
     key: str | None = None  # what tells it from the volume's other pages, if not its number
-    may_be_loose: bool = False  # its format is often saved with one file for each page
+    may_be_page_file: bool = False  # its format is often saved with one file for each page
     has_image: bool = False  # a PDF's page that may be a scan
 
 

@@ -125,8 +125,8 @@ def open_document(path: Path, source: Source | None) -> Iterator[Document]:
             shutil.copyfileobj(pipe, content)
             place, revision = None, time.time_ns() // 1_000_000
         packed_size = _size(content)
-        if packer := DECOMPRESSORS.get(path.suffix.lower()):
-            packed, content = stack.enter_context(packer(content)), stack.enter_context(tempfile.TemporaryFile())
+        if unpack := DECOMPRESSORS.get(path.suffix.lower()):
+            packed, content = stack.enter_context(unpack(content)), stack.enter_context(tempfile.TemporaryFile())
             for chunk in _unpack(name, packed):
                 content.write(chunk)
                 check_unpacked_size(name, content.tell(), packed_size)

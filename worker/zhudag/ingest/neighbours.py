@@ -5,7 +5,7 @@ Their text lets the corrector read a sentence across a page break, and their lan
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from zhudag.ingest.document import InputError, InputPage
 from zhudag.rules.out_of_range import ENOUGH, Cause, Census
@@ -70,9 +70,7 @@ def _count(item: InputPage | InputError) -> _Counted:
     if isinstance(item, InputError):
         return _Counted(item, None, Census(), set())
     census = Census.of(item.page.text[:_SAMPLED])
-    causes: list[Cause] = (
-        ["old_tibetan", "dzongkha"] if item.page.source == "ocr" else ["old_tibetan", "dzongkha", "garbled"]
-    )
+    causes = [cause for cause in get_args(Cause) if cause != "garbled" or item.page.source != "ocr"]
     shows = {cause for cause in causes if census.count(cause) > _HARDLY_ANY * census.syllables}
     return _Counted(item, item.page.volume or item.name, census, shows)
 

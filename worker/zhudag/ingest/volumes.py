@@ -159,7 +159,7 @@ class Folder:
 
 def is_one_page(opening: Sequence[RawPage | InputPage | InputError]) -> bool:
     """Whether a document may be a page of a series, going by the first two things that its reader found."""
-    return len(opening) == 1 and isinstance(opening[0], RawPage) and opening[0].may_be_loose
+    return len(opening) == 1 and isinstance(opening[0], RawPage) and opening[0].may_be_page_file
 
 
 def is_page_file(file: Path, *, if_bad: bool = False) -> bool:

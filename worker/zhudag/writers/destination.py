@@ -1,7 +1,6 @@
 """Which files a result may replace. Every command that takes `-o FILE` asks here before it starts its work."""
 
 import codecs
-from collections.abc import Iterator
 from pathlib import Path
 
 from zhudag.errors import ZhudagError
@@ -23,8 +22,8 @@ def check_not_in_use(out: Path, settings: Settings, store: str | None = None) ->
         raise ZhudagError(f"{out} names a database, which -o never writes. To fill a store, give --store to `correct`.")
     if out.exists() and out.resolve().with_name("release.json").exists():
         raise ZhudagError(f"{out} belongs to a release, and a release is never overwritten. Name another file.")
-    for setting, path in _named_files(settings):
-        if _is_same(out, path):
+    for setting, value in settings:
+        if isinstance(value, Path) and _is_same(out, value):
             raise ZhudagError(f"{out} is the file of the setting `{setting}`. Name another file for -o.")
 
 
@@ -39,12 +38,6 @@ def could_be_result(out: Path, form: str) -> bool:
     except UnicodeDecodeError:
         return False
     return not text.startswith(("%PDF", "PK\3\4", "PAR1", "{\\rtf"))
-
-
-def _named_files(settings: Settings) -> Iterator[tuple[str, Path]]:
-    for setting, value in settings:
-        if isinstance(value, Path):
-            yield setting, value
 
 
 def _is_same(one: Path, other: Path) -> bool:

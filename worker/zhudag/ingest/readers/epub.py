@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from zhudag.ingest.document import Document, InputError, RawPage, TextRun
 from zhudag.ingest.readers.layout import LINE_BREAK, LaidPage, Layout
-from zhudag.ingest.readers.markup_events import Event, html_events
+from zhudag.ingest.readers.markup_events import MarkupEvent, html_events
 from zhudag.ingest.readers.text import BYTE_ORDER_MARK
 from zhudag.ingest.readers.text_quality import checked_book
 from zhudag.ingest.readers.zipped import ZipMembers, member_at
@@ -108,7 +108,7 @@ def _laid_out(chapter: Document) -> Iterator[LaidPage]:
     yield from layout.finished(last=True)
 
 
-def _entered(parent: _Enclosing, event: Event) -> _Enclosing:
+def _entered(parent: _Enclosing, event: MarkupEvent) -> _Enclosing:
     attributes, kind = event.attributes, parent.kind
     names = " ".join(attributes.get(name, "") for name in ("epub:type", "role", "class")).split()
     is_block = _BLOCKS.fullmatch(event.element)

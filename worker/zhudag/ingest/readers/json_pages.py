@@ -96,7 +96,7 @@ def _page(document: Document, item: Any, number: int, size: int) -> RawPage | In
     match item:
         case {"image": str(image), "text": list(lines)} if all(isinstance(line, str) for line in lines):
             fields = {"label": image, "engine": "tibetan-ocr-app"}
-            return RawPage("\n".join(lines), "ocr", fields, may_be_loose=True, size=size)
+            return RawPage("\n".join(lines), "ocr", fields, may_be_page_file=True, size=size)
         case dict() if is_vision(item):
             return vision_page(item, size)
         case dict() if "text" not in map(column_name, item):

@@ -19,7 +19,7 @@ TAG_TOO_LONG = f"a tag or a comment is over the limit of {MAX_TAG_BYTES >> 20} M
 
 
 @dataclass(slots=True)
-class Event:
+class MarkupEvent:
     kind: Literal["start", "end", "text", "other"]
     value: str  # an element's name as written, or the text
     attributes: Mapping[str, str]
@@ -35,16 +35,16 @@ class Event:
         return TextRun(self.value, self.at, self.end, editable and not self.in_cdata, role)
 
 
-def xml_events(name: str, content: IO[bytes]) -> Iterator[Event]:
+def xml_events(name: str, content: IO[bytes]) -> Iterator[MarkupEvent]:
     """From the file's start."""
     parser = expat.ParserCreate("utf-8")
-    events: list[Event] = []
+    events: list[MarkupEvent] = []
     depth, in_cdata = 0, False
 
     def add(kind: Literal["start", "end", "text", "other"], value: str, attributes: Mapping[str, str]) -> None:
         if events:
             events[-1].end = parser.CurrentByteIndex
-        events.append(Event(kind, value, attributes, parser.CurrentByteIndex, 0, in_cdata))
+        events.append(MarkupEvent(kind, value, attributes, parser.CurrentByteIndex, 0, in_cdata))
 
     def other(text: str) -> None:
         nonlocal in_cdata
@@ -129,7 +129,7 @@ class _Parser(HTMLParser):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.name = name
-        self.events: list[Event] = []
+        self.events: list[MarkupEvent] = []
         self._open: list[str] = []
         self._at = 0  # in bytes
         self._is_text = False
@@ -140,7 +140,7 @@ class _Parser(HTMLParser):
         for piece in _ENTITY_OR_TEXT.findall(written) if self._is_text else [written]:
             start, self._at = self._at, self._at + len(piece.encode())
             if self._is_text:
-                self.events.append(Event("text", unescape(piece), {}, start, self._at))
+                self.events.append(MarkupEvent("text", unescape(piece), {}, start, self._at))
         self._is_text = False
         return super().updatepos(i, j)
 
@@ -150,24 +150,24 @@ class _Parser(HTMLParser):
         if len(self._open) >= MAX_DEPTH:
             raise InputError(self.name, TOO_DEEP, self.getpos()[0])
         self._open.append(tag)
-        self.events.append(Event("start", tag, {name: value or "" for name, value in attrs}, self._at))
+        self.events.append(MarkupEvent("start", tag, {name: value or "" for name, value in attrs}, self._at))
         if tag in _VOID:
             self.handle_endtag(tag)
 
     def handle_endtag(self, tag: str) -> None:
         ended = None if tag in self._open else tag
         while ended != tag:
-            self.events.append(Event("end", ended := self._open.pop(), {}, self._at))
+            self.events.append(MarkupEvent("end", ended := self._open.pop(), {}, self._at))
 
     def handle_data(self, data: str) -> None:
         self._is_text = True
 
     def unknown_decl(self, data: str) -> None:
         if data.startswith("CDATA["):
-            self.events.append(Event("text", data.removeprefix("CDATA["), {}, self._at, self._at, in_cdata=True))
+            self.events.append(MarkupEvent("text", data.removeprefix("CDATA["), {}, self._at, self._at, in_cdata=True))
 
 
-def html_events(name: str, content: IO[bytes]) -> Iterator[Event]:
+def html_events(name: str, content: IO[bytes]) -> Iterator[MarkupEvent]:
     parser = _Parser(name)
     try:
         for chunk in decoded(name, content):

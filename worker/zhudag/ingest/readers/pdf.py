@@ -106,10 +106,8 @@ def _shadows(boxes: list[_Box]) -> set[int]:
             if (across := twin.left - box.left) > _LONGEST_SHADOW:
                 break
             up = twin.bottom - box.bottom
-            if (
-                abs(up) <= _LONGEST_SHADOW
-                and abs(twin.right - box.right - across) + abs(twin.top - box.top - up) < 0.02
-            ):
+            is_near = abs(up) <= _LONGEST_SHADOW
+            if is_near and abs(twin.right - box.right - across) + abs(twin.top - box.top - up) < 0.02:
                 shift = round(across * 20), round(abs(up) * 20)  # in twentieths of a point
                 twins.append((max(one, other), shift))
                 if across < box.width / 2 and abs(up) < box.height / 2:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from zhudag.ingest.document import Document, InputError, RawPage, TextRun
 from zhudag.ingest.readers.layout import LaidPage, Layout, with_markup
-from zhudag.ingest.readers.markup_events import Event, root_prefix, xml_events
+from zhudag.ingest.readers.markup_events import MarkupEvent, root_prefix, xml_events
 
 _ASIDE = frozenset(["note", "desc", "figDesc", "del", "rdg"])  # not part of the running text
 _SUPERSEDED = frozenset(["orig", "sic", "abbr"])  # within a choice
@@ -60,7 +60,7 @@ def _pages(document: Document) -> Iterator[LaidPage]:
     yield from pages.finished(last=True)
 
 
-def _entered(parent: _Open, event: Event) -> _Open:
+def _entered(parent: _Open, event: MarkupEvent) -> _Open:
     hidden = parent.hidden or event.element in _ASIDE
     if parent.element == "choice":  # of several readings, the first that has not been superseded
         hidden = hidden or event.element in _SUPERSEDED or bool(parent.readings)
@@ -75,11 +75,11 @@ def _entered(parent: _Open, event: Event) -> _Open:
     )
 
 
-def _breaks_page(event: Event) -> bool:
+def _breaks_page(event: MarkupEvent) -> bool:
     return event.element == "pb" or (event.element == "milestone" and event.attributes.get("unit") in ("page", "folio"))
 
 
-def _start(pages: Layout, event: Event, here: _Open, has_breaks: bool) -> None:
+def _start(pages: Layout, event: MarkupEvent, here: _Open, has_breaks: bool) -> None:
     """The older paginated etexts have no page breaks, but a numbered paragraph for each page."""
     label = event.attributes.get("n")
     if _breaks_page(event) or (event.element == "p" and label and not has_breaks):
@@ -92,8 +92,7 @@ def _start(pages: Layout, event: Event, here: _Open, has_breaks: bool) -> None:
         code = _CODE_POINT.fullmatch(label or "")
         if not code:
             pages.mark_gap(event.at)
-        pages.add(
-            TextRun(chr(int(code[1], 16)) if code else " ", event.at, event.at, False), bool(code) or here.preserve
-        )
+        character = chr(int(code[1], 16)) if code else " "
+        pages.add(TextRun(character, event.at, event.at, False), bool(code) or here.preserve)
     elif event.element in _BLOCKS:
         pages.end_line()

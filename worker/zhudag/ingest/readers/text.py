@@ -90,7 +90,7 @@ def _pages(chunks: Iterable[str], has_breaks: bool) -> Iterator[RawPage]:
     for piece in chain([next(pieces, "")], pieces):
         text = piece.removesuffix(FORM_FEED)
         fields = {"break_before": break_before}
-        yield RawPage(text, DEFAULT_SOURCE, fields, may_be_loose=True, size=0, suffix=piece[len(text) :])
+        yield RawPage(text, DEFAULT_SOURCE, fields, may_be_page_file=True, size=0, suffix=piece[len(text) :])
         break_before = "none" if text == piece else "page"
 
 

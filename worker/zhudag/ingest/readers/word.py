@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from zhudag.ingest.document import Document, RawPage, TextRun
 from zhudag.ingest.readers.layout import LaidPage, Layout, with_markup
-from zhudag.ingest.readers.markup_events import Event, root_prefix, xml_events
+from zhudag.ingest.readers.markup_events import MarkupEvent, root_prefix, xml_events
 from zhudag.ingest.readers.text_quality import checked_book
 from zhudag.ingest.readers.zipped import ZipMembers, member_at
 
@@ -78,7 +78,7 @@ def _laid_out(part: Document, prefix: str, role: str | None) -> Iterator[LaidPag
     yield from layout.finished(last=True)
 
 
-def _entered(parent: _WordElement, event: Event, prefix: str) -> _WordElement:
+def _entered(parent: _WordElement, event: MarkupEvent, prefix: str) -> _WordElement:
     name = event.element if event.value == prefix + event.element or event.element == "Fallback" else ""
     is_separator = name in ("footnote", "endnote") and event.attributes.get(f"{prefix}type", "normal") != "normal"
     unseen = parent.unseen or name in _UNSEEN or is_separator
@@ -86,7 +86,7 @@ def _entered(parent: _WordElement, event: Event, prefix: str) -> _WordElement:
     return _WordElement(name, event.at, parent.role, unseen, tracked, b"" if name == "r" else parent.style)
 
 
-def _start(layout: Layout, name: str, event: Event, prefix: str) -> None:
+def _start(layout: Layout, name: str, event: MarkupEvent, prefix: str) -> None:
     if name == "br" and event.attributes.get(f"{prefix}type") == "page":
         layout.break_page()
     elif name in ("p", "br", "cr"):

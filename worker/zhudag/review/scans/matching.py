@@ -20,7 +20,7 @@ from zhudag.review.scans.files import IMAGE_SUFFIXES, NoScanError, Scan, count_f
 from zhudag.review.scans.folder import ScanFolder, name_key
 from zhudag.review.scans.links import image_group
 from zhudag.store.keys import number_of
-from zhudag.store.page_state import PageState, load_state
+from zhudag.store.page_state import PageState, load_state, pages_in_order
 from zhudag.store.queries import volume_names
 from zhudag.store.tables import pages, volumes
 
@@ -186,14 +186,12 @@ class _ScanMatch:
 
     @cached_property
     def _rows(self) -> list[Row[Any]]:
-        query = select(pages.c.id, pages.c.label).where(pages.c.volume == number_of(self.volume))
-        return list(self.connection.execute(query.order_by(pages.c.place)))
+        return list(self.connection.execute(pages_in_order(number_of(self.volume), "id", "label")))
 
     @cached_property
     def _keys(self) -> set[str]:
-        return {
-            name_key(name) for name in (*(_label_of(row.label) for row in self._rows), *self._files.values()) if name
-        }
+        labels = (_label_of(row.label) for row in self._rows)
+        return {name_key(name) for name in (*labels, *self._files.values()) if name}
 
     @cached_property
     def _files(self) -> dict[str, str]:

@@ -14,6 +14,7 @@ from sqlalchemy import Connection, Row
 
 from zhudag.errors import ZhudagError
 from zhudag.messages import plural
+from zhudag.sequences import spliced
 from zhudag.store.decisions.actions import Action, ConflictError, describe_change, in_turns
 from zhudag.store.decisions.reconcile import Decision, rule_change
 from zhudag.store.decisions.retype import Retyped, retype_words
@@ -225,11 +226,9 @@ class _Page:
             else:
                 groups.append((numbers, [change]))
         for numbers, own in groups:
-            parts, done = [], self._starts[numbers.start]
-            for start, end, new in own:
-                parts += [self.text[done:start], new]
-                done = end
-            yield (numbers, "".join([*parts, self.text[done : self._starts[numbers.stop]]])), len(own)
+            first, last = self._starts[numbers.start], self._starts[numbers.stop]
+            reading = spliced(self.text[first:last], ((start - first, end - first, new) for start, end, new in own))
+            yield (numbers, reading), len(own)
 
     def _numbers(self, start: int, end: int) -> range:
         return range(bisect_right(self._starts, start) - 1, bisect_left(self._starts, end))

@@ -15,9 +15,10 @@ from zhudag.ingest import InputError, InputPage
 from zhudag.ingest.document import Markup
 from zhudag.ingest.files import check_unpacked_size, open_document
 from zhudag.messages import log
+from zhudag.sequences import spliced
 from zhudag.writers.corrected import CorrectedPage
 from zhudag.writers.edits import title_of
-from zhudag.writers.original.splices import Splice, TextMap, in_whole_stacks, spliced
+from zhudag.writers.original.splices import Splice, TextMap, in_whole_stacks
 from zhudag.writers.original.word import WordChanges
 from zhudag.writers.tei import NOT_IN_XML, as_xml, choice
 from zhudag_events import Edit
@@ -99,7 +100,7 @@ class _Copier:
             splices += [one for edit in edits for one in repeated.splices(edit, as_far_as_possible=True) or ()]
         self._is_archived = self._is_archived or (markup.format == "tei" and bool(_BDRC_HEADER.search(markup.content)))
         changes = _for_archive(markup, splices) if self._is_archived else (_change(markup, one) for one in splices)
-        return spliced(markup.content, changes).decode().encode(origin.encoding)
+        return spliced(markup.content, sorted(changes, key=lambda change: change[:2])).decode().encode(origin.encoding)
 
     def copy_zip(self, out: BinaryIO, markup: Markup, pages: Iterator[tuple[CorrectedPage, InputPage]]) -> None:
         """The changed members wait in a zip file of their own, so that the copy has all in their first order."""

@@ -30,14 +30,6 @@ class Splice(NamedTuple):
     edit: Edit
 
 
-def spliced(content: bytes, changes: Iterable[tuple[int, int, bytes]]) -> bytes:
-    pieces, done = [], 0
-    for start, end, new in sorted(changes, key=lambda change: change[:2]):
-        pieces += [content[done:start], new]
-        done = end
-    return b"".join([*pieces, content[done:]])
-
-
 class TextMap:
     """Where each character of a page is in its file."""
 

@@ -15,8 +15,9 @@ from zipfile import ZipFile
 from zhudag.errors import ZhudagError
 from zhudag.ingest.readers.markup_events import xml_events, xml_tree
 from zhudag.ingest.readers.zipped import member_at
+from zhudag.sequences import spliced
 from zhudag.writers.corrected import ReviewedEdit
-from zhudag.writers.original.splices import Splice, in_whole_stacks, spliced
+from zhudag.writers.original.splices import Splice, in_whole_stacks
 from zhudag.writers.tei import NOT_IN_XML
 from zhudag_events import Edit
 
@@ -70,7 +71,7 @@ class WordChanges:
         by_text = defaultdict(list)
         for mark in sorted(marks, key=lambda mark: (mark.start, mark.end, mark.edit.start, mark.edit.end)):
             by_text[bisect_left(ends, mark.end)].append(mark)
-        rewritten = ((texts[number], own) for number, own in by_text.items())
+        rewritten = ((texts[number], own) for number, own in sorted(by_text.items()))
         content = spliced(content, ((text.start, text.end, self._split(content, text, own)) for text, own in rewritten))
         return _NOTE_MARK.sub(self._with_comments, _EMPTIED.sub(b"", content))
 

@@ -71,7 +71,7 @@ def _in_export(
         item,
         source="ocr" if is_ocr else item.source,
         fields=item.fields | {"break_before": "none" if is_cut else "page"},
-        may_be_loose=False,
+        may_be_page_file=False,
         is_plain=False,
         size=item.size * member.packed_size // max(member.size, 1),
         prefix="",

@@ -103,7 +103,7 @@ def vision_page(item: dict[str, Any], size: int) -> RawPage:
         "confidences": confidence_spans((place, word.confidence or None) for place, _, word in found),  # 0 is none
         "boxes": line_boxes(text, ((place, _box(page, word)) for place, page, word in found)),
     }
-    return RawPage(text, "ocr", fields, may_be_loose=True, size=size)
+    return RawPage(text, "ocr", fields, may_be_page_file=True, size=size)
 
 
 def _box(page: _VisionPage, word: _Word) -> Box | None:

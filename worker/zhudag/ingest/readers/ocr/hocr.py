@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from zhudag.ingest.document import Document, InputError, RawPage
 from zhudag.ingest.readers.layout import LaidPage, Layout, spans_of, with_markup
-from zhudag.ingest.readers.markup_events import Event, html_events
+from zhudag.ingest.readers.markup_events import MarkupEvent, html_events
 from zhudag.ingest.readers.ocr.positions import (
     Range,
     box_around,
@@ -29,7 +29,7 @@ class _HocrPage(LaidPage):
 
 
 class _HocrElement(NamedTuple):
-    event: Event
+    event: MarkupEvent
     classes: list[str]
     start: int  # in the page's text
     is_rejected: bool
@@ -39,7 +39,7 @@ class _HocrElement(NamedTuple):
 def read_hocr(document: Document) -> Iterator[RawPage]:
     page = None
     for page, markup in with_markup(document, _pages(document), "hocr"):
-        yield RawPage(page.text, "ocr", page.about, may_be_loose=True, size=len(markup.content), markup=markup)
+        yield RawPage(page.text, "ocr", page.about, may_be_page_file=True, size=len(markup.content), markup=markup)
     if not page:
         raise InputError(document.name, "this HTML is not hOCR, as it has no ocr_page. Save its text as .txt or EPUB")
 
@@ -56,7 +56,9 @@ def _pages(document: Document) -> Iterator[_HocrPage]:
             yield _HocrPage(runs=laid.runs, about=about | {"engine": engine, "spans": spans_of(laid.runs)})
 
 
-def _read_page(name: str, page: Event, events: Iterator[Event]) -> tuple[LaidPage, list[tuple[_HocrElement, int]]]:
+def _read_page(
+    name: str, page: MarkupEvent, events: Iterator[MarkupEvent]
+) -> tuple[LaidPage, list[tuple[_HocrElement, int]]]:
     """Read to the end of the page's element. Give its text, and its words and lines with where each ends."""
     layout, enclosing = Layout(), [_HocrElement(page, [], 0, False, None)]
     elements: list[tuple[_HocrElement, int]] = []
@@ -78,7 +80,7 @@ def _read_page(name: str, page: Event, events: Iterator[Event]) -> tuple[LaidPag
     raise InputError(name, "it ends in the middle of a page. Check that the file is whole")
 
 
-def _entered(parent: _HocrElement, event: Event, start: int) -> _HocrElement:
+def _entered(parent: _HocrElement, event: MarkupEvent, start: int) -> _HocrElement:
     """Readings that the engine weighed and did not choose are no part of the text."""
     classes = event.attributes.get("class", "").split()
     is_rejected = (
@@ -105,5 +107,5 @@ def _describe(text: str, page: dict[str, str], elements: list[tuple[_HocrElement
     return {"label": label, "confidences": confidence_spans(confidences), "boxes": line_boxes(text, boxes)}
 
 
-def _properties(event: Event) -> dict[str, str]:
+def _properties(event: MarkupEvent) -> dict[str, str]:
     return {name: "".join(value).strip() for name, *value in _PROPERTY.findall(event.attributes.get("title", ""))}

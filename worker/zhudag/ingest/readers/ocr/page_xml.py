@@ -58,7 +58,7 @@ def read_page_xml(document: Document) -> Iterator[RawPage]:
     }
     copies = _copies(text, lines, texts)
     markup = Markup(document.bytes_at(0, document.size), runs, "", "page-xml", document.path, document.member, copies)
-    yield RawPage(text, "ocr", fields, may_be_loose=True, size=document.size, markup=markup)
+    yield RawPage(text, "ocr", fields, may_be_page_file=True, size=document.size, markup=markup)
 
 
 def _lines(page: Element, texts: _Runs) -> Iterator[_Line]:
