@@ -9,6 +9,7 @@ import signal
 import sys
 import time
 from functools import partial
+from types import SimpleNamespace
 
 from zhudag.rules.terms import Terms, read_terms
 from zhudag.sequences import chunks
@@ -40,6 +41,9 @@ class FakeCorrector:
         if settings.protected:
             corrector.label = f"+{Terms(read_terms(settings.protected)).sha256[:6]}"
         return corrector
+
+    def release_for(self, profile):
+        return SimpleNamespace(witnesses=None)
 
     def start_processes(self):
         """It has none."""
