@@ -50,7 +50,7 @@ def _decided(connection: Connection, volumes: Sequence[str]) -> list[PageState]:
     if volumes:
         query = query.where(pages.c.volume.in_(map(number_of, volumes)))
     keys = dict.fromkeys(connection.scalars(query.order_by(decisions.c.id.desc())))
-    states, characters = [], 0
+    states, characters = list[PageState](), 0
     for some in chunks(keys, PAGES_AT_ONCE):
         if characters > _MOST_DECIDED:
             log.warning(f"Of {len(keys):,} pages with decisions, only the {len(states):,} latest are learnt from.")

@@ -3,7 +3,7 @@
 import random
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -133,7 +133,8 @@ def _examine(
         for each in state.decisions
     )
     pages = done - reasons.total() + len(book.decided)
-    return examples, Sources(pages, *(verdicts[v] for v in ("reviewed", "accepted", "rejected", "retyped")), edits)
+    reviewed, accepted, rejected, retyped = (verdicts[v] for v in ("reviewed", "accepted", "rejected", "retyped"))
+    return examples, Sources(pages, reviewed, accepted, rejected, retyped, edits)
 
 
 def _strength(adaptation: Adaptation, base: Release, examples: Sequence[Example], least: float) -> float:
@@ -164,7 +165,7 @@ def _stage(syllables: int, share: float, deadline: float, rate: float) -> Stage:
     return Stage(syllables=round(syllables * share), minutes=minutes, batch=BATCH, learning_rate=_LEARNING_RATE * rate)
 
 
-def _pinned(store: Store | None, profiles: Iterable[ProfileName]) -> list[str]:
+def _pinned(store: Store | None, profiles: Collection[ProfileName]) -> list[str]:
     if store is None:
         return []
     with store.reading() as connection:

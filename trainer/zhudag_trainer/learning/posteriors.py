@@ -71,8 +71,9 @@ def _draw(prediction: Prediction, rng: random.Random) -> list[_Draw]:
         draws[slot] = _Draw(None)
     chosen = candidates[torch.from_numpy(drawn[solved & (drawn != keeps)])]
     splits = chosen.split.numpy() - view.first[chosen.slot.numpy() // 2]
-    for slot, *draw in zip(chosen.slot.tolist(), chosen.op.tolist(), chosen.written(), splits.tolist(), strict=True):
-        draws[slot] = _Draw(*draw)
+    made = map(_Draw, chosen.op.tolist(), chosen.written(), splits.tolist())
+    for slot, draw in zip(chosen.slot.tolist(), made, strict=True):
+        draws[slot] = draw
     return draws
 
 
