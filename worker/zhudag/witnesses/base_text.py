@@ -70,6 +70,13 @@ class BaseText:
         return np.maximum(self.wrong, self.boundary * self.is_cut)
 
     @cached_property
+    def best_change(self) -> Floats:
+        """[N] the probability of the ranker's likeliest candidate, other than to keep the cell."""
+        best = np.zeros(len(self), np.float32)
+        np.maximum.at(best, np.array([first for first, _, _ in self.proposed], int), list(self.proposed.values()))
+        return best
+
+    @cached_property
     def suspect(self) -> Mask:
         """[N] whether the model has even a slight doubt of the cell, or of the gap on either side."""
         before = np.roll(self.missing, 1) * (np.diff(self.page, prepend=-1) == 0)

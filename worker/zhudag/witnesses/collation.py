@@ -141,9 +141,7 @@ def _copies_of_page(c: Collation, page: Indices) -> Mask:
     errors = c.total(likely) + c.total(base.suspect & ~c.verbatim & (likely == 0)) / 2
     copied = _is_copy(cells, c.total(c.verbatim), errors, c.total(likely * c.verbatim))
 
-    best = np.zeros(len(base), np.float32)
-    np.maximum.at(best, np.array([first for first, _, _ in base.proposed], int), list(base.proposed.values()))
-    beyond_repair, known = base.wrong - best > 0.5, c.like_raw | c.like_draft
+    beyond_repair, known = base.wrong - base.best_change > 0.5, c.like_raw | c.like_draft
     errors, shared = c.total(beyond_repair), c.total(beyond_repair & known)
     copied |= (errors >= _SEVERAL) & (shared >= _SHARED * errors) & (c.total(known) >= _CORRECTED * cells)
     copied &= cells >= np.minimum(_LONG, 0.8 * np.diff(base.bounds)[page])

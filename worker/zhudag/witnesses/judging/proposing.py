@@ -16,8 +16,9 @@ from zhudag.witnesses.packed import END, PackedTexts
 from zhudag.witnesses.seeds import FIRST_SIGN, ranges
 
 _LONGEST, _MOST_CELLS = 160, 8  # bytes and cells of a reading
-_LIKELY = 0.015  # from this probability, a candidate of the ranker's competes without any witness
+_LIKELY = 0.04  # from this probability, a candidate of the ranker's competes without any witness
 _SUSPECT = 0.05  # from this doubt, a cell is examined whatever the witnesses read
+_SURE = 0.93
 _CLEAN = 0.03  # the share of flaws up to which a witness's rare syllables are taken seriously anywhere
 _MOST_TSHEGS = 3  # that are put back into one syllable of a witness
 _HOPELESS = 0.004  # a reading that one round finds so unlikely does not go on to the next
@@ -92,11 +93,13 @@ def _from_witnesses(collation: Collation, ngrams: NgramTable) -> set[Reading]:
     base, covered = collation.base, collation.covered
     inner = (collation.syllables - collation.parted).clip(0)  # tshegs
     agrees = covered & collation.like_raw & (inner == 0)
-    # Most of a noisy witness's dissent is its own misreading. It is heard where the model has doubts, or else where
-    # no witness bears the page out and its reading is of known syllables.
+    # Most of a noisy witness's dissent is its own misreading. It is heard where the model has doubts, unless a witness
+    # bears out a sure draft. Elsewhere it is heard if none bears out the draft, and its reading is of known syllables.
+    borne_out = (covered & collation.like_draft & (inner == 0)).any(0)
+    sure = (np.maximum(1 - base.wrong, base.best_change) > _SURE) & (base.missing < 1 - _SURE)
     clean = (collation.flaws <= _CLEAN)[collation.passage]
     known = (collation.level >= RARE) | (inner > 0) | (collation.start == collation.end)
-    heard = covered & (clean | base.suspect | known & ~agrees.any(0))
+    heard = covered & (clean | base.suspect & ~(borne_out & sure) | known & ~borne_out)
     lane, cell = np.nonzero(heard & ~agrees)
     spans = [(lane, cell, cell + 1)]
 
