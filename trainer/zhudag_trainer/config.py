@@ -91,7 +91,7 @@ class WitnessTraining(_Table, frozen=True):
     sources: list[DataSource] = Field(min_length=1)  # other editions of the pairs' works; never clean text or counts
     pages: dict[str, NonNegativeInt] = {}  # to train on, by the name of the pairs
     proofread: dict[str, NonNegativeInt] = {}  # of those, to read from their proofread side too; by default a quarter
-    synthetic: NonNegativeInt = 2000  # pages, made by damaging the proofread sides of those
+    synthetic: NonNegativeInt = 3000  # pages, made by damaging the proofread sides of those
     epochs: PositiveFloat = 2
     ocr: Policy = Policy()
     typed: Policy = Policy()

@@ -19,11 +19,11 @@ from zhudag.text.view import segment
 from zhudag.witnesses import WitnessIndex, build_index
 from zhudag.witnesses.base_text import BaseText, base_text
 from zhudag.witnesses.index import OFFSET_BITS
-from zhudag.witnesses.judging.contest import Contest
+from zhudag.witnesses.judging.lattice import Lattice
 from zhudag.witnesses.packed import END, PackedTexts
 from zhudag.witnesses.retrieval import LANES, Passage, retrieve
 from zhudag.witnesses.seeds import pack
-from zhudag.witnesses.stage import open_contest
+from zhudag.witnesses.stage import open_lattice
 from zhudag_events import profile_of
 from zhudag_trainer.data.corpus import CleanPage, Corpus
 from zhudag_trainer.noise.confusions import Confusions
@@ -36,7 +36,7 @@ from zhudag_trainer.witnesses.labels import ProofreadCells
 _PROBED = 4  # pages of a document, to find which editions have it
 _UNATTESTED = 0.2  # the weight of the documents with no witness; the others have one for each edition
 _COUNTED = 300  # pairs of a source from which its confusions are counted
-_MISREAD = 0.6  # of the synthetic pages
+_MISREAD = 0.7  # of the synthetic pages
 _EDITIONS, _BOTH = 0.62, 0.16  # of the batches. The rest have only the pairs' own noisy sides as witnesses.
 _THINNED = 0.25  # of the pages, which lose each passage with a chance of one half
 _WITHOUT_BEST = 0.15  # of the pages, which lose their best passage, as that is most often the one typed edition
@@ -53,20 +53,20 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Libraries:
+class TrainingIndexes:
     editions: WitnessIndex
     readings: WitnessIndex  # the noisy sides: second readings of a page, and its own book's other pages
     both: WitnessIndex
 
     @classmethod
-    def build(cls, paths: Sequence[Path], splits: Sequence[Split], folder: Path) -> "Libraries":
+    def build(cls, paths: Sequence[Path], splits: Sequence[Split], folder: Path) -> "TrainingIndexes":
         apart = [build_index(read_pages([path], "ocr"), folder / str(number)) for number, path in enumerate(paths)]
         editions = build_index([], folder / "editions", apart)
         pages = (pair.page(pair.noisy) for split in splits for pair in (*split.train, *split.validation))
         readings = build_index(pages, folder / "readings")
         return cls(editions, readings, build_index([], folder / "both", [editions, readings]))
 
-    def contest(self, sample: Sample, rng: random.Random) -> Contest | None:
+    def lattice(self, sample: Sample, rng: random.Random) -> Lattice | None:
         """With witnesses drawn at random, so that the network learns to do with many, few and poor ones."""
         base, lot = sample.base, rng.random()
         index = self.editions if lot < _EDITIONS else self.both if lot < _EDITIONS + _BOTH else self.readings
@@ -80,7 +80,7 @@ class Libraries:
             free = set(range(LANES)) - {passage.lane for passage in own}
             if rng.random() < _REVISED and free and first < last:
                 passages.append(Passage(first, last, min(free), -1 << 32, _revised(base, first, last, rng)))
-        return open_contest(base, passages, sample.ngrams)
+        return open_lattice(base, passages, sample.ngrams)
 
 
 def _revised(base: BaseText, first: int, last: int, rng: random.Random) -> bytes:

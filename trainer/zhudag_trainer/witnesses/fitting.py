@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from zhudag.witnesses.judging.contest import MOST_SLIPS, Contest
-from zhudag.witnesses.judging.network import Claim, JudgeInput, ReadingJudge, WitnessNetwork, choose, next_round
+from zhudag.witnesses.judging.lattice import MOST_CONFUSIONS, Lattice
+from zhudag.witnesses.judging.network import Head, JudgeInput, ReadingJudge, WitnessNetwork, choose, next_round
 from zhudag.witnesses.seeds import ranges
 from zhudag_trainer.training.optimizers import optimizers_for
 from zhudag_trainer.witnesses.labels import ProofreadCells
@@ -18,32 +18,32 @@ from zhudag_trainer.witnesses.labels import ProofreadCells
 _BATCH = 2048  # readings
 _LEARNING_RATE = 6e-3
 _WARM_UP = 0.03  # of the steps
-# The share of the readings that lose their slips in a step, and their syllables, which are soon learnt by heart.
-_FORGOTTEN = torch.tensor([0.25] * MOST_SLIPS + [0.6] * 2)
-_WEIGHTS = {Claim.RIGHT: 1, Claim.SOUND: 1, Claim.MATCHED: 1, Claim.SURPLUS: 1, Claim.BOUNDARY: 0.3}
+# The share of the readings that lose their confusions in a step, and their syllables, which are soon learnt by heart.
+_FORGOTTEN = torch.tensor([0.25] * MOST_CONFUSIONS + [0.6] * 2)
+_WEIGHTS = {Head.RIGHT: 1, Head.SOUND: 1, Head.MATCHED: 1, Head.SURPLUS: 1, Head.BOUNDARY: 0.3}
 
-Example = tuple[Contest, ProofreadCells]
+Example = tuple[Lattice, ProofreadCells]
 
 
-def lean(contest: Contest) -> Contest:
+def lean(lattice: Lattice) -> Lattice:
     """A copy that shares the data but no cached property, so that thousands of pages fit in memory."""
-    collation = replace(contest.collation, base=replace(contest.base), texts=copy(contest.collation.texts))
-    return Contest(collation, replace(contest.readings), contest.ngrams)
+    collation = replace(lattice.collation, base=replace(lattice.base), texts=copy(lattice.collation.texts))
+    return Lattice(collation, replace(lattice.readings), lattice.ngrams)
 
 
 @dataclass(frozen=True)
 class _InputTable:
-    """The inputs of many contests end to end, in half precision."""
+    """The inputs of many lattices end to end, in half precision."""
 
     inputs: JudgeInput
-    first: Tensor  # [C] each reading's first testimony
+    first: Tensor  # [C] each reading's first vote
 
     @classmethod
-    def of(cls, contests: Sequence[Contest], features: Sequence[str]) -> "_InputTable":
+    def of(cls, lattices: Sequence[Lattice], features: Sequence[str]) -> "_InputTable":
         parts = []
-        for contest in contests:
-            given = JudgeInput.of(lean(contest), features)
-            parts.append((given.readings.half(), given.symbols, given.testimonies.half(), given.counts))
+        for lattice in lattices:
+            given = JudgeInput.of(lean(lattice), features)
+            parts.append((given.readings.half(), given.symbols, given.votes.half(), given.counts))
         inputs = JudgeInput(*map(torch.cat, zip(*parts, strict=True)))
         return cls(inputs, inputs.counts.cumsum(0) - inputs.counts)
 
@@ -52,7 +52,7 @@ class _InputTable:
             t.index_select(0, rows) for t in (self.inputs.readings, self.inputs.symbols, self.inputs.counts)
         )
         heard = torch.from_numpy(ranges(self.first[rows].numpy(), counts.numpy())[1])
-        return JudgeInput(readings.float(), symbols, self.inputs.testimonies.index_select(0, heard).float(), counts)
+        return JudgeInput(readings.float(), symbols, self.inputs.votes.index_select(0, heard).float(), counts)
 
 
 def fit_rounds(
@@ -63,10 +63,10 @@ def fit_rounds(
     for number, judge in enumerate(network.rounds):
         assert isinstance(judge, ReadingJudge)
         table, is_last = (
-            _InputTable.of([contest for contest, _ in examples], network.shape.features),
+            _InputTable.of([lattice for lattice, _ in examples], network.shape.features),
             number == rounds - 1,
         )
-        labels = [proofread.label(replace(contest.readings)) for contest, proofread in examples]
+        labels = [proofread.label(replace(lattice.readings)) for lattice, proofread in examples]
         if number:
             judge.load_state_dict(network.rounds[number - 1].state_dict())
         steps = int(epochs / (1 if is_last else 2) * len(table.first) / _BATCH) + 50
@@ -74,22 +74,22 @@ def fit_rounds(
             report((number + step / steps) / rounds, f"{len(table.first):,} readings, loss {loss:.3f}")
         judge.half().float()
         if not is_last:
-            rows = torch.arange(len(table.first)).split([len(contest.readings) for contest, _ in examples])
+            rows = torch.arange(len(table.first)).split([len(lattice.readings) for lattice, _ in examples])
             judged = (
                 (
-                    replace(lean(contest), readings=choose(replace(contest.readings), judge.predict(table[own]))),
+                    replace(lean(lattice), readings=choose(replace(lattice.readings), judge.predict(table[own]))),
                     proofread,
                 )
-                for (contest, proofread), own in zip(examples, rows, strict=True)
+                for (lattice, proofread), own in zip(examples, rows, strict=True)
             )
-            narrowed = ((lean(next_round(contest)), proofread) for contest, proofread in judged)
+            narrowed = ((lean(next_round(lattice)), proofread) for lattice, proofread in judged)
             examples = [example for example in narrowed if len(example[0].readings)] or examples
         del table
 
 
 def _steps(judge: ReadingJudge, table: _InputTable, labels: Tensor, steps: int) -> Iterator[float]:
     """Train, yielding a running mean of the loss after each step."""
-    optimizers, weights = optimizers_for(judge, bf16=False), torch.tensor([_WEIGHTS[claim] for claim in Claim])
+    optimizers, weights = optimizers_for(judge, bf16=False), torch.tensor([_WEIGHTS[head] for head in Head])
     order = torch.cat([torch.randperm(len(labels)) for _ in range(steps * _BATCH // len(labels) + 1)])
     mean = 0.0
     for step, rows in enumerate(order[: steps * _BATCH].split(_BATCH)):

@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 from zhudag.text.view import Indices, Mask
 from zhudag.witnesses.alignment import align
 from zhudag.witnesses.base_text import BaseText, Floats
-from zhudag.witnesses.judging.network import Claim
+from zhudag.witnesses.judging.network import Head
 from zhudag.witnesses.judging.readings import Readings
 from zhudag.witnesses.packed import PackedTexts
 from zhudag.witnesses.seeds import pack
@@ -40,7 +40,7 @@ class ProofreadCells:
         return cls(texts.syllable_keys, nearest(start), nearest(end), texts.ends_syllable(end))
 
     def label(self, readings: Readings) -> Floats:
-        """[C, claims]"""
+        """[C, heads]"""
         keys, size = readings.packed.syllable_keys.tolist(), readings.syllables
         first, last, ends = self.first[readings.first], self.last[readings.last - 1], np.cumsum(size)
         proofread = list(map(int, self.keys))
@@ -50,10 +50,10 @@ class ProofreadCells:
         )
         true = last - first
         matched = np.maximum(size, true) - distance
-        labels = np.zeros((len(readings), len(Claim)), np.float32)
-        labels[:, Claim.RIGHT] = distance == 0
-        labels[:, Claim.SOUND] = np.where(size > 0, matched == size, distance == 0)
-        labels[:, Claim.MATCHED] = matched / np.maximum(size, 1)
-        labels[:, Claim.SURPLUS] = np.maximum(size - true, 0) / np.maximum(size, 1)
-        labels[:, Claim.BOUNDARY] = self.boundary[readings.last - 1]
+        labels = np.zeros((len(readings), len(Head)), np.float32)
+        labels[:, Head.RIGHT] = distance == 0
+        labels[:, Head.SOUND] = np.where(size > 0, matched == size, distance == 0)
+        labels[:, Head.MATCHED] = matched / np.maximum(size, 1)
+        labels[:, Head.SURPLUS] = np.maximum(size - true, 0) / np.maximum(size, 1)
+        labels[:, Head.BOUNDARY] = self.boundary[readings.last - 1]
         return labels

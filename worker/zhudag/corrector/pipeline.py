@@ -70,8 +70,8 @@ class Pipeline:
         calibrations = [self._calibrations[profile_of(page.source)] for page in inputs.pages]
         prediction = self.model(tokens, inputs)
         bias = logit_bias(prediction.pieces.view, inputs.pages, inputs.shift, self.release.manifest.confidences)
-        ruling = self._witnesses.rule(base_text(prediction)) if self._witnesses else None
-        return findings(prediction, sections, calibrations, bias, ruling)
+        decision = self._witnesses.decide(base_text(prediction)) if self._witnesses else None
+        return findings(prediction, sections, calibrations, bias, decision)
 
     def _detect(self, tokens: Tokens, inputs: PageInputs, sections: Sequence[Section]) -> list[Findings]:
         return [Findings([], *count) for count in estimates(self.model.encode(tokens, inputs), sections)]

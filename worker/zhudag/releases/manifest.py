@@ -73,7 +73,7 @@ class WitnessShape(BaseModel, frozen=True):
     features: tuple[str, ...]  # the blocks of `witnesses/judging/features.py` that it reads, in order
     rounds: PositiveInt = 2
     width: PositiveInt = 128
-    testimony_width: PositiveInt = 48
+    vote_width: PositiveInt = 48
     symbol_width: PositiveInt = 16
 
 

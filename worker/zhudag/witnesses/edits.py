@@ -1,7 +1,7 @@
 """Turns the chosen readings into edits with their evidence, and decides which of them may be confident."""
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +18,8 @@ from zhudag.text.view import Gap, Mask
 from zhudag.witnesses.base_text import Floats
 from zhudag.witnesses.differences import differences
 from zhudag.witnesses.evidence import Citations
-from zhudag.witnesses.judging.contest import Contest
-from zhudag.witnesses.judging.network import Claim
+from zhudag.witnesses.judging.lattice import Lattice
+from zhudag.witnesses.judging.network import Head
 from zhudag.witnesses.judging.readings import Readings
 from zhudag.witnesses.seeds import unpack
 from zhudag_events.edit import Evidence
@@ -49,8 +49,8 @@ class _Part(NamedTuple):
 class WitnessFixes:
     """Writes the edits on `builder`. A confident edit must be safe to apply without the suggested ones around it."""
 
-    def __init__(self, builder: EditBuilder, contest: Contest, logits: Floats, citations: Citations) -> None:
-        base, readings = contest.base, contest.readings
+    def __init__(self, builder: EditBuilder, lattice: Lattice, logits: Floats, citations: Citations) -> None:
+        base, readings = lattice.base, lattice.readings
         self._builder, self._citations = builder, citations
         self._token: list[int] = base.token.tolist()
         self._first, self._last, self._text = readings.first.tolist(), readings.last.tolist(), readings.text
@@ -61,7 +61,7 @@ class WitnessFixes:
         p, token = torch.from_numpy(logits).sigmoid().numpy(), base.token[readings.first]
         confidence = np.zeros(len(readings))
         for target, among in targets(readings).items():
-            confidence[among] = builder.calibrate(target, token[among], p[among, Claim.SOUND])
+            confidence[among] = builder.calibrate(target, token[among], p[among, Head.SOUND])
         self._confidence: list[float] = confidence.tolist()
         self._rivals: dict[int, list[int]] = defaultdict(list)  # the likely changes that start at each cell
         for at in np.flatnonzero(~readings.keeps & (confidence >= LEAST_CONFIDENCE)).tolist():
@@ -69,17 +69,18 @@ class WitnessFixes:
 
         # The confidence in a tsheg after each cell that lacks one.
         cuts = np.flatnonzero(readings.keeps & base.is_cut[readings.first])
-        sure = builder.calibrate("cut", token[cuts], p[cuts, Claim.BOUNDARY])
+        sure = builder.calibrate("cut", token[cuts], p[cuts, Head.BOUNDARY])
         self._cuts: dict[int, float] = dict(zip(readings.first[cuts].tolist(), sure.tolist(), strict=True))
-        self._growth = (contest.current.syllables - 1).tolist()
+        self._growth = (lattice.current.syllables - 1).tolist()
+        self._current = lattice.current
         self._cited = 0, 1, "", ""  # the place of the edit that is being written
         builder.cite = lambda slot: citations.at(*self._cited)
 
         kept = np.flatnonzero(readings.keeps)
         self.doubt = np.zeros(2 * len(builder.view))  # that each slot is wrong as it stands
-        self.doubt[2 * token[kept]] = builder.calibrate("doubt", token[kept], 1 - p[kept, Claim.SOUND])
+        self.doubt[2 * token[kept]] = builder.calibrate("doubt", token[kept], 1 - p[kept, Head.SOUND])
         self.doubt[2 * token[kept] + 1] = (
-            (p[kept, Claim.SOUND] - p[kept, Claim.RIGHT]).astype(float).round(2).clip(0, 0.99)
+            (p[kept, Head.SOUND] - p[kept, Head.RIGHT]).astype(float).round(2).clip(0, 0.99)
         )
         self.doubt[1::2] *= builder.view.gap != Gap.END
         self.doubt[2 * base.token[base.guard == Guard.KEEP]] = 0
@@ -119,9 +120,19 @@ class WitnessFixes:
             else:
                 seen = "".join(self._spelt(part.first, part.last))
                 kind = "tsheg" if seen == "".join(part.syllables) else "spelling"
-                if self._write(own, part, kind, safe=self._is_safe(part, seen, alone=len(parts) == 1)):
+                beside = "".join(each for other, _ in parts if other != part for each in other.syllables)
+                if self._is_as_written(part) or self._write(own, part, kind, safe=self._is_safe(part, seen, beside)):
                     for cell in range(part.first, part.last - 1):
                         self._cuts.pop(cell, None)
+
+    def _is_as_written(self, part: _Part) -> bool:
+        """Whether it only joins what the cutter had parted."""
+        pieces = range(part.first, part.last - 1)
+        if not pieces or part.syllables != ("".join(self._spelt(part.first, part.last)),):
+            return False
+        if as_written := all(self._builder.spans.gap[self._token[cell]] == Gap.CUT for cell in pieces):
+            self.settled[2 * self._token[part.first] : 2 * self._token[part.last - 1] + 1] = True
+        return as_written
 
     def _spelt(self, first: int, last: int) -> tuple[str, ...]:
         return tuple(self._builder.spans.tokens[self._token[first] : self._token[last - 1] + 1])
@@ -136,8 +147,11 @@ class WitnessFixes:
             (_Part(first + d.first, first + d.last, new[d.start : d.end], d.first > 0), d.start) for d in found
         ]
 
-    def _is_safe(self, part: _Part, seen: str, *, alone: bool) -> bool:
-        """It is not if it touches or writes a protected form, supplies a syllable, or is half of a larger repair."""
+    def _is_safe(self, part: _Part, seen: str, beside: str) -> bool:
+        """It is not if it touches or writes a protected form, supplies a syllable, or is half of a larger repair.
+
+        `beside` is what the other parts of its reading write.
+        """
         first, last, written = part.first, part.last, "".join(part.syllables)
         if any(self._guarded[first - (first - 1 in self._cuts) : last + (last - 1 in self._cuts)]):
             return False
@@ -151,9 +165,15 @@ class WitnessFixes:
         growth, surplus = len(written) - len(seen), len(part.syllables) - (last - first)
         if growth * surplus > _MOST_GROWTH * surplus**2:
             return False
+        if not beside and not (growth and any(self._growth[max(first - 1, 0) : last + 1])):
+            return True
         # It may give its letters to a syllable that is supplied beside it, or take those of one that is deleted.
-        beside = (cell for cell in (first - 1, last) if self._page[cell : cell + 1] == [self._page[first]])
-        return (alone or growth >= 0) and not any(self._growth[cell] * growth < 0 for cell in beside)
+        lost, gained = Counter(seen) - Counter(written), Counter(written) - Counter(seen)
+        for cell in (first - 1, last):
+            if self._page[cell : cell + 1] == [self._page[first]] and self._growth[cell] * growth < 0:
+                start, end = self._current.bounds[cell : cell + 2]
+                beside += unpack(self._current.plain[start:end]) if growth < 0 else self._spelt(cell, cell + 1)[0]
+        return not (lost if growth < 0 else gained).keys() & beside
 
     def _change(self, part: _Part) -> Change | None:
         spans, written = self._builder.spans, TSHEG.join(part.syllables)

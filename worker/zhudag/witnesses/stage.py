@@ -17,42 +17,42 @@ from zhudag.witnesses.collation import collate
 from zhudag.witnesses.edits import WitnessFixes
 from zhudag.witnesses.evidence import Citations
 from zhudag.witnesses.index import WitnessIndex
-from zhudag.witnesses.judging.contest import Contest
+from zhudag.witnesses.judging.lattice import Lattice
 from zhudag.witnesses.judging.proposing import gather
 from zhudag.witnesses.retrieval import Passage, retrieve
 from zhudag_events import ProfileName
 
 
-def open_contest(base: BaseText, passages: Sequence[Passage], ngrams: NgramTable) -> Contest | None:
+def open_lattice(base: BaseText, passages: Sequence[Passage], ngrams: NgramTable) -> Lattice | None:
     """None if these passages leave nothing to decide."""
     if not passages:
         return None
     collation = collate(base, passages, ngrams)
     readings = gather(collation, ngrams)
-    return Contest(collation, readings, ngrams) if len(readings) else None
+    return Lattice(collation, readings, ngrams) if len(readings) else None
 
 
 @dataclass(frozen=True)
-class WitnessRuling:
+class WitnessDecision:
     """What the second stage has decided about a batch. It is a `Revision` of the first stage's findings."""
 
-    contest: Contest
-    logits: Floats  # [C, claims]
+    lattice: Lattice
+    logits: Floats  # [C, heads]
     index: WitnessIndex
     profiles: Mapping[ProfileName, ProfileCalibration]
 
     def tokens(self, view: View) -> Mask:
         """A shad goes with the syllable before it."""
-        base = self.contest.base
+        base = self.lattice.base
         cell = np.cumsum(~view.is_shad) - 1
-        decided: Mask = self.contest.collation.spoken[cell] & (cell >= 0) & (base.page[cell] == view.page)
+        decided: Mask = self.lattice.collation.spoken[cell] & (cell >= 0) & (base.page[cell] == view.page)
         return decided
 
     def write(self, builder: EditBuilder, doubt: NDArray[np.float64], settled: Mask) -> None:
-        base, own = self.contest.base, copy(builder)  # which writes in the same lists
+        base, own = self.lattice.base, copy(builder)  # which writes in the same lists
         own.calibrations = [self.profiles["ocr" if is_ocr else "typed"] for is_ocr in base.is_ocr]
-        citations = Citations(self.contest.collation, self.index)
-        fixes = WitnessFixes(own, self.contest, self.logits, citations)
+        citations = Citations(self.lattice.collation, self.index)
+        fixes = WitnessFixes(own, self.lattice, self.logits, citations)
         decided = self.tokens(builder.view)
         slots = np.column_stack([decided & ~builder.view.is_shad, decided]).ravel()
         doubt[slots], settled[slots] = fixes.doubt[slots], fixes.settled[slots]
@@ -69,10 +69,10 @@ class WitnessStage:
         self._index, self._network, self._ngrams = index, release.witnesses, release.model.ngrams
         self._profiles = release.manifest.witnesses.profiles
 
-    def rule(self, base: BaseText) -> WitnessRuling | None:
+    def decide(self, base: BaseText) -> WitnessDecision | None:
         """None if the witnesses have nothing to say."""
-        contest = open_contest(base, retrieve(self._index, base.drafted, base.bounds), self._ngrams)
-        if contest is None:
+        lattice = open_lattice(base, retrieve(self._index, base.drafted, base.bounds), self._ngrams)
+        if lattice is None:
             return None
-        contest, logits = self._network(contest)
-        return WitnessRuling(contest, logits, self._index, self._profiles)
+        lattice, logits = self._network(lattice)
+        return WitnessDecision(lattice, logits, self._index, self._profiles)

@@ -1,4 +1,4 @@
-"""What the network knows of each reading, and of each witness's testimony on it, in named blocks.
+"""What the network knows of each reading, and of each witness's vote on it, in named blocks.
 
 A release lists the blocks that it reads. To add one, write a function here and train the `[witnesses]` stage again.
 """
@@ -18,32 +18,34 @@ from zhudag.rules.spelling import Verdict
 from zhudag.text.view import Gap, Indices
 from zhudag.witnesses.base_text import Floats
 from zhudag.witnesses.collation import RARE
-from zhudag.witnesses.judging.contest import MOST_SLIPS, Contest, unshared
+from zhudag.witnesses.judging.lattice import MOST_CONFUSIONS, Lattice, unshared
 from zhudag.witnesses.seeds import SHAD, ranges
 
-READING: FeatureRegistry[Contest] = FeatureRegistry()  # a row for each reading
-TESTIMONY: FeatureRegistry[Contest] = FeatureRegistry()  # a row for each reading and witness
+READING: FeatureRegistry[Lattice] = FeatureRegistry()  # a row for each reading
+VOTE: FeatureRegistry[Lattice] = FeatureRegistry()  # a row for each reading and witness
 
-SLIP_BUCKETS, SYLLABLE_BUCKETS = 4093, 2039  # primes
+CONFUSION_BUCKETS, SYLLABLE_BUCKETS = 4093, 2039  # primes
 
 Column = NDArray[Any]
 
 
-def symbols(x: Contest) -> Tensor:
-    """[C, MOST_SLIPS + 2] rows of an embedding: the slips, the reading and the page's letters. 0 is none."""
+def symbols(x: Lattice) -> Tensor:
+    """[C, MOST_CONFUSIONS + 2] rows of an embedding: the confusions, the reading and the page's letters. 0 is none."""
     own, raw = x.readings.packed, x.base.packed
     keys = (
         own.text_keys,
         raw.keys(raw.bounds[x.readings.first], raw.bounds[x.readings.last]),
     )
-    syllables = [1 + SLIP_BUCKETS + side * SYLLABLE_BUCKETS + key % SYLLABLE_BUCKETS for side, key in enumerate(keys)]
+    syllables = [
+        1 + CONFUSION_BUCKETS + side * SYLLABLE_BUCKETS + key % SYLLABLE_BUCKETS for side, key in enumerate(keys)
+    ]
     return torch.from_numpy(
-        np.column_stack([(x.slips % SLIP_BUCKETS + 1) * (x.slips > 0), *syllables]).astype(np.int16)
+        np.column_stack([(x.confusions % CONFUSION_BUCKETS + 1) * (x.confusions > 0), *syllables]).astype(np.int16)
     )
 
 
 @READING.add("shape", 14)
-def _shape(x: Contest) -> Tensor:
+def _shape(x: Lattice) -> Tensor:
     """How the reading differs from the page in size and in letters."""
     r = x.readings
     cells, (lost, added) = r.last - r.first, x.unshared
@@ -56,7 +58,7 @@ def _shape(x: Contest) -> Tensor:
 
 
 @READING.add("ranker", 16)
-def _ranker(x: Contest) -> Tensor:
+def _ranker(x: Lattice) -> Tensor:
     """What the first stage thought of the reading, of its cells, and of the gaps at either end."""
     base, r = x.base, x.readings
     (before, after), last = x.beside, r.last - 1
@@ -69,7 +71,7 @@ def _ranker(x: Contest) -> Tensor:
 
 
 @READING.add("rules", len(Verdict) + len(Guard) + 2 * len(Gap) + 3)
-def _rules(x: Contest) -> Tensor:
+def _rules(x: Lattice) -> Tensor:
     base, first, last, (before, after) = x.base, x.readings.first, x.readings.last - 1, x.beside
     guard = np.maximum(base.guard[first], base.guard[last])
     classes = (base.verdict[first], Verdict), (guard, Guard), (base.gap[before], Gap), (base.gap[last], Gap)
@@ -78,7 +80,7 @@ def _rules(x: Contest) -> Tensor:
 
 
 @READING.add("page", 9)
-def _page(x: Contest) -> Tensor:
+def _page(x: Lattice) -> Tensor:
     """The profile, and how damaged the page is: as a whole and nearby, by the first stage and by the last round."""
     base, r = x.base, x.readings
     changed, page = 1 - x.by_cell(r.keeps, r.probability, 1), base.page[r.first]
@@ -93,7 +95,7 @@ def _page(x: Contest) -> Tensor:
 
 
 @READING.add("rivals", 13)
-def _rivals(x: Contest) -> Tensor:
+def _rivals(x: Lattice) -> Tensor:
     """How the last round judged the reading, its rivals and its neighbours."""
     r = x.readings
     own, chosen = x.by_cell(r.keeps, r.probability, 1), x.by_cell(r.chosen, r.probability, 1)
@@ -106,22 +108,24 @@ def _rivals(x: Contest) -> Tensor:
 
 
 @READING.add("habits", 4)
-def _habits(x: Contest) -> Tensor:
+def _habits(x: Lattice) -> Tensor:
     """How often the page has the same letter confusions in other cells, and how often it had the chance."""
     r, letters = x.readings, x.current.packed[:-1] & 127
-    reading, place = np.nonzero(x.slips)
-    slip, page = x.slips[reading, place] & (1 << 14) - 1, x.base.page[r.first[reading]]
+    reading, place = np.nonzero(x.confusions)
+    confusion, page = x.confusions[reading, place] & (1 << 14) - 1, x.base.page[r.first[reading]]
     weight = (r.probability * (r.last - r.first == 1))[reading]
-    elsewhere = _group_totals(page << 14 | slip, weight) - _group_totals(r.first[reading] << 14 | slip, weight)
+    elsewhere = _group_totals(page << 14 | confusion, weight) - _group_totals(
+        r.first[reading] << 14 | confusion, weight
+    )
     page_of = np.repeat(x.base.page, np.diff(x.current.bounds))
-    chances = np.bincount(page_of << 7 | letters, minlength=len(x.base.is_ocr) << 7)[page << 7 | slip >> 7]
-    count, rate = np.full((2, len(r), MOST_SLIPS), np.nan, np.float32)
+    chances = np.bincount(page_of << 7 | letters, minlength=len(x.base.is_ocr) << 7)[page << 7 | confusion >> 7]
+    count, rate = np.full((2, len(r), MOST_CONFUSIONS), np.nan, np.float32)
     count[reading, place], rate[reading, place] = np.log1p(elsewhere), np.log((elsewhere + 0.05) / (chances + 10)) / 4
     return _columns(*(np.nan_to_num(op.reduce(each, 1)) for each in (count, rate) for op in (np.fmin, np.fmax)))
 
 
 @READING.add("ngrams", 12 * ORDER + 2)
-def _ngrams(x: Contest) -> Tensor:
+def _ngrams(x: Lattice) -> Tensor:
     """The corpus's evidence on the reading among its chosen neighbours, and how that compares with its rivals'."""
     r, (keys, start, end) = x.readings, x.context
     start, end, size = start[r.first], end[r.last - 1], r.syllables
@@ -148,17 +152,17 @@ def _ngrams(x: Contest) -> Tensor:
 
 
 @READING.add("votes", 6)
-def _votes(x: Contest) -> Tensor:
-    reading, (first, last), (letters, syllables) = x.testimonies[0], x.places, x.agrees
+def _votes(x: Lattice) -> Tensor:
+    reading, (first, last), (letters, syllables) = x.votes[0], x.places, x.agrees
     kept = x.collation.like_raw[first] & x.collation.like_raw[last]
     speak, *votes = (np.bincount(reading, each, len(x.readings)) for each in (None, letters, syllables, kept))
     return _columns(*map(np.log1p, (speak, *votes)), votes[0] / np.maximum(speak, 1), votes[0] == 0)
 
 
-@TESTIMONY.add("agreement", 16)
-def _agreement(x: Contest) -> Tensor:
+@VOTE.add("agreement", 16)
+def _agreement(x: Lattice) -> Tensor:
     """How near the witness is to the reading and to the page, and whether it divides its syllables there too."""
-    c, (first, last), reading = x.collation, x.places, x.testimonies[0]
+    c, (first, last), reading = x.collation, x.places, x.votes[0]
     start, end, raw = c.start[first], c.end[last], x.base.packed
     is_seen = c.texts.keys(start, end) == raw.keys(raw.bounds[first[1]], raw.bounds[last[1] + 1])
     # The letters that only the witness has and those that it lacks, against the reading and against the page.
@@ -167,17 +171,17 @@ def _agreement(x: Contest) -> Tensor:
     odd[0][:, is_seen] = added[reading[is_seen]], lost[reading[is_seen]]
     odd[1][:, x.agrees[0]] = lost[reading[x.agrees[0]]], added[reading[x.agrees[0]]]
     neither = np.flatnonzero(~is_seen & ~x.agrees[0])
-    testified = c.texts.letters_between(start[neither], end[neither])
+    witnessed = c.texts.letters_between(start[neither], end[neither])
     for side, letters in enumerate((x.letters, x.seen)):
-        odd[side][:, neither] = unshared(testified, [letters[at] for at in reading[neither].tolist()])
+        odd[side][:, neither] = unshared(witnessed, [letters[at] for at in reading[neither].tolist()])
     edges = c.texts.ends_syllable(start), c.parted[last], c.texts.packed[end - 1] == SHAD, start == end
     rare = (c.level[first] < RARE) & (c.texts.syllable_at[end] - c.texts.syllable_at[start] <= 1)
     sizes = *np.log1p(odd).reshape(4, -1), *np.log1p(odd.max(1))
     return _columns(*x.agrees, *sizes, is_seen, *edges, c.like_draft[first], c.level[first] / 16, rare)
 
 
-@TESTIMONY.add("local_match", 14)
-def _local_match(x: Contest) -> Tensor:
+@VOTE.add("local_match", 14)
+def _local_match(x: Lattice) -> Tensor:
     """How well the witness follows the chosen readings on either side, and whether it has any text there."""
     c, (first, last), base = x.collation, x.places, x.base
     columns = []
@@ -185,12 +189,12 @@ def _local_match(x: Contest) -> Tensor:
         for reach in reaches:
             columns += [base.mean_near(values, reach, 0)[first], base.mean_near(values, -1, reach + 1)[last]]
     surplus = (np.diff(x.current.bounds) - (c.end - c.start)) * c.covered  # as where either has lost some text
-    sides = (surplus[x.testimonies[1], cell[x.testimonies[0]]] for cell in x.beside)
+    sides = (surplus[x.votes[1], cell[x.votes[0]]] for cell in x.beside)
     return _columns(*columns, *(np.arcsinh(side) / 2 for side in sides))
 
 
-@TESTIMONY.add("witness", 7)
-def _witness(x: Contest) -> Tensor:
+@VOTE.add("witness", 7)
+def _witness(x: Lattice) -> Tensor:
     """The passage as a whole: its length, its noisiness, and how often it has gone its own way or been followed."""
     c, like = x.collation, x.like_current
     sound = c.parted & (c.level >= RARE)

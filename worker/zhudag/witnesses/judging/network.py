@@ -11,8 +11,8 @@ from torch import Tensor, nn
 from zhudag.model.tensors import segment_sum
 from zhudag.releases.manifest import WitnessShape
 from zhudag.witnesses.base_text import Floats
-from zhudag.witnesses.judging.contest import MOST_SLIPS, Contest
-from zhudag.witnesses.judging.features import READING, SLIP_BUCKETS, SYLLABLE_BUCKETS, TESTIMONY, symbols
+from zhudag.witnesses.judging.features import CONFUSION_BUCKETS, READING, SYLLABLE_BUCKETS, VOTE, symbols
+from zhudag.witnesses.judging.lattice import MOST_CONFUSIONS, Lattice
 from zhudag.witnesses.judging.proposing import narrow
 from zhudag.witnesses.judging.readings import Readings
 
@@ -20,7 +20,7 @@ _CHUNK = 512  # readings
 _EMBEDDING_SCALE = 0.05  # of the initial weights
 
 
-class Claim(IntEnum):
+class Head(IntEnum):
     """What is predicted of each reading, as log-odds."""
 
     RIGHT = 0  # it is just what the print has there
@@ -33,57 +33,57 @@ class Claim(IntEnum):
 @dataclass(frozen=True)
 class JudgeInput:
     readings: Tensor  # [C, features]
-    symbols: Tensor  # [C, MOST_SLIPS + 2]
-    testimonies: Tensor  # [R, features] in the order of their readings
-    counts: Tensor  # [C] of each reading's testimonies
+    symbols: Tensor  # [C, MOST_CONFUSIONS + 2]
+    votes: Tensor  # [R, features] in the order of their readings
+    counts: Tensor  # [C] of each reading's votes
 
     @classmethod
-    def of(cls, contest: Contest, features: Sequence[str]) -> "JudgeInput":
-        own, testimonies = (
-            torch.cat([registry[name].compute(contest) for name in features if name in registry], 1)
-            for registry in (READING, TESTIMONY)
+    def of(cls, lattice: Lattice, features: Sequence[str]) -> "JudgeInput":
+        own, votes = (
+            torch.cat([registry[name].compute(lattice) for name in features if name in registry], 1)
+            for registry in (READING, VOTE)
         )
-        counts = np.bincount(contest.testimonies[0], minlength=len(contest.readings))
-        return cls(own, symbols(contest), testimonies, torch.from_numpy(counts))
+        counts = np.bincount(lattice.votes[0], minlength=len(lattice.readings))
+        return cls(own, symbols(lattice), votes, torch.from_numpy(counts))
 
 
 class ReadingJudge(nn.Module):
-    """Reads each testimony alone and pools them, so it takes any number of witnesses in any order."""
+    """Reads each vote alone and pools them, so it takes any number of witnesses in any order."""
 
     def __init__(self, shape: WitnessShape) -> None:
         super().__init__()
-        own, heard = (sum(r[name].width for name in shape.features if name in r) for r in (READING, TESTIMONY))  # type: ignore[misc]
-        width, narrow, embedded = shape.width, shape.testimony_width, shape.symbol_width
-        self.symbols = nn.Embedding(1 + SLIP_BUCKETS + 2 * SYLLABLE_BUCKETS, embedded, padding_idx=0)
+        own, heard = (sum(r[name].width for name in shape.features if name in r) for r in (READING, VOTE))  # type: ignore[misc]
+        width, narrow, embedded = shape.width, shape.vote_width, shape.symbol_width
+        self.symbols = nn.Embedding(1 + CONFUSION_BUCKETS + 2 * SYLLABLE_BUCKETS, embedded, padding_idx=0)
         self.symbols.weight.data.mul_(_EMBEDDING_SCALE)
         self.reading = nn.Linear(own + 3 * embedded, width)
-        self.question = nn.Linear(width, narrow, bias=False)  # what a testimony should know of its reading
-        self.testimony = nn.Linear(heard, narrow)
+        self.question = nn.Linear(width, narrow, bias=False)  # what a vote should know of its reading
+        self.vote = nn.Linear(heard, narrow)
         self.weigh = nn.Linear(narrow, narrow)
         self.pooled = nn.Linear(2 * narrow, width, bias=False)
         self.blocks = nn.ModuleList(nn.Linear(width, width) for _ in range(2))
-        self.claims = nn.Linear(width, len(Claim))
+        self.heads = nn.Linear(width, len(Head))
 
     def forward(self, given: JudgeInput) -> Tensor:
-        """[C, claims]"""
+        """[C, heads]"""
         embedded = self.symbols(given.symbols.int())
-        slips, syllables = embedded[:, :MOST_SLIPS].sum(1), embedded[:, MOST_SLIPS:].flatten(1)
-        x = self.reading(torch.cat([given.readings, slips, syllables], 1))
-        reading = torch.repeat_interleave(given.counts, output_size=len(given.testimonies))
-        heard = self.testimony(given.testimonies).add_(self.question(x.relu()).index_select(0, reading)).relu_()
+        confusions, syllables = embedded[:, :MOST_CONFUSIONS].sum(1), embedded[:, MOST_CONFUSIONS:].flatten(1)
+        x = self.reading(torch.cat([given.readings, confusions, syllables], 1))
+        reading = torch.repeat_interleave(given.counts, output_size=len(given.votes))
+        heard = self.vote(given.votes).add_(self.question(x.relu()).index_select(0, reading)).relu_()
         total = segment_sum(self.weigh(heard).relu_(), reading, len(x))
         x = x + self.pooled(torch.cat([total / 2, total / given.counts.clamp(min=1)[:, None]], 1))
         for block in self.blocks:
             x = x + block(x.relu()).relu_()
-        logits: Tensor = self.claims(x.relu_())
+        logits: Tensor = self.heads(x.relu_())
         return logits
 
     @torch.no_grad()
     def predict(self, given: JudgeInput) -> Floats:
         """As `forward`, but a few readings at a time, which is twice as fast as they then stay in the cache."""
         counts = given.counts.split(_CHUNK)
-        testimonies = given.testimonies.split([int(some.sum()) for some in counts])
-        chunks = zip(given.readings.split(_CHUNK), given.symbols.split(_CHUNK), testimonies, counts, strict=True)
+        votes = given.votes.split([int(some.sum()) for some in counts])
+        chunks = zip(given.readings.split(_CHUNK), given.symbols.split(_CHUNK), votes, counts, strict=True)
         with torch.autocast("cpu", enabled=False):
             return torch.cat([self(JudgeInput(*chunk)) for chunk in chunks]).numpy()
 
@@ -93,28 +93,28 @@ class WitnessNetwork(nn.Module):
 
     def __init__(self, shape: WitnessShape) -> None:
         super().__init__()
-        if unknown := {*shape.features} - {*READING, *TESTIMONY}:
+        if unknown := {*shape.features} - {*READING, *VOTE}:
             raise ValueError(f"this zhudag has no witness feature named '{min(unknown)}'")
         self.shape = shape
         self.rounds = nn.ModuleList(ReadingJudge(shape) for _ in range(shape.rounds))
 
-    def forward(self, contest: Contest) -> tuple[Contest, Floats]:
-        """The contest with the last round's choice, and [C, claims] that round's log-odds."""
+    def forward(self, lattice: Lattice) -> tuple[Lattice, Floats]:
+        """The lattice with the last round's choice, and [C, heads] that round's log-odds."""
         for number, judge in enumerate(self.rounds):
             assert isinstance(judge, ReadingJudge)
-            if number and not len((contest := next_round(contest)).readings):
-                return contest, np.zeros((0, len(Claim)), np.float32)
-            logits = judge.predict(JudgeInput.of(contest, self.shape.features))
-            contest = replace(contest, readings=choose(contest.readings, logits))
-        return contest, logits
+            if number and not len((lattice := next_round(lattice)).readings):
+                return lattice, np.zeros((0, len(Head)), np.float32)
+            logits = judge.predict(JudgeInput.of(lattice, self.shape.features))
+            lattice = replace(lattice, readings=choose(lattice.readings, logits))
+        return lattice, logits
 
 
 def choose(readings: Readings, logits: Floats) -> Readings:
     """The choice that leaves the fewest wrong, missing and extra syllables to be expected."""
     p = torch.from_numpy(logits).sigmoid().numpy()
-    value = readings.syllables * (p[:, Claim.MATCHED] - p[:, Claim.SURPLUS])
-    return readings.judged(p[:, Claim.RIGHT], value.astype(np.float32))
+    value = readings.syllables * (p[:, Head.MATCHED] - p[:, Head.SURPLUS])
+    return readings.judged(p[:, Head.RIGHT], value.astype(np.float32))
 
 
-def next_round(contest: Contest) -> Contest:
-    return replace(contest, readings=narrow(contest.collation, contest.readings, contest.ngrams))
+def next_round(lattice: Lattice) -> Lattice:
+    return replace(lattice, readings=narrow(lattice.collation, lattice.readings, lattice.ngrams))

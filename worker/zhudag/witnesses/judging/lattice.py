@@ -19,21 +19,21 @@ from zhudag.witnesses.judging.readings import Readings
 from zhudag.witnesses.packed import END, PackedTexts
 from zhudag.witnesses.seeds import ranges
 
-MOST_SLIPS = 6  # that are told apart in one reading
+MOST_CONFUSIONS = 6  # that are told apart in one reading
 
 
 @lru_cache(maxsize=1 << 16)
-def slips(reading: bytes, seen: bytes) -> bytes:
-    """What an engine did if it saw `seen` for the letters of `reading`: MOST_SLIPS uint16s, padded with 0.
+def confusions(reading: bytes, seen: bytes) -> bytes:
+    """What an engine did if it saw `seen` for the letters of `reading`: MOST_CONFUSIONS uint16s, padded with 0.
 
     Each is the true letter and the letter seen, 7 bits each and 0 for none, and whether it is the first or the last.
     """
     found = []
-    for op in islice(Levenshtein.editops(reading, seen), MOST_SLIPS):
+    for op in islice(Levenshtein.editops(reading, seen), MOST_CONFUSIONS):
         tag, true, false = op.tag, op.src_pos, op.dest_pos
         letters = (tag != "insert" and reading[true] & 127) << 7 | (tag != "delete" and seen[false] & 127)
         found.append(letters | (true == 0) << 14 | (true >= len(reading) - (tag != "insert")) << 15)
-    return array("H", found).tobytes().ljust(2 * MOST_SLIPS, b"\0")
+    return array("H", found).tobytes().ljust(2 * MOST_CONFUSIONS, b"\0")
 
 
 def unshared(ours: list[bytes], theirs: list[bytes]) -> tuple[Indices, Indices]:
@@ -44,8 +44,8 @@ def unshared(ours: list[bytes], theirs: list[bytes]) -> tuple[Indices, Indices]:
 
 
 @dataclass(frozen=True)
-class Contest:
-    """C readings, and R *testimonies*: pairs of a reading and a witness that speaks for all its cells."""
+class Lattice:
+    """C readings, and R *votes*: pairs of a reading and a witness that speaks for all its cells."""
 
     collation: Collation
     readings: Readings
@@ -56,7 +56,7 @@ class Contest:
         return self.collation.base
 
     @cached_property
-    def testimonies(self) -> tuple[Indices, Indices]:
+    def votes(self) -> tuple[Indices, Indices]:
         """[R] the reading, in order, and the lane."""
         passage = self.collation.passage.T
         first, last = passage[self.readings.first], passage[self.readings.last - 1]
@@ -65,8 +65,8 @@ class Contest:
 
     @cached_property
     def places(self) -> tuple[tuple[Indices, Indices], tuple[Indices, Indices]]:
-        """[R] each testimony's first and last cell, as indices of the collation's tables."""
-        reading, lane = self.testimonies
+        """[R] each vote's first and last cell, as indices of the collation's tables."""
+        reading, lane = self.votes
         return (lane, self.readings.first[reading]), (lane, self.readings.last[reading] - 1)
 
     @cached_property
@@ -95,19 +95,19 @@ class Contest:
     def agrees(self) -> tuple[Mask, Mask]:
         """[R] whether the witness has the reading's letters, and whether it has its very syllables."""
         (first, last), texts, own = self.places, self.collation.texts, self.readings.packed
-        start, end, reading = self.collation.start[first], self.collation.end[last], self.testimonies[0]
+        start, end, reading = self.collation.start[first], self.collation.end[last], self.votes[0]
         letters = texts.keys(start, end) == own.text_keys[reading]
         count = texts.syllable_at[end] - texts.syllable_at[start]
         whole = texts.ends_syllable(start) & self.collation.parted[last]
         return letters, letters & whole & (count == self.readings.syllables[reading])
 
     @cached_property
-    def slips(self) -> Indices:
-        """[C, MOST_SLIPS]"""
+    def confusions(self) -> Indices:
+        """[C, MOST_CONFUSIONS]"""
         return (
-            np.frombuffer(b"".join(map(slips, self.letters, self.seen)), np.uint16)
+            np.frombuffer(b"".join(map(confusions, self.letters, self.seen)), np.uint16)
             .astype(np.int64)
-            .reshape(-1, MOST_SLIPS)
+            .reshape(-1, MOST_CONFUSIONS)
         )
 
     @cached_property
