@@ -17,6 +17,7 @@ from zhudag.witnesses.judging.features import READING, VOTE
 from zhudag.witnesses.judging.network import Head, WitnessNetwork
 from zhudag_events import ProfileName
 from zhudag_trainer.calibration.platt import ClaimOutcomes, fit_profile
+from zhudag_trainer.calibration.profiles import thinned
 from zhudag_trainer.config import Policy, WitnessTraining
 from zhudag_trainer.data.sources import TrainingData
 from zhudag_trainer.progress import Progress
@@ -26,7 +27,6 @@ from zhudag_trainer.witnesses.fitting import fit_rounds, lean
 
 _PAGES = 500  # of a source for which the stage names no number
 _CLEAN_ONE_IN = 4  # of the pages trained on is also read from its proofread side, where every difference is a variant
-_VALIDATED_ONE_IN = 4  # validation pages to pages trained on
 _TARGETS: tuple[CalibrationTarget, ...] = get_args(CalibrationTarget)
 
 
@@ -63,7 +63,7 @@ def train_witnesses(
         for profile in get_args(ProfileName):
             with progress.tracking(f"Calibrating {profile} with witnesses"):
                 sets = [
-                    choose_pairs(split.validation, count // _VALIDATED_ONE_IN + 1, indexes.editions, rng)
+                    choose_pairs(split.validation, min(count, len(thinned(split.validation))), indexes.editions, rng)
                     for split, count in zip(splits, counts, strict=True)
                     if count and split.source.profile == profile and split.source.measured
                 ]
