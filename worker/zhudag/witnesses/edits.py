@@ -24,6 +24,7 @@ from zhudag.witnesses.judging.readings import Readings
 from zhudag.witnesses.seeds import unpack
 from zhudag_events.edit import Evidence
 
+MOST_RISK = 0.14  # no edit is confident if the page is right as it stands with a greater probability than this
 _MOST_GROWTH = 3  # letters that may come with a new syllable, or go with a lost one, in a confident edit
 
 
@@ -82,6 +83,7 @@ class WitnessFixes:
         self.doubt[2 * token[kept] + 1] = (
             (p[kept, Head.SOUND] - p[kept, Head.RIGHT]).astype(float).round(2).clip(0, 0.99)
         )
+        self._risk = lattice.by_cell(readings.keeps, p[:, Head.SOUND], 1).tolist()
         self.doubt[1::2] *= builder.view.gap != Gap.END
         self.doubt[2 * base.token[base.guard == Guard.KEEP]] = 0
         self.settled = np.zeros(2 * len(builder.view), bool)  # the slots that need no flag
@@ -91,6 +93,7 @@ class WitnessFixes:
             self._fix(at)
         for cell, sure_of_it in self._cuts.items():
             place, safe = builder.spans.start[self._token[cell + 1]], not any(self._guarded[cell : cell + 2])
+            safe &= sure_of_it >= 1 - MOST_RISK
             self._cited = cell, cell + 2, "", ""
             builder.fix(2 * self._token[cell] + 1, (place, place, TSHEG), "tsheg", sure_of_it, safe=safe)
         for cell in np.flatnonzero((self.doubt * ~self.settled)[2 * base.token] >= LEAST_CONFIDENCE).tolist():
@@ -155,8 +158,10 @@ class WitnessFixes:
         first, last, written = part.first, part.last, "".join(part.syllables)
         if any(self._guarded[first - (first - 1 in self._cuts) : last + (last - 1 in self._cuts)]):
             return False
-        needed = self._builder.calibrations[self._page[first]].thresholds.confident
+        needed = max(self._builder.calibrations[self._page[first]].thresholds.confident, 1 - MOST_RISK)
         if min(self._cuts.get(first - 1, 1), self._cuts.get(last - 1, 1)) < needed:
+            return False
+        if min(self._risk[first:last]) > MOST_RISK:
             return False
         if any(verdict(syllable) != Verdict.LEGAL for syllable in part.syllables):
             return False
