@@ -32,7 +32,7 @@ class Confusion(NamedTuple):
 
     def __str__(self) -> str:
         letter, reading = (_shown(each) for each in (self.letter, self.reading))
-        return f"{letter} {f'read as {reading}' if reading else 'lost'} ({self.share:.0%})"
+        return f"{letter} {f'read as {reading}' if reading else 'lost'} ({self.share:.1%})"
 
 
 def _shown(letters: str) -> str:
