@@ -11,10 +11,11 @@ from zhudag.editing.alternatives import LEAST_CONFIDENCE
 from zhudag.editing.builder import EditBuilder
 from zhudag.editing.spans import Change, drops_old_ending
 from zhudag.releases.manifest import CalibrationTarget
+from zhudag.rules.mantras import in_mantra
 from zhudag.rules.protection import Guard
-from zhudag.rules.spelling import Verdict, has_old_achung, verdict
+from zhudag.rules.spelling import Verdict, has_old_achung, verdict, verdicts
 from zhudag.text.alphabet import TSHEG
-from zhudag.text.view import Gap, Mask
+from zhudag.text.view import Gap, Mask, View
 from zhudag.witnesses.base_text import Floats
 from zhudag.witnesses.differences import differences
 from zhudag.witnesses.evidence import Citations
@@ -25,6 +26,7 @@ from zhudag.witnesses.seeds import unpack
 from zhudag_events.edit import Evidence
 
 MOST_RISK = 0.14  # no edit is confident if the page is right as it stands with a greater probability than this
+_LOST_SHARE, _LOST_LEAST = 0.08, 10  # of a page's tshegs
 _MOST_GROWTH = 3  # letters that may come with a new syllable, or go with a lost one, in a confident edit
 
 
@@ -36,6 +38,20 @@ def targets(readings: Readings) -> dict[CalibrationTarget, Mask]:
         "insert": growth > 0,
         "delete": readings.syllables == 0,
     }
+
+
+def _guarded(lattice: Lattice, view: View) -> Mask:
+    """[N] the cells that no confident edit may touch.
+
+    The rules also guard plain Tibetan that stands near a protected form, or has run together with one. Where OCR has
+    lost many tshegs, most such forms are misreadings, so there a witness may bear out an edit of their neighbours.
+    """
+    base, guarded = lattice.base, lattice.base.guard != Guard.NONE
+    lost = np.bincount(base.page, base.is_cut) >= np.maximum(np.bincount(base.page) * _LOST_SHARE, _LOST_LEAST)
+    near = (base.guard == Guard.SUGGEST) & (base.verdict < Verdict.FOREIGN_STACK) & lost[base.page]
+    if len(cells := np.flatnonzero(near & lattice.like_current.any(0))):
+        guarded[cells] = in_mantra(view, verdicts(view.tokens))[base.token[cells]]
+    return guarded
 
 
 class _Part(NamedTuple):
@@ -56,7 +72,7 @@ class WitnessFixes:
         self._token: list[int] = base.token.tolist()
         self._first, self._last, self._text = readings.first.tolist(), readings.last.tolist(), readings.text
         self._by_witness = (readings.ranked == 0).tolist()
-        self._guarded = (base.guard != Guard.NONE).tolist()
+        self._guarded = _guarded(lattice, builder.view).tolist()
         self._page: list[int] = base.page.tolist()
 
         p, token = torch.from_numpy(logits).sigmoid().numpy(), base.token[readings.first]
