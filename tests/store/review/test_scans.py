@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pypdfium2
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image, ImageDraw
 
 from zhudag.errors import ZhudagError
 from zhudag.ingest import read_pages
 from zhudag.review.scans import ScanSource
 from zhudag.review.scans.files import NoScanError
+from zhudag_events import LineBox
 
 LETTERS = "ཀཁགངཅཆཇཉཏཐདནཔཕབམཙཚཛཞཟའཡརལཤསཧ"
 
@@ -65,6 +66,9 @@ def found(desk, folder, ids):
         ([None] * 3, ["p1.png", "p2.png", "cover.png"], [None] * 3),
         ([None] * 2, ["p1.png", "p2.png", "p3.png"], [None] * 2),
         ([None] * 2, ["a/1.png", "a/2.png", "b/1.png", "b/2.png"], [None] * 2),
+        ([None] * 2, ["a/1.png", "a/2.png", "b/1.png"], [None] * 2),
+        ([None], ["letter.pdf", "b/1.png", "b/2.png"], [None]),
+        ([None] * 2, ["1.png", "2.png", "letter.pdf"], ["1.png", "2.png"]),
         (["1.png", "2.png"], ["a/1.png", "b/1.png", "b/2.png"], [None] * 2),
         (["1.png", "2.png"], ["v/1.png", "b/1.png", "b/2.png"], ["1.png", None]),
     ],
@@ -89,6 +93,40 @@ def test_a_volume_never_gets_another_s_scans(any_desk, scans, labels):
     assert found(any_desk, folder / "one", one + two) == ["1.png", "2.png", None, None]
     scans("W1-I0918/1.tif", "W1-I0918/2.tif")
     assert found(any_desk, folder, one + two) == ["1.png", "2.png", "1.tif", "2.tif"]
+
+
+@pytest.mark.parametrize("labels", [["1.png", "2.png"], [None, None]])
+def test_another_image_group_s_scans_are_not_taken_though_the_store_lacks_it(desk, scans, labels):
+    assert found(desk, scans("W1-I0919/1.png", "W1-I0919/2.png"), fill(desk, "W1-I0918-a1", labels)) == [None, None]
+
+
+def lined(turn=None):
+    """A page with two lines of strokes, and their boxes, all turned one way."""
+    page, boxes = Image.new("L", (300, 400), 255), []
+    for start, (top, right) in enumerate([(30, 200), (90, 150)]):
+        line = Image.new("L", page.size)
+        ImageDraw.Draw(line).rectangle((20, top, right, top + 25), 255)
+        for x in range(20, right, 6):
+            ImageDraw.Draw(page).line((x, top, x, top + 25), 0, 2)
+        line = line if turn is None else line.transpose(turn)
+        sides = zip(("left", "top", "right", "bottom"), line.getbbox(), line.size * 2, strict=True)
+        boxes.append(LineBox(start=start, end=start + 1, **{side: at / size for side, at, size in sides}))
+    return page if turn is None else page.transpose(turn), boxes
+
+
+@pytest.mark.parametrize("ocr", ["obeyed the tag", "ignored the tag", "ignored a wrong tag"])
+@pytest.mark.parametrize(("tag", "turn"), [(3, "ROTATE_180"), (6, "ROTATE_90"), (8, "ROTATE_270")])
+def test_a_photograph_is_shown_upright_with_its_boxes_on_its_lines(desk, tmp_path, ocr, tag, turn):
+    (upright, expected), (turned, turned_boxes) = lined(), lined(Image.Transpose[turn])
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = tag
+    (upright if "wrong" in ocr else turned).save(tmp_path / "1.jpg", exif=exif)
+    boxes = turned_boxes if ocr == "ignored the tag" else expected
+    desk.put("ཀཁ", label="1.jpg", boxes=boxes)
+    source = ScanSource(tmp_path)
+    shown = Image.open(io.BytesIO(source.image(desk.store, "v/1")[0]))
+    assert (shown.size, dict(shown.getexif()), shown.getpixel((20, 40)) < 99) == (upright.size, {}, True)
+    fitted = source.describe(desk.store, "v/1")["boxes"] or boxes
+    assert [dict(box) for box in fitted] == [pytest.approx(dict(box)) for box in expected]
 
 
 def test_two_readings_of_one_book_share_its_scans(desk, scans):

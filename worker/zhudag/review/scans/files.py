@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pypdfium2
-from PIL import Image
+from PIL import ExifTags, Image, ImageOps
 
 from zhudag.errors import ZhudagError
 
@@ -38,7 +38,7 @@ def count_frames(file: Path) -> int:
     if is_pdf(file):
         with _opened_pdf(file) as pdf:
             return len(pdf)
-    with _opened_image(file) as image:
+    with opened_image(file) as image:
         return int(getattr(image, "n_frames", 1))
 
 
@@ -48,11 +48,19 @@ def text_layer(scan: Scan) -> str:
         return str(pdf[scan.frame].get_textpage().get_text_range()) if scan.frame < len(pdf) else ""
 
 
-def render(scan: Scan) -> tuple[bytes, str]:
-    """The image's bytes and media type."""
+def exif_orientation(image: Image.Image) -> int | None:
+    """None if it is to be shown as it is stored."""
+    tag = Image.Image.getexif(image).get(ExifTags.Base.Orientation)  # a PNG's own method decodes the whole image
+    return tag if tag in range(2, 9) else None
+
+
+def render(scan: Scan, obeys_tag: bool = True) -> tuple[bytes, str]:
+    """The image's bytes and media type. The tag is its EXIF orientation, which browsers obey only in some formats."""
     if media_type := BROWSER_TYPES.get(scan.file.suffix.lower()):
-        with _readable(scan.file):
-            return scan.file.read_bytes(), media_type
+        with opened_image(scan.file) as image:
+            if not exif_orientation(image):
+                return scan.file.read_bytes(), media_type
+            return _encoded(ImageOps.exif_transpose(image) if obeys_tag else image)
     if is_pdf(scan.file):
         with _opened_pdf(scan.file) as pdf:
             width, height = (page := pdf[scan.frame]).get_size()
@@ -60,7 +68,7 @@ def render(scan: Scan) -> tuple[bytes, str]:
             with closing(page.render(scale=scale)) as bitmap:
                 copy = bitmap.to_pil().copy()
         return _encoded(copy)
-    with _opened_image(scan.file) as image:
+    with opened_image(scan.file) as image:
         image.seek(scan.frame)
         return _encoded(image)
 
@@ -88,7 +96,7 @@ def _opened_pdf(file: Path) -> Iterator[pypdfium2.PdfDocument]:
 
 
 @contextmanager
-def _opened_image(file: Path) -> Iterator[Image.Image]:
+def opened_image(file: Path) -> Iterator[Image.Image]:
     with _readable(file), Image.open(file, formats=_FORMATS) as image:
         yield image
 

@@ -16,6 +16,7 @@ from typing import Any
 from rapidfuzz.distance import Indel, LCSseq
 from sqlalchemy import ColumnElement, Connection, Row, select
 
+from zhudag.messages import plural
 from zhudag.review.scans.files import IMAGE_SUFFIXES, NoScanError, Scan, count_frames, is_pdf, text_layer
 from zhudag.review.scans.folder import ScanFolder, name_key
 from zhudag.review.scans.links import image_group
@@ -82,6 +83,8 @@ class _ScanMatch:
             raise missing
         position, last = self._position
         books = [*self.index.folders, *self._files_of_many_pages()]
+        if len({*books, *self.index.pdfs}) > 1:  # among several books, one that is as long as this may be any other
+            books = [book for book in books if book == self.folder.path or self.names & self._names_in(book)]
         own = self._own(books, lambda: self._as_long_elsewhere(position))
         reason = f"No scans were found for this volume. {_REMEDY}"
         found = []
@@ -95,7 +98,8 @@ class _ScanMatch:
                 count = count_frames(book)
                 scan = Scan(book, position - 1) if count == last else None
             found += [scan] if scan else []
-            reason = f"{book.name} has {count:,} scans for {last:,} pages, so their order does not tell which this is."
+            counts = f"{plural(count, 'scan')} for {plural(last, 'page')}"
+            reason = f"{book.name} has {counts}, so their order does not tell which this is."
         if len(found) != 1:
             raise NoScanError(f"Several sets of scans fit this volume. {_REMEDY}" if found else reason)
         return found[0]
@@ -124,7 +128,9 @@ class _ScanMatch:
         """
         claims = {}
         for place in places:
-            names = _names_in(place, self.folder.path)
+            if self._is_of_another_image_group(place):
+                continue
+            names = self._names_in(place)
             theirs = Counter(volume for name in names for volume in self._other_volumes.get(name, []))
             claims[place] = len(names & self.names), max(theirs.values(), default=0)
         best = max((own for own, theirs in claims.values() if own >= theirs), default=0)
@@ -132,6 +138,16 @@ class _ScanMatch:
         if any(claims[place][1] == best for place in chosen) and not all(map(self._reads_alike, rivals())):
             raise NoScanError(f"Another volume's page would fit the same scan. {_REMEDY}")
         return chosen
+
+    def _names_in(self, place: Path) -> set[str]:
+        """The parts of a path, from the folder above `--images` down, as in `book/images`, and their image groups."""
+        root = self.folder.path
+        parts = [root.parent.name, root.name, *place.relative_to(root.parent).parts]
+        return {name_key(name) for part in parts for name in (part, image_group(part)) if name}
+
+    def _is_of_another_image_group(self, place: Path) -> bool:
+        own, named = image_group(self.volume), image_group(place.relative_to(self.folder.path.parent).as_posix())
+        return bool(own and named and name_key(own) != name_key(named))
 
     def _reads_alike(self, other_page: str) -> bool:
         own, other = _letters(self.page.text), _letters(load_state(self.connection, other_page).page.text)
@@ -240,12 +256,6 @@ def _names_of(volume: str) -> set[str]:
     parts = (hashed[1] if hashed else volume).split("/")
     names = {volume, *parts, PurePosixPath(parts[-1]).stem, image_group(volume) or ""}
     return {name_key(name) for name in names if name} - _PLAIN_FOLDERS
-
-
-def _names_in(place: Path, root: Path) -> set[str]:
-    """The parts of a path, from the folder above `--images` down, as in `book/images`, and their image groups."""
-    parts = [root.parent.name, root.name, *place.relative_to(root.parent).parts]
-    return {name_key(name) for part in parts for name in (part, image_group(part)) if name}
 
 
 def _letters(text: str) -> str:
