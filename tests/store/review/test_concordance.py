@@ -122,3 +122,17 @@ def test_a_replacement_reaches_no_new_hit_and_no_colleague_s_decision(any_desk, 
     assert ("have changed" in editor.notice, any_desk.text()) == (True, TEXT)
     editor.click("Replace 7")
     assert [any_desk.text(id=id).count("བྱེད") for id in [*IDS, "w/2"]] == [2, 1, 2, 2]
+
+
+def test_ticks_and_the_typed_reading_outlast_mending_one_hit_by_hand(desk, visit):
+    desk.put("བྱད་ཆུབ། བྱད་བཞིན། བྱད་ཕྱོགས།")
+    editor = visit(desk, "search?volume=v&text=བྱད&reading=བྱ")
+    editor.tab.locator(".hit input").nth(1).uncheck()
+    editor.tab.get_by_label("Replace with").fill("བྱང")
+    editor.tab.locator(".hit a").first.click()
+    editor.tab.wait_for_selector(".sheet")
+    editor.press("e")
+    editor.enter("བྱང་")
+    editor.tab.go_back()
+    editor.click("Replace 1")
+    assert desk.text() == "བྱང་ཆུབ། བྱད་བཞིན། བྱང་ཕྱོགས།"

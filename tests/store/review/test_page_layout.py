@@ -208,3 +208,26 @@ def test_text_and_names_stay_text_in_every_view(desk, serve, new_editor):
     editor.enter("ཀ")
     assert desk.text(id="empty/1") == "ཀ"
     assert "no page 'none'" in editor.open(f"{url}#/page?page=none").sees("main")[0]
+
+
+IS_IN_VIEW = """(([view, word]) => view.top <= word.top && word.bottom <= view.bottom)(
+    ['.sheet', '.here'].map((each) => document.querySelector(each).getBoundingClientRect()))"""
+
+
+def test_the_current_edit_stays_in_view_when_the_scan_or_the_window_moves_the_text(desk, visit, tmp_path):
+    at = LONG.index("ཏི")
+    desk.put(LONG, (at, at + 1, "ཊ"), label="1.png")
+    Image.new("L", (900, 400)).save(tmp_path / "1.png")
+    editor = visit(desk, images=tmp_path)
+    editor.tab.wait_for_selector(".frame img")
+    editor.until(IS_IN_VIEW)
+    editor.tab.set_viewport_size({"width": 640, "height": 560})
+    editor.until(f"innerHeight === 560 && {IS_IN_VIEW}")
+
+
+def test_a_retype_says_that_it_takes_the_reviewed_mark_off(desk, visit):
+    desk.put("ཀ་ཁ")
+    editor = visit(desk)
+    editor.press("d", "e")
+    editor.enter("ག་")
+    assert editor.notice == "This page is no longer marked as reviewed."

@@ -36,14 +36,15 @@ export async function show() {
   const turn = ++latest;
   const [asked, search] = location.hash.slice(2).split(/\?(.*)/s);
   const name = Object.hasOwn(views, asked) ? asked : "volumes";
-  const { at, ...fields } = Object.fromEntries(new URLSearchParams(search));
-  const here = address(name, fields); // `at` is used once, so that a reload finds the reviewer's later place
+  const given = Object.fromEntries(new URLSearchParams(search));
+  const { at, reading, ...fields } = given; // these two are used once, so that coming back finds what was done since
+  const here = address(name, fields);
   keepPlace();
   withdraw();
-  const view = await views[name](at == null ? fields : { ...fields, at }, places.get(here)).catch(failure);
+  const view = await views[name](given, places.get(here)).catch(failure);
   await font;
   if (turn !== latest) return; // the reviewer has moved on meanwhile
-  if (at != null) history.replaceState(null, "", here);
+  if ((at ?? reading) != null) history.replaceState(null, "", here);
   if (name !== "page") places.set(`list ${name} ${fields.volume ?? ""}`, here);
   if (name === "pages" || name === "search") places.set("list of pages", { address: here, volume: fields.volume });
   shown = { ...view, address: here };

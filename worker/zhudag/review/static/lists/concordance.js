@@ -7,6 +7,9 @@ import { show } from "../app/routing.js";
 const ROWS = 100;
 const MOST_AT_ONCE = 1000;
 
+/** A hit's key changes when its page does. This stays the same. */
+const spotOf = ({ page, start }) => `${start} ${page}`;
+
 export class Concordance {
   element = h("div.concordance");
   #rows = h("div.hits");
@@ -59,7 +62,8 @@ export class Concordance {
   }
 
   get place() {
-    return { token: this.found.token, rows: this.#hits.length, all: this.#all, exceptions: [...this.#exceptions] };
+    const exceptions = this.#hits.filter(({ key }) => this.#exceptions.has(key)).map(spotOf);
+    return { token: this.found.token, rows: this.#hits.length, total: this.total, all: this.#all, exceptions };
   }
 
   async loadUpTo(rows) {
@@ -78,11 +82,11 @@ export class Concordance {
     this.found = await this.load(0, Math.min(Math.max(place?.rows ?? 0, ROWS), MOST_AT_ONCE));
     this.total = this.found.total;
     this.#add(this.found.hits);
-    const isSame = place?.token === this.found.token;
-    const keys = new Set(this.#hits.map(({ key }) => key));
-    const kept = place?.exceptions.filter((key) => keys.has(key) || (isSame && this.isComplete)) ?? [];
-    if (isSame || kept.length) {
-      const unasked = isSame || !place.all ? [] : this.#exceptions;
+    if (place) {
+      if (place.exceptions.length) await this.loadUpTo(place.rows + Math.max(this.total - place.total, 0));
+      const spots = new Set(place.exceptions);
+      const kept = this.#hits.filter((hit) => spots.has(spotOf(hit))).map(({ key }) => key);
+      const unasked = place.token === this.found.token || !place.all ? [] : this.#exceptions;
       [this.#all, this.#exceptions] = [place.all, new Set([...kept, ...unasked])];
     }
     this.#drawTicks();

@@ -156,8 +156,14 @@ export async function page({ page, at }, place) {
       view.draw();
       if (isBack) sheet.scroll = place.scroll;
       if (!isBack || at != null) view.reveal();
+      else if (place.showsCursor) sheet.follow(cursor.index);
     },
-    place: () => ({ text_sha256: view.state.text_sha256, cursor: cursor.place, scroll: sheet.scroll }),
+    place: () => ({
+      text_sha256: view.state.text_sha256,
+      cursor: cursor.place,
+      scroll: sheet.scroll,
+      showsCursor: sheet.shows(cursor.index),
+    }),
     refresh: (at) => view.refresh(at),
     sought: () => bare(readingOf(cursor.selected.slice(0, 20))),
   };

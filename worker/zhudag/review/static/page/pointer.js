@@ -26,6 +26,7 @@ function selectWords(first, last, extending = false) {
       cursor.toWord(cursor.indexOf(first), extending);
       cursor.toWord(cursor.indexOf(last), true);
       view.drawCursor();
+      view.sheet.follow(cursor.index);
     },
   });
 }

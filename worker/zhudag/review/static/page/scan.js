@@ -48,13 +48,17 @@ export class ScanPane {
     // Until the image has come, it is taken to be shaped like the last one, so that turning a page moves nothing.
     this.#shape(preferences.get(`shape ${volume}`) ?? preferences.get("shape") ?? 4);
     this.#fold(preferences.get("hide scans"));
+    if (has_scans && preferences.get(`no scan ${volume}`)) this.#showMissing(true);
   }
 
   #toggle;
+  #shown; // the last arguments of showLine
+  #turned; // the boxes, if they had to be turned to fit the scan
 
-  async load({ id, next, has_scans, volume }) {
+  async load({ id, next, has_scans, volume, boxes }) {
     if (!has_scans) return;
-    const { src, name, reason } = await find(id);
+    const { src, name, reason, boxes: turned } = await find(id);
+    preferences.set(`no scan ${volume}`, !src);
     if (!src) return this.#fail(reason);
     Object.assign(this.#name, { href: src, textContent: name });
     const image = h("img", { src, alt: "The page's scan", draggable: "false" });
@@ -67,6 +71,9 @@ export class ScanPane {
     const aspect = image.naturalWidth / image.naturalHeight;
     for (const key of ["shape", `shape ${volume}`]) preferences.set(key, aspect);
     this.#shape(aspect);
+    this.#showMissing(false, boxes);
+    this.#turned = turned;
+    this.showLine(...this.#shown);
     this.#viewer.show(image);
     this.strip.show(image);
     if (next) {
@@ -77,7 +84,8 @@ export class ScanPane {
 
   /** Marks the line that the word is in, and about where in it. */
   showLine(boxes, { start, end }) {
-    const box = boxes.find((box) => box.start < Math.max(end, start + 1) && start < box.end);
+    this.#shown = [boxes, { start, end }];
+    const box = (this.#turned ?? boxes).find((box) => box.start < Math.max(end, start + 1) && start < box.end);
     const along = box && Math.min(((start + end) / 2 - box.start) / (box.end - box.start), 1);
     this.#viewer.mark(box, along);
     this.strip.mark(box, along);
@@ -96,7 +104,11 @@ export class ScanPane {
 
   #fail(reason) {
     this.#reason.textContent = this.#reason.title = reason;
-    this.element.classList.add("missing");
-    this.strip.element.hidden = true;
+    this.#showMissing(true);
+  }
+
+  #showMissing(isMissing, boxes) {
+    this.element.classList.toggle("missing", isMissing);
+    this.strip.element.hidden = isMissing || !boxes.length;
   }
 }

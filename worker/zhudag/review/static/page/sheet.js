@@ -52,6 +52,19 @@ export class Sheet {
   #lines = [];
   #elements = [];
   #selected = [];
+  #revealed; // the word to keep in view, until the reviewer scrolls by hand
+  #restored; // the scroll to keep, until the reviewer scrolls or moves the cursor
+
+  constructor() {
+    const { element } = this;
+    const letGo = () => (this.#revealed = this.#restored = undefined);
+    for (const type of ["wheel", "pointerdown"]) element.addEventListener(type, letGo, { passive: true });
+    // The text moves and wraps anew when the scan arrives, fails or is hidden, and when the window changes.
+    new ResizeObserver(() => {
+      if (this.#restored) this.scroll = this.#restored;
+      if (this.#revealed != null && !this.#isInView(this.#revealed)) this.#scrollTo(this.#revealed);
+    }).observe(element);
+  }
 
   /** Only the lines that have changed are drawn again. */
   draw(cursor) {
@@ -79,8 +92,28 @@ export class Sheet {
   }
 
   reveal(index) {
-    this.#layOutAround(this.#lines.findIndex(({ element }) => element === this.#elements[index].parentNode));
-    this.#elements[index].scrollIntoView({ block: "nearest" });
+    [this.#revealed, this.#restored] = [index, undefined];
+    this.#scrollTo(index);
+  }
+
+  /** Scrolls to the word only once a change of layout puts it out of view. */
+  follow(index) {
+    this.#revealed = index;
+  }
+
+  /** Whether the cursor's word is in view, which it is not if the reviewer has scrolled away. */
+  shows(index) {
+    return index === this.#revealed || this.#isInView(index);
+  }
+
+  #isInView(index) {
+    const [view, word] = [this.element, this.#elements[index]].map((each) => each?.getBoundingClientRect());
+    return Boolean(word) && view.top <= word.top && word.bottom <= view.bottom;
+  }
+
+  #scrollTo(index) {
+    this.#layOutAround(this.#lines.findIndex(({ element }) => element === this.#elements[index]?.parentNode));
+    this.#elements[index]?.scrollIntoView({ block: "nearest" });
   }
 
   wordAt(target) {
@@ -114,6 +147,7 @@ export class Sheet {
   }
 
   set scroll([line, beyond]) {
+    this.#restored = [line, beyond];
     this.#layOutAround(line);
     if (this.#lines[line]) this.element.scrollTop = this.#lines[line].element.offsetTop + beyond;
   }

@@ -24,12 +24,13 @@ export class Steps {
   }
 
   async send(step, marks, fields, { advance = true } = {}) {
-    const { id, text_sha256 } = this.view.state;
+    const { id, text_sha256, reviewed } = this.view.state;
     const seen = { page: id, text_sha256, marks: marks.map(({ key }) => key) };
     try {
       const answer = await post(step, { ...seen, ...fields });
       for (const { place } of marks) this.#contested.delete(place);
       this.view.update(answer, advance);
+      if (reviewed && !answer.reviewed) notify("This page is no longer marked as reviewed.");
       return answer;
     } catch (error) {
       if (error.status !== 409) throw error;
