@@ -12,7 +12,7 @@ import torch
 
 from zhudag.errors import ZhudagError
 from zhudag.releases.manifest import CalibrationTarget, ProfileCalibration, WitnessPart, WitnessShape
-from zhudag.witnesses.edits import MOST_RISK, targets
+from zhudag.witnesses.edits import MOST_RISK, risks, targets
 from zhudag.witnesses.judging.features import READING, VOTE
 from zhudag.witnesses.judging.network import Head, WitnessNetwork
 from zhudag_events import ProfileName
@@ -98,7 +98,7 @@ def _outcomes(
             spoilt = lattice.by_cell(readings.keeps, (~true[:, Head.RIGHT]).astype(np.float32), 0)
             was_right = np.bincount(readings.cells[0], spoilt[readings.cells[1]]) == 0
             # An edit that is too risky ever to be confident does no harm.
-            was_right &= lattice.by_cell(readings.keeps, p[:, Head.SOUND], 1)[readings.first] <= MOST_RISK
+            was_right &= risks(lattice, p)[readings.first] <= MOST_RISK
             # An edit of a protected form is never confident, and to join the cutter's pieces again is no edit.
             base, (reading, cell) = lattice.base, readings.cells
             guarded = np.bincount(reading, base.guard[cell]) > 0

@@ -25,7 +25,9 @@ from zhudag.witnesses.judging.readings import Readings
 from zhudag.witnesses.seeds import unpack
 from zhudag_events.edit import Evidence
 
-MOST_RISK = 0.14  # no edit is confident if the page is right as it stands with a greater probability than this
+# No edit of OCR is confident if the page is right as it stands with a greater probability than this. On a noisy page a
+# wrong edit mostly trades one error for another, so the threshold of confidence can be lower than would be safe alone.
+MOST_RISK = 0.14
 _LOST_SHARE, _LOST_LEAST = 0.08, 10  # of a page's tshegs
 _MOST_GROWTH = 3  # letters that may come with a new syllable, or go with a lost one, in a confident edit
 
@@ -38,6 +40,12 @@ def targets(readings: Readings) -> dict[CalibrationTarget, Mask]:
         "insert": growth > 0,
         "delete": readings.syllables == 0,
     }
+
+
+def risks(lattice: Lattice, p: Floats) -> Floats:
+    """[N] the probability that each cell of OCR is right as it stands. `p` is [C, heads]."""
+    base = lattice.base
+    return lattice.by_cell(lattice.readings.keeps, p[:, Head.SOUND], 1) * base.is_ocr[base.page]
 
 
 def _guarded(lattice: Lattice, view: View) -> Mask:
@@ -90,8 +98,6 @@ class WitnessFixes:
         self._cuts: dict[int, float] = dict(zip(readings.first[cuts].tolist(), sure.tolist(), strict=True))
         self._growth = (lattice.current.syllables - 1).tolist()
         self._current = lattice.current
-        self._cited = 0, 1, "", ""  # the place of the edit that is being written
-        builder.cite = lambda slot: citations.at(*self._cited)
 
         kept = np.flatnonzero(readings.keeps)
         self.doubt = np.zeros(2 * len(builder.view))  # that each slot is wrong as it stands
@@ -99,7 +105,7 @@ class WitnessFixes:
         self.doubt[2 * token[kept] + 1] = (
             (p[kept, Head.SOUND] - p[kept, Head.RIGHT]).astype(float).round(2).clip(0, 0.99)
         )
-        self._risk = lattice.by_cell(readings.keeps, p[:, Head.SOUND], 1).tolist()
+        self._risk = risks(lattice, p).tolist()
         self.doubt[1::2] *= builder.view.gap != Gap.END
         self.doubt[2 * base.token[base.guard == Guard.KEEP]] = 0
         self.settled = np.zeros(2 * len(builder.view), bool)  # the slots that need no flag
@@ -110,7 +116,7 @@ class WitnessFixes:
         for cell, sure_of_it in self._cuts.items():
             place, safe = builder.spans.start[self._token[cell + 1]], not any(self._guarded[cell : cell + 2])
             safe &= sure_of_it >= 1 - MOST_RISK
-            self._cited = cell, cell + 2, "", ""
+            self._cite_next(cell, cell + 2)
             builder.fix(2 * self._token[cell] + 1, (place, place, TSHEG), "tsheg", sure_of_it, safe=safe)
         for cell in np.flatnonzero((self.doubt * ~self.settled)[2 * base.token] >= LEAST_CONFIDENCE).tolist():
             self._offer(cell)
@@ -118,7 +124,7 @@ class WitnessFixes:
     def _fix(self, at: int) -> None:
         new, parts = self._parts(at)
         for part, start in parts:
-            self._cited = (
+            self._cite_next(
                 self._first[at],
                 self._last[at],
                 TSHEG.join(new[:start]),
@@ -234,6 +240,11 @@ class WitnessFixes:
         found = ((self._confidence[at], self._parts(at)[1]) for at in self._rivals[cell])
         changes = ((sure, self._change(parts[0][0])) for sure, parts in found if len(parts) == 1)
         self._builder.readings[2 * self._token[cell]] = [(sure, change) for sure, change in changes if change]
+
+    def _cite_next(self, first: int, last: int, before: str = "", after: str = "") -> None:
+        """Set the evidence of the edits that are written next."""
+        evidence = self._citations.at(first, last, before, after)
+        self._builder.cite = lambda _: evidence
 
     def cite(self, slot: int) -> tuple[Evidence, ...]:
         """For a flag: what the witnesses read in a token, or in the two around a gap."""

@@ -184,10 +184,14 @@ def _agreement(x: Lattice) -> Tensor:
 def _local_match(x: Lattice) -> Tensor:
     """How well the witness follows the chosen readings on either side, and whether it has any text there."""
     c, (first, last), base = x.collation, x.places, x.base
-    columns = []
+    page, columns = base.page[first[1]], []
+    low, high = (first[0] * len(base) + base.bounds[at] for at in (page, page + 1))  # in the flattened table
+    start, end = first[0] * len(base) + first[1], last[0] * len(base) + last[1] + 1
     for values, reaches in ((x.like_current, (1, 2, 5, 16)), (c.like_raw & c.covered, (2,)), (c.covered, (4,))):
+        sums = np.append(np.int32(0), np.cumsum(values, dtype=np.int32))
         for reach in reaches:
-            columns += [base.mean_near(values, reach, 0)[first], base.mean_near(values, -1, reach + 1)[last]]
+            for a, b in ((np.maximum(start - reach, low), start), (end, np.minimum(end + reach, high))):
+                columns.append((sums[b] - sums[a]) / np.maximum(b - a, 1))
     surplus = (np.diff(x.current.bounds) - (c.end - c.start)) * c.covered  # as where either has lost some text
     sides = (surplus[x.votes[1], cell[x.votes[0]]] for cell in x.beside)
     return _columns(*columns, *(np.arcsinh(side) / 2 for side in sides))
