@@ -111,7 +111,11 @@ def _from_witnesses(collation: Collation, ngrams: NgramTable) -> set[Reading]:
 
     linked = covered & base.joinable & (collation.passage == np.roll(collation.passage, -1, 1))
     differs = covered & (~collation.like_draft | (inner > 0))
-    joins = linked & ~collation.parted & (clean | or_next(heard & differs) | (base.boundary < 1 - _SUSPECT))
+    # A noisy witness has mostly just lost a tsheg, so it joins cells only where the model also doubts their division.
+    doubtful = or_next(heard & differs & base.suspect) | np.where(
+        base.is_cut, base.boundary < 1 - _SUSPECT, base.suspect
+    )
+    joins = linked & ~collation.parted & (clean | doubtful)
     lane, cell = np.nonzero(joins)
     spans.append((lane, cell, cell + 2))
     # Where much is lost, a lone match inside a run may be chance, so a wider run goes on across it.
