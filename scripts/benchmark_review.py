@@ -14,7 +14,7 @@ from itertools import accumulate
 from statistics import median
 
 import psutil
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import CDPSession, sync_playwright
 
 from zhudag import samples
 from zhudag.store import Store
@@ -48,21 +48,26 @@ def made_up(number: int, edits: int, line_syllables: int) -> tuple[Page, EditEve
     return page, EditEvent.model_validate(about | {"profile": Profile(name="ocr"), "status": "edited", "edits": found})
 
 
-def cpu_seconds() -> float:
-    """Of the server, the browser and Playwright together."""
-    return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(recursive=True))
+def cpu_seconds(server: psutil.Process, session: CDPSession) -> tuple[float, float, float]:
+    """Of the server; of the page's own thread, which waits for it; and of all processes, Playwright's too."""
+    metrics = {each["name"]: each["value"] for each in session.send("Performance.getMetrics")["metrics"]}
+    in_all = sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(recursive=True))
+    return sum(server.cpu_times()[:2]), metrics["TaskDuration"], in_all
 
 
-def time_pages(url: str) -> None:
+def time_pages(url: str, server: psutil.Process) -> None:
     with sync_playwright() as playwright:
         # A machine with no GPU would otherwise emulate one.
         tab = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"]).new_page()
         tab.goto(f"{url}#/page?page=v/0")
         tab.wait_for_selector(".sheet")
-        before = cpu_seconds()
+        session = tab.context.new_cdp_session(tab)
+        session.send("Performance.enable", {"timeDomain": "threadTicks"})
+        before = cpu_seconds(server, session)
         times = [tab.evaluate(OPEN, f"v/{number}") for number in range(1, PAGES + 1)]
-        cpu = 1000 * (cpu_seconds() - before) / PAGES
-        print(f"opening a page: {median(times):.0f} ms, {max(times):.0f} ms at worst; {cpu:.0f} ms of CPU time in all")
+        cpu = [1000 * (now - then) / PAGES for now, then in zip(cpu_seconds(server, session), before, strict=True)]
+        print(f"opening a page: {median(times):.0f} ms, {max(times):.0f} ms at worst")
+        print("CPU time: {:.0f} ms in the server, {:.0f} ms in the page's thread, {:.0f} ms in all".format(*cpu))
 
 
 def main() -> None:
@@ -79,7 +84,7 @@ def main() -> None:
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
             try:
                 assert server.stdout
-                time_pages(server.stdout.readline().strip())
+                time_pages(server.stdout.readline().strip(), psutil.Process(server.pid))
             finally:
                 server.terminate()
 

@@ -1,6 +1,6 @@
 """Fills a new store with made-up pages of 30 edits each, then times the review page's views and searches.
 
-python scripts/benchmark_store.py STORE [--pages 100000] [--volume-pages 500]
+python scripts/benchmark_store.py STORE [--pages 100000] [--volume-pages 500] [--filled]
 """
 
 import argparse
@@ -16,6 +16,8 @@ from itertools import accumulate
 from typing import Any
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, Request, build_opener
+
+import psutil
 
 from zhudag import samples
 from zhudag.sequences import chunks
@@ -77,7 +79,7 @@ def fill(store: Store, count: int, volume_pages: int) -> None:
     print(f"stored {count:,} pages: {count / wall:,.0f} a second, {count / cpu:,.0f} a second of CPU time")
 
 
-def time_views(url: str, count: int, volume_pages: int) -> None:
+def time_views(url: str, server: psutil.Process, count: int, volume_pages: int) -> None:
     opener = build_opener(ProxyHandler({}))
 
     def call(path: str, fields: dict[str, Any], post: bool = False) -> tuple[Any, float]:
@@ -89,8 +91,10 @@ def time_views(url: str, count: int, volume_pages: int) -> None:
             return json.load(response), 1000 * (time.perf_counter() - start)
 
     def view(name: str, path: str, **fields: object) -> Any:
+        before = sum(server.cpu_times()[:2])
         answers = [call(path, fields) for _ in range(TRIES)]
-        print(f"{name}: {max(milliseconds for _, milliseconds in answers):.0f} ms at worst")
+        cpu = 1000 * (sum(server.cpu_times()[:2]) - before) / TRIES
+        print(f"{name}: {max(each for _, each in answers):.0f} ms at worst, {cpu:.0f} ms of the server's CPU time")
         return answers[0][0]
 
     view("volumes", "volumes")
@@ -128,17 +132,21 @@ def main() -> None:
     parser.add_argument("store", help="a new SQLite file, or the URL of an empty PostgreSQL database")
     parser.add_argument("--pages", type=int, default=100_000)
     parser.add_argument("--volume-pages", type=int, default=500)
+    parser.add_argument("--filled", action="store_true", help="time the pages that an earlier run has stored")
     options = parser.parse_args()
     with Store(options.store) as store:
         with store.reading() as connection:
-            if totals(connection)["pages"]:
-                parser.error(f"{store.location} has pages already, and made-up ones must not join them")
-        fill(store, options.pages, options.volume_pages)
+            count = totals(connection)["pages"]
+        if not count:
+            fill(store, count := options.pages, options.volume_pages)
+        elif not options.filled:
+            parser.error(f"{store.location} has pages already, and made-up ones must not join them")
+    print(f"timing {count:,} pages")
     command = [sys.executable, "-m", "zhudag", "review", "--store", options.store, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
-            time_views(server.stdout.readline().strip(), options.pages, options.volume_pages)
+            time_views(server.stdout.readline().strip(), psutil.Process(server.pid), count, options.volume_pages)
         finally:
             server.terminate()
 

@@ -231,3 +231,19 @@ def test_a_retype_says_that_it_takes_the_reviewed_mark_off(desk, visit):
     editor.press("d", "e")
     editor.enter("ག་")
     assert editor.notice == "This page is no longer marked as reviewed."
+
+
+def test_the_place_on_a_page_with_no_scan_is_kept_after_a_page_that_has_one(desk, visit, tmp_path):
+    at = (text := LONG.replace("།", "་སེམས་ཅན" * 6)).index("ཏི")
+    desk.put(text, (at, at + 1, "ཊ"), label="1.png")
+    desk.put("ཀ", id="v/2", label="2.png")
+    Image.new("L", (400, 900)).save(tmp_path / "2.png")
+    editor = visit(desk, images=tmp_path)
+    editor.tab.wait_for_selector(".reason:not(:empty)")
+    editor.press("h")
+    before = editor.box(".here")
+    editor.press("n")
+    editor.tab.wait_for_selector(".frame img")
+    editor.press("b")
+    editor.tab.wait_for_selector(".reason:not(:empty)")
+    editor.until(f"Math.abs(document.querySelector('.here').getBoundingClientRect().y - {before['y']}) < 2")

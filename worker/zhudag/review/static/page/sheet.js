@@ -21,6 +21,8 @@ export function toneOf(mark) {
 
 const width = (text) => text.replace(/\p{M}/gu, "").replace(/[\u0f0b\u0f0d ]{1,2}/g, ".").length;
 
+const lookOf = (word, marks) => (word.marks ? `${reading(word)},${word.proposed},${marks.map(toneOf)}` : word.text);
+
 function drawWord(word, marks) {
   const element = document.createElement("span");
   const body = word.marks ? reading(word) : word.text.split(LINE_BREAK, 1)[0];
@@ -31,9 +33,11 @@ function drawWord(word, marks) {
   const tone = [...TONES, "accepted", "rejected"].find((tone) => tones.includes(tone));
   element.className = `word ${tone}`;
   const gloss = marks.some(isOpen) ? word.proposed : word.text;
-  if (gloss === body || tone === "furniture" || (body && width(gloss) > LONGEST_GLOSS)) return element;
-  element.dataset.gloss = gloss.trim() && width(gloss) <= LONGEST_GLOSS ? visible(gloss) : gloss.trim() ? "…" : "×";
-  const excess = LETTER_WIDTH * (GLOSS_SIZE * width(element.dataset.gloss) - width(body));
+  const isLong = gloss.length > LONGEST_GLOSS && width(gloss) > LONGEST_GLOSS;
+  if (gloss === body || tone === "furniture" || (body && isLong)) return element;
+  const shown = !gloss.trim() ? "×" : isLong ? "…" : visible(gloss);
+  element.setAttribute("data-gloss", shown);
+  const excess = LETTER_WIDTH * (GLOSS_SIZE * width(shown) - width(body));
   if (excess > 0) element.style.paddingRight = `${excess}em`; // so that two glosses do not collide
   return element;
 }
@@ -73,7 +77,7 @@ export class Sheet {
     const old = this.#lines;
     this.#lines = linesOf(this.words).map((words, number) => {
       const marks = words.map((word) => cursor.marksIn(word));
-      const look = words.map((word, n) => [reading(word), word.proposed, marks[n].map(toneOf)]).join("\n");
+      const look = words.map((word, n) => lookOf(word, marks[n])).join("\n");
       if (old[number]?.look === look) return old[number];
       const elements = words.map((word, n) => drawWord(word, marks[n]));
       const element = h("div.line", { "data-number": number + 1 }, elements);
