@@ -62,7 +62,7 @@ def main() -> None:
         whole = build(args.editions, Path(folder, "whole"))
         with_whole = Corrector(args.model, device="cpu", witnesses=whole)
         cited = correct(with_whole, [page for pages in workloads.values() for page in pages])
-        every = (entry.page for entry in read_entries(list(map(Path, args.editions)), "ocr"))
+        every = (entry.page for entry in read_entries(list(map(Path, args.editions)), "ocr", alone=True))
         some = (p for n, p in enumerate(every) if n % 1000 < 90 or (p.volume or p.id, p.label or p.id) in cited)
         small = build_index(some, Path(folder, "small"))
         correctors = *(Corrector(args.model, device="cpu", witnesses=index) for index in (None, small)), with_whole

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from rapidfuzz.distance import Levenshtein
 
-from zhudag.ingest import read_pages
+from zhudag.ingest import read_entries
 from zhudag.model.features.ngrams import NgramTable
 from zhudag.model.tokens import PageInputs, Tokens
 from zhudag.rules.checking import check
@@ -60,7 +60,10 @@ class TrainingIndexes:
 
     @classmethod
     def build(cls, paths: Sequence[Path], splits: Sequence[Split], folder: Path) -> "TrainingIndexes":
-        apart = [build_index(read_pages([path], "ocr"), folder / str(number)) for number, path in enumerate(paths)]
+        apart = [
+            build_index((entry.page for entry in read_entries([path], "ocr", alone=True)), folder / str(number))
+            for number, path in enumerate(paths)
+        ]
         editions = build_index([], folder / "editions", apart)
         pages = (pair.page(pair.noisy) for split in splits for pair in (*split.train, *split.validation))
         readings = build_index(pages, folder / "readings")

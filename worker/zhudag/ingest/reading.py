@@ -51,10 +51,12 @@ def read_entries(
     wylie: bool = False,
     naming: Naming | None = None,
     ids: UniqueIds | None = None,
+    alone: bool = False,
 ) -> Iterator[InputPage]:
     """As `read_pages`, with each page's place in its input.
 
     `ids` is for pages that go to a topic or a store. Without it ids may repeat, and pages have no `volume_version`.
+    `alone` is several times faster: it spares finding each page's furniture, context and warnings from its neighbours.
     """
     inputs = list(map(Path, paths))
     naming = naming or Naming(inputs)
@@ -62,7 +64,8 @@ def read_entries(
         [path] if isinstance(path, InputError) else _FileReader(path, naming, ids).read(source, wylie)
         for path in find_files(inputs)
     )
-    for item in _join_runs(with_volume_warnings(with_context(with_furniture(chain.from_iterable(files))))):
+    items = chain.from_iterable(files)
+    for item in _join_runs(items if alone else with_volume_warnings(with_context(with_furniture(items)))):
         if isinstance(item, InputPage):
             yield item
         elif report:

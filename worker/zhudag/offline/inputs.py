@@ -16,7 +16,8 @@ from zhudag_events import Source
 class InputSet:
     """One pass over the inputs.
 
-    `keyed` is for pages that will be kept by their ids, in a topic or a store: ids may not repeat.
+    `keyed` is for pages that will be kept by their ids, in a topic or a store: ids may not repeat. `alone` is as for
+    `read_entries`.
     """
 
     def __init__(
@@ -28,10 +29,12 @@ class InputSet:
         id_prefix: str | None = None,
         volume: str | None = None,
         keyed: bool = True,
+        alone: bool = False,
     ) -> None:
         self.paths, self.source, self.wylie = [Path(path) for path in paths], source, wylie
         self.naming = Naming(self.paths, id_prefix, volume)
         self._ids = UniqueIds() if keyed else None
+        self._alone = alone
         self.faults: list[str] = []
         self._partly_read: set[str] = set()
 
@@ -43,7 +46,9 @@ class InputSet:
             self._partly_read.add(error.name)
             self.report(error)
 
-        return read_entries(paths, self.source, report=report, wylie=self.wylie, naming=self.naming, ids=self._ids)
+        return read_entries(
+            paths, self.source, report=report, wylie=self.wylie, naming=self.naming, ids=self._ids, alone=self._alone
+        )
 
     def was_read_whole(self, name: str) -> bool:
         """Whether no page of that file, or of a member of that zip file, has been left out so far."""

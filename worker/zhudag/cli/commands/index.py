@@ -23,7 +23,7 @@ def index(inputs: Inputs, out: IndexOut, source: SourceOption = None, wylie: Wyl
     from zhudag.witnesses.index import WitnessIndex, is_index
 
     included = [WitnessIndex(path) for path in inputs if is_index(path)]
-    reading = InputSet([path for path in inputs if not is_index(path)], source, wylie=wylie, keyed=False)
+    reading = InputSet([path for path in inputs if not is_index(path)], source, wylie=wylie, keyed=False, alone=True)
     with input_pages(reading, "Indexing") as pages:
         made = build_index(pages, out, included)
         sizes = plural(made.pages, "page"), plural(made.syllables, "syllable"), plural(len(made.records), "shard")
