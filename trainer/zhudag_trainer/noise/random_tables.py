@@ -15,7 +15,7 @@ from zhudag_trainer.noise.operators import LOOK_ALIKES
 _CONSONANTS, _VOWELS, _SUBJOINED = COMMON_LETTERS[:30], "ིེོུ", COMMON_LETTERS[35:]
 _MISREAD = [*COMMON_LETTERS, *"གངདནཔབམའཡརལསིེོུྱྲ" * 2, TSHEG]  # the commonest letters thrice
 _RATES = (0.06, 0.95)  # of a letter's uses
-_SCATTERED_RATES = (0.02, 0.12)  # of syllables
+_SCATTERED_RATES = (0.01, 0.1)  # of syllables
 _TRIES, _ILLEGAL = 6, 0.2  # at misreading one, and the chance that an illegal result stands
 _MOST = 7  # confusions on a page
 

@@ -36,7 +36,7 @@ from zhudag_trainer.witnesses.labels import ProofreadCells
 _PROBED = 4  # pages of a document, to find which editions have it
 _UNATTESTED = 0.2  # the weight of the documents with no witness; the others have one for each edition
 _COUNTED = 300  # pairs of a source from which its confusions are counted
-_MISREAD = 0.75  # of the synthetic pages
+_MISREAD = 0.7  # of the synthetic pages
 _EDITIONS, _BOTH = 0.62, 0.16  # of the batches. The rest have only the pairs' own noisy sides as witnesses.
 _THINNED = 0.25  # of the pages, which lose each passage with a chance of one half
 _WITHOUT_BEST = 0.15  # of the pages, which lose their best passage, as that is most often the one typed edition
@@ -142,7 +142,7 @@ def misread_pairs(pairs: Sequence[Pair], count: int, rng: random.Random) -> list
     Pages with few errors teach most, as there a variant is the likeliest other cause of a difference.
     """
     by_ocr = [pair for pair in pairs if pair.source == "ocr"] or pairs
-    weights = [Levenshtein.normalized_similarity(pair.noisy, pair.clean) ** 20 + 1e-4 for pair in by_ocr]
+    weights = [Levenshtein.normalized_similarity(pair.noisy, pair.clean) ** 10 + 1e-3 for pair in by_ocr]
     return [
         Pair(noisy=misread_here_and_there(pair.clean, rng), clean=pair.clean, doc=pair.doc, source="ocr")
         for pair in rng.choices(by_ocr, weights, k=count)

@@ -138,7 +138,7 @@ def _copies_of_page(c: Collation, page: Indices) -> Mask:
     base, cells = c.base, c.total(c.covered)
     likely = np.where(base.doubt > 0.5, base.doubt, 0)
     # To differ just where the model has its doubts is the mark of another text, however alike otherwise.
-    errors = c.total(likely) + c.total(base.suspect & ~c.verbatim & (likely == 0)) / 2
+    errors = c.total(likely + (base.suspect & ~c.verbatim & (likely == 0)) * np.float32(0.5))
     copied = _is_copy(cells, c.total(c.verbatim), errors, c.total(likely * c.verbatim))
 
     beyond_repair, known = base.wrong - base.best_change > 0.5, c.like_raw | c.like_draft

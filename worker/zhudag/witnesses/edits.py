@@ -27,7 +27,7 @@ from zhudag_events.edit import Evidence
 
 # No edit of OCR is confident if the page is right as it stands with a greater probability than this. On a noisy page a
 # wrong edit mostly trades one error for another, so the threshold of confidence can be lower than would be safe alone.
-MOST_RISK = 0.14
+MOST_RISK = 0.2
 _LOST_SHARE, _LOST_LEAST = 0.08, 10  # of a page's tshegs
 _MOST_GROWTH = 3  # letters that may come with a new syllable, or go with a lost one, in a confident edit
 
@@ -54,7 +54,8 @@ def _guarded(lattice: Lattice, view: View) -> Mask:
     The rules also guard plain Tibetan that stands near a protected form, or has run together with one. Where OCR has
     lost many tshegs, most such forms are misreadings, so there a witness may bear out an edit of their neighbours.
     """
-    base, guarded = lattice.base, lattice.base.guard != Guard.NONE
+    base = lattice.base
+    guarded: Mask = base.guard != Guard.NONE
     lost = np.bincount(base.page, base.is_cut) >= np.maximum(np.bincount(base.page) * _LOST_SHARE, _LOST_LEAST)
     near = (base.guard == Guard.SUGGEST) & (base.verdict < Verdict.FOREIGN_STACK) & lost[base.page]
     if len(cells := np.flatnonzero(near & lattice.like_current.any(0))):

@@ -219,11 +219,13 @@ def _columns(*columns: Column) -> Tensor:
 
 def _odds(probability: Column) -> Column:
     bounded = probability.clip(1e-4, 1 - 1e-4)
-    return np.log(bounded / (1 - bounded)) / 4
+    odds: Column = np.log(bounded / (1 - bounded)) / 4
+    return odds
 
 
 def _starts(sizes: Indices) -> Indices:
-    return np.cumsum(sizes) - sizes
+    starts: Indices = np.cumsum(sizes) - sizes
+    return starts
 
 
 def _group_totals(group: Indices, weight: Floats) -> Column:
