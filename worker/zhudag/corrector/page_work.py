@@ -11,10 +11,12 @@ from zhudag.rules.out_of_range import Census, HoldBack, explain_quotation, hold_
 from zhudag.rules.terms import Terms, protected_cells, touches
 from zhudag.rules.triage import reason_to_skip
 from zhudag.text.sections import Section, sections
-from zhudag_events import Edit, Page
+from zhudag_events import Alternative, Edit, Page
 
 # Its confidence is fixed, as the other rules' are.
 _FURNITURE: dict[str, Any] = {"kind": "furniture", "stage": "rules", "confidence": 0.9, "tier": "suggested"}
+_NEARLY_CLEAN = 0.015  # the most that such a page's error rate is
+_SURE = 0.85
 
 
 class PageWork:
@@ -54,9 +56,15 @@ class PageWork:
             return self._by_rules._replace(sure=True) if self._by_rules else HoldBack("garbled")
         return self._by_rules
 
+    def _worth_applying(self) -> list[Edit]:
+        """On nearly clean OCR a few false edits cancel the whole gain, so the model's unsure ones become flags."""
+        if self.page.source != "ocr" or self.error_rate is None or self.error_rate > _NEARLY_CLEAN:
+            return self.edits
+        return [_as_flag(edit) if _is_unsure(edit) else edit for edit in self.edits]
+
     def result(self, terms: Terms) -> tuple[tuple[Edit, ...], str | None]:
         """The edits for the page's event, and why any were held back."""
-        edits, held = self.edits, self.hold_back
+        edits, held = self._worth_applying(), self.hold_back
         if edits and (terms or self.page.spans):
             protected = protected_cells(self.page, terms)
             edits = [edit for edit in edits if not touches(edit, protected)]
@@ -79,6 +87,17 @@ def _is_mechanical(edit: Edit) -> bool:
 def _outlasts(edit: Edit, held: HoldBack) -> bool:
     """Mechanical fixes hold in any language. The model's surest are worth a look if the page may yet be in range."""
     return _is_mechanical(edit) or (edit.tier == "confident" and not held.sure)
+
+
+def _is_unsure(edit: Edit) -> bool:
+    return edit.stage == "model" and edit.replacement is not None and not edit.evidence and edit.confidence < _SURE
+
+
+def _as_flag(edit: Edit) -> Edit:
+    """Its reading stays on offer, as the first alternative."""
+    reading = Alternative(replacement=edit.replacement or "", confidence=edit.confidence)
+    flag = {"tier": "flagged", "replacement": None, "kind": "doubtful" if edit.original else "missing"}
+    return edit.model_copy(update=flag | {"alternatives": (reading, *edit.alternatives[:2])})
 
 
 def _as_suggestion(edit: Edit) -> Edit:
