@@ -91,8 +91,8 @@ def test_a_written_syllable_gets_one_flag_at_most(noisy):
 
 def test_a_name_that_the_text_repeats_is_not_flagged(corrector):
     def flagged(times):
-        text = "".join(f"{line} སློབ་དཔོན་ཁྱཛཝ་ལ་འདུད། །" for line in PRAYERS.splitlines()[:times]) + PRAYERS
+        text = "".join(f"{line} སློབ་དཔོན་ཞྭཆཀ་ལ་འདུད། །" for line in PRAYERS.splitlines()[:times]) + PRAYERS
         return [edit.original for edit in corrector.correct(text, "typed").edits if edit.tier == "flagged"]
 
-    assert any(original in "ཁྱཛཝ" for original in flagged(1))
-    assert not any(original in "ཁྱཛཝ" for original in flagged(3))
+    assert any(original in "ཞྭཆཀ" for original in flagged(1))
+    assert not any(original in "ཞྭཆཀ" for original in flagged(3))

@@ -44,7 +44,9 @@ def run_printed(zhudag, result):
         assert ran.status == 0, ran.err
 
 
-def test_plain_ocr_shows_its_habit_and_the_printed_command_works(zhudag, book):
+def test_plain_ocr_shows_its_habit_and_the_printed_command_works(zhudag, book, monkeypatch):
+    # The shipped release finds so plain a habit by itself, and its weights would be left alone.
+    monkeypatch.setattr(import_module("zhudag_trainer.learning.learn"), "_strength", lambda *_: 0.5)
     Path("my book.txt").write_text("\f".join(page.text for page, _ in book), "utf-8")
     result = zhudag("learn", "my book.txt", "--source", "ocr", "-o", "mine")
     run_printed(zhudag, result)

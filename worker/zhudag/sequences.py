@@ -52,4 +52,5 @@ def spliced(text: AnyStr, changes: Iterable[tuple[int, int, AnyStr]]) -> AnyStr:
     for start, end, new in changes:
         pieces += [text[done:start], new]
         done = max(done, end)
-    return text[:0].join([*pieces, text[done:]])
+    pieces.append(text[done:])
+    return text[:0].join(pieces)
