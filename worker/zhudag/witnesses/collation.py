@@ -25,6 +25,7 @@ _WINDOW, _LEAST_MATCH = 10, 0.2  # it speaks for no cell with fewer matches than
 _LONG, _IDENTICAL = 48, 0.995
 # ...or if it is close, and has most of the other's likely errors, of which there are several.
 _CLOSE, _SHARED, _SEVERAL = 0.75, 0.65, 4
+_REVISED = 0.97  # of the cells of a light revision are unchanged
 _CORRECTED = 0.93  # of the cells of a corrected copy are the page's or the ranker's
 
 
@@ -140,6 +141,10 @@ def _copies_of_page(c: Collation, page: Indices) -> Mask:
     # To differ just where the model has its doubts is the mark of another text, however alike otherwise.
     errors = c.total(likely + (base.suspect & ~c.verbatim & (likely == 0)) * np.float32(0.5))
     copied = _is_copy(cells, c.total(c.verbatim), errors, c.total(likely * c.verbatim))
+
+    # On a page with few errors, a revision is very close, and has all of them.
+    errors, shared = c.total(likely), c.total(likely * c.verbatim)
+    copied |= (c.total(c.verbatim) >= _REVISED * cells) & (errors > 0) & (shared >= 0.99 * errors)
 
     beyond_repair, known = base.wrong - base.best_change > 0.5, c.like_raw | c.like_draft
     errors, shared = c.total(beyond_repair), c.total(beyond_repair & known)
