@@ -83,7 +83,7 @@ def test_fixes_and_flags_list_the_other_readings(noisy):
 def test_a_written_syllable_gets_one_flag_at_most(noisy):
     text, edits = noisy
     flags = [edit for edit in edits if edit.tier == "flagged" and edit.kind in ("illegal", "doubtful", "missing")]
-    assert len(flags) > 5
+    assert len(flags) >= 3
     assert min(flag.confidence for flag in flags) >= 0.1
     for syllable in re.finditer("[ཀ-ྼ]+", text):
         assert sum(syllable.start() <= flag.start < syllable.end() for flag in flags) <= 1

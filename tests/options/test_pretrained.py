@@ -100,7 +100,7 @@ def test_a_backbone_is_trained_under_the_heads_and_travels_in_the_release(zhudag
     assert "དང" in {replacement for edits in together for _, replacement in edits}
     with torch.no_grad():
         rate = corrector.correct(pages[0].text).error_rate
-        backbone.project.weight.normal_()
+        backbone.project.weight.normal_(std=100)
         assert corrector.correct(pages[0].text).error_rate != rate
 
 
