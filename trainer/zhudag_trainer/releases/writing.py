@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from zhudag.errors import ZhudagError
 from zhudag.files import atomic_path, file_sha256
+from zhudag.folders import is_taken
 from zhudag.releases.manifest import CARD, MANIFEST, MODEL_FILES, WITNESS_FILE, Manifest, check_release, read_manifest
 from zhudag_trainer.releases.card import model_card
 
@@ -57,7 +58,7 @@ def copy_release(release: Path, folder: Path) -> None:
 
 def refuse_existing(folder: Path) -> None:
     """For a run to call before it starts, as well."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if is_taken(folder):
         raise ZhudagError(f"{folder} already exists, and a release is never overwritten. Choose another version.")
 
 

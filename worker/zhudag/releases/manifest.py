@@ -1,19 +1,18 @@
 """A release: a folder with the model's weights and configuration, and `release.json`. Only loading needs torch."""
 
-import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, FiniteFloat, PositiveInt, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, PositiveInt
 
 from zhudag.errors import ZhudagError
 from zhudag.files import file_sha256
-from zhudag_events import Figures, describe_invalid
+from zhudag.folders import read_description, reporting_damage
+from zhudag_events import Figures
 from zhudag_events.edit import ProfileName
 
 if TYPE_CHECKING:
@@ -112,12 +111,7 @@ def read_manifest(folder: Path) -> Manifest:
             f"{folder} is not a model release: it has no {MANIFEST}. Name a folder made by `zhudag train`."
         )
     with _reading(folder):
-        fields = json.loads((folder / MANIFEST).read_bytes())
-        if not isinstance(fields, dict) or not isinstance(fields.get("format"), int):
-            raise ValueError(f"{MANIFEST} names no format")
-        if fields["format"] > FORMAT:
-            raise ZhudagError(f"{folder} is in release format {fields['format']}, which is too new. Upgrade zhudag.")
-        return Manifest.model_validate(fields)
+        return Manifest.model_validate(read_description(folder, MANIFEST, "release", FORMAT))
 
 
 def check_release(folder: Path) -> Manifest:
@@ -159,12 +153,5 @@ def load_release(folder: Path) -> Release:
     return Release(model.train(False), manifest, witnesses)
 
 
-@contextmanager
-def _reading(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except PermissionError as error:
-        raise ZhudagError(f"{error.filename} cannot be read. Check its permissions.") from None
-    except (OSError, ValueError, RecursionError) as error:
-        cause = describe_invalid(error) if isinstance(error, ValidationError) else error
-        raise ZhudagError(f"The release in {folder} is damaged ({cause}). Copy or install it again.") from None
+def _reading(folder: Path) -> AbstractContextManager[None]:
+    return reporting_damage(folder, "release", "Copy or install it again.")

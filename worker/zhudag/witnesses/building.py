@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from zhudag.errors import ZhudagError
 from zhudag.files import atomic_path
+from zhudag.folders import is_taken
 from zhudag.sequences import chunks
 from zhudag.text.sections import with_changes
 from zhudag.witnesses.index import (
@@ -38,7 +39,7 @@ def build_index(pages: Iterable[Page], folder: str | Path, include: Iterable[Wit
     A passage is followed from one page to the next, so give each volume's pages in order.
     """
     folder = Path(folder)
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if is_taken(folder):
         raise ZhudagError(
             f"{folder} already exists, and an index is never changed. Choose a new folder;"
             " to add to an index, name it among the inputs."

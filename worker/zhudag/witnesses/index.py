@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -12,12 +10,13 @@ from typing import Any
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from zhudag.errors import ZhudagError
+from zhudag.folders import read_description, reporting_damage
 from zhudag.text.view import Indices
 from zhudag.witnesses.seeds import SEED_BITS, Packed, ranges
-from zhudag_events import describe_invalid, text_sha256
+from zhudag_events import text_sha256
 
 FORMAT = 1
 LISTING = "index.json"
@@ -91,12 +90,8 @@ class WitnessIndex:
             raise ZhudagError(
                 f"{folder} is not an index of witnesses: it has no {LISTING}. Name a folder made by `zhudag index`."
             )
-        with self._reading():
-            listed = json.loads((self.folder / LISTING).read_bytes())
-            if not isinstance(listed, dict) or not isinstance(listed.get("format"), int):
-                raise ValueError(f"{LISTING} names no format")
-            if listed["format"] > FORMAT:
-                raise ZhudagError(f"{folder} is in index format {listed['format']}, which is too new. Upgrade zhudag.")
+        with reporting_damage(self.folder, "index", "Copy it again, or rebuild it with `zhudag index`."):
+            listed = read_description(Path(folder), LISTING, "index", FORMAT)
             self.records = sorted(set(Listing.model_validate(listed).shards), key=lambda record: record.checksum)
             for record in self.records:
                 if checksum(self.folder / record.checksum) != record.checksum:
@@ -136,15 +131,3 @@ class WitnessIndex:
         page = int(shard.pages[:-1].searchsorted(np.uint32(offset), "right")) - 1
         witness, label = json.loads(shard.names[shard.name_starts[page] : shard.name_starts[page + 1]].tobytes())
         return witness, label, range(*(position - offset + at for at in shard.pages[page : page + 2].tolist()))
-
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except PermissionError as error:
-            raise ZhudagError(f"{error.filename} cannot be read. Check its permissions.") from None
-        except (OSError, ValueError, RecursionError) as error:
-            cause = describe_invalid(error) if isinstance(error, ValidationError) else error
-            raise ZhudagError(
-                f"The index in {self.folder} is damaged ({cause}). Copy it again, or rebuild it with `zhudag index`."
-            ) from None
