@@ -47,6 +47,11 @@ class Span(BaseModel, frozen=True):
     end: Offset
     role: Text
 
+    @property
+    def is_aside(self) -> bool:
+        """Whether it is no part of the running text, which reads on across it."""
+        return self.role in ("furniture", "note")
+
 
 class LineBox(BaseModel, frozen=True):
     """Where `text[start:end]` is on the page's image, as shares of the image's width and height."""

@@ -91,7 +91,7 @@ def _examples(page: Page, changes: Iterable[Change], settled: Mask) -> Iterator[
         else:
             _replace(mended, start, end, replacement or "")
     for span in page.spans:
-        if span.role in ("furniture", "note"):
+        if span.is_aside:
             noisy[span.start : span.end] = mended[span.start : span.end] = [""] * (span.end - span.start)
     for start, end in _passages(page.text):
         before = inserted[start:end]

@@ -48,7 +48,7 @@ def _following(page: Page, others: Iterable[tuple[InputPage | InputError, str]],
 
 
 def _running_text(page: Page) -> str:
-    if not (asides := sorted((span.start, span.end, "") for span in page.spans if span.role in ("furniture", "note"))):
+    if not (asides := sorted((span.start, span.end, "") for span in page.spans if span.is_aside)):
         return page.text
     return "\n".join(line for line in spliced(page.text, asides).splitlines() if line.strip())
 

@@ -30,7 +30,6 @@ from zhudag_events import Page
 SHARD_BYTES = (1 << OFFSET_BITS) - (1 << 21)  # a shard ends with the batch that takes its text past this
 _BATCH = 100_000  # characters, or seeds: few enough to stay in the processor's cache
 _SEEDS_A_BUCKET = 4
-_LEFT_OUT = "furniture", "note"  # roles of spans that are no part of the work
 
 
 def build_index(pages: Iterable[Page], folder: str | Path, include: Iterable[WitnessIndex] = ()) -> WitnessIndex:
@@ -78,7 +77,7 @@ def _write_shards(pages: Iterable[Page], folder: Path) -> Iterator[ShardRecord]:
 
 
 def _running_text(page: Page) -> str:
-    return with_changes(page.text, [(span.start, span.end, "") for span in page.spans if span.role in _LEFT_OUT])
+    return with_changes(page.text, [(span.start, span.end, "") for span in page.spans if span.is_aside])
 
 
 def _write_shard(text: Packed, starts: list[int], names: list[bytes], folder: Path) -> ShardRecord:
