@@ -12,7 +12,7 @@ from rich.text import Text
 from zhudag.bench import measure
 from zhudag.bench.workloads import Workload
 from zhudag.corrector import Corrector
-from zhudag.corrector.devices import BATCH_CHARACTERS, LEAST_COST
+from zhudag.corrector.devices import BATCH_CHARACTERS, batch_cost
 from zhudag.releases.manifest import Release
 from zhudag.sequences import chunks
 from zhudag.settings import Settings
@@ -91,7 +91,7 @@ def _in_process(corrector: Corrector, alone: Corrector, release: Release, worklo
     library = measure.library_rate(corrector.correct_pages, workload)
     share = Workload.of("", workload.pages, workload.characters // corrector.processes)
     phases = measure.phases(alone, release.model, share)
-    batch = next(chunks(workload.pages, BATCH_CHARACTERS[alone.device.type], lambda page: len(page.text) + LEAST_COST))
+    batch = next(chunks(workload.pages, BATCH_CHARACTERS[alone.device.type], batch_cost))
     return Timing(
         name=workload.name,
         pages=len(workload.pages),

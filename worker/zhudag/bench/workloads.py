@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 
-from zhudag.corrector.devices import LEAST_COST
+from zhudag.corrector.devices import LEAST_COST, batch_cost
 from zhudag.samples import CLEAN
 from zhudag.sequences import chunks
 from zhudag.text.alphabet import TSHEG
@@ -23,7 +23,7 @@ class Workload:
     @classmethod
     def of(cls, name: str, pages: Iterable[Page], characters: int) -> "Workload":
         """The first pages that make so many characters, repeated under new ids if there are too few."""
-        some = next(chunks(cycle(pages), characters, lambda page: len(page.text) + LEAST_COST))
+        some = next(chunks(cycle(pages), characters, batch_cost))
         return cls(name, [page.model_copy(update={"id": str(number)}) for number, page in enumerate(some)])
 
     @property

@@ -7,6 +7,8 @@ from pathlib import Path
 import torch
 
 from zhudag.errors import ZhudagError
+from zhudag.text.sections import Section
+from zhudag_events import Page
 
 BATCH_CHARACTERS = {"cpu": 20_000, "cuda": 200_000}
 LEAST_COST = 50  # of a page, in characters, so that a run of empty pages fills a batch too
@@ -15,6 +17,10 @@ _MEMORY_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _BYTES_A_PROCESS = {"cpu": 10**9, "cuda": 3 * 10**9}
 _GPU_BYTES_A_PROCESS = 6 * 10**9
 _MOST_ON_A_GPU = 8
+
+
+def batch_cost(item: Page | Section) -> int:
+    return len(item.text) + LEAST_COST
 
 
 def choose_device(name: str | None) -> torch.device:

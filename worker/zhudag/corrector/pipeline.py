@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import torch
 
-from zhudag.corrector.devices import BATCH_CHARACTERS, LEAST_COST, has_bf16, one_thread
+from zhudag.corrector.devices import BATCH_CHARACTERS, batch_cost, has_bf16, one_thread
 from zhudag.corrector.page_work import PageWork
 from zhudag.editing.error_rate import estimates
 from zhudag.editing.flags import Findings, findings
@@ -82,7 +82,7 @@ class Pipeline:
         parts = [(work, section) for work in works for section in work.sections]
         # A batch is read at once, unless a huge page has swollen it.
         limit = BATCH_CHARACTERS[self.device.type] * 3 // 2
-        for some in chunks(parts, limit, lambda part: len(part[1].text) + LEAST_COST):
+        for some in chunks(parts, limit, lambda part: batch_cost(part[1])):
             owners, sections = zip(*some, strict=True)
             texts = [section.text for section in sections]
             if len(view := segment(texts)):
@@ -126,7 +126,7 @@ class ProfileRouter:
         self.pipelines: dict[ProfileName, Pipeline] = {"ocr": ocr, "typed": typed}
 
     def batches(self, pages: Iterable[Page]) -> Iterator[list[Page]]:
-        return chunks(pages, BATCH_CHARACTERS[self.device.type], lambda page: len(page.text) + LEAST_COST)
+        return chunks(pages, BATCH_CHARACTERS[self.device.type], batch_cost)
 
     def correct(self, pages: list[Page]) -> list[EditEvent]:
         return self._route(Pipeline.correct, pages)
