@@ -55,8 +55,9 @@ def carry_decisions(
 ) -> Carried:
     """`earlier` are older texts with decisions left on them. Those move only to where `after` differs from `before`."""
     sources = [keys for keys in (before, *earlier) if keys]
-    standing = sum(_counts(row) for rows in _rows_on(connection, before).values() for row in rows)
-    if not after or set(before) == set(after) or not (standing or earlier or _rows_on(connection, before)):
+    decided = _rows_on(connection, before)
+    standing = sum(_counts(row) for rows in decided.values() for row in rows)
+    if not after or set(before) == set(after) or not (decided or earlier):
         return Carried(set(), standing if after else 0, 0 if after else standing)
     new = _Pages(connection, after)
     mover = _Mover(new)
