@@ -13,7 +13,7 @@ Status = Literal["clean", "edited", "skipped"]
 ProfileName = Literal["ocr", "typed"]
 
 LINE_BREAKS = "\n\v\f\r\x1c\x1d\x1e\x85\u2028\u2029"  # those of str.splitlines
-_line_breaks = re.compile(f"[{LINE_BREAKS}]").findall
+line_breaks = re.compile(f"[{LINE_BREAKS}]").findall
 
 
 class Alternative(BaseModel, frozen=True):
@@ -58,7 +58,7 @@ class Edit(BaseModel, frozen=True):
         if (self.replacement is None) != (self.tier == "flagged"):
             raise ValueError("a flagged edit has no replacement, and every other edit has one")
         for replacement in (self.replacement, *(other.replacement for other in self.alternatives)):
-            if replacement is not None and _line_breaks(self.original) != _line_breaks(replacement):
+            if replacement is not None and line_breaks(self.original) != line_breaks(replacement):
                 raise ValueError("an edit may not add or remove a line break")
         return self
 

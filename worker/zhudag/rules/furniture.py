@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import accumulate, takewhile
 
 from zhudag.text.alphabet import CONSONANTS, SIGNS, TSHEG
-from zhudag_events import Page, Span
+from zhudag_events import LINE_BREAKS, Page, Span
 
 PRINTED = ("ocr", "pdf")  # the sources that have furniture
 PECHA_WIDTH = 85  # characters in a line, from which a page is taken for a long folio with titles in its margins
@@ -18,7 +18,7 @@ PECHA_WIDTH = 85  # characters in a line, from which a page is taken for a long 
 _SHORT = 0.45  # of a full line
 _MOST_NUMBERS = 3  # lines of only a number; a page with more has a table, a list of contents or numbered verses
 
-_LINE = re.compile(r"[^\n\r\f\v\x1c-\x1e\x85\u2028\u2029]+")
+_LINE = re.compile(f"[^{LINE_BREAKS}]+")
 _SYLLABLE = re.compile(f"[ༀ{CONSONANTS}][{CONSONANTS}{SIGNS}]*")
 _STACK = re.compile(f"[ༀ{CONSONANTS}]")
 _MARKS = re.compile("[\u0f01-\u0f0a\u0f0d-\u0f14]")  # head marks and shads

@@ -11,11 +11,12 @@ from zhudag.messages import plural
 from zhudag.store.decisions.actions import VERBS, Action, Choice, ConflictError, describe_change
 from zhudag.store.decisions.reconcile import Annotation
 from zhudag.store.decisions.retype import retype_words
-from zhudag.store.decisions.spans import Change, in_syllables, line_breaks
+from zhudag.store.decisions.spans import Change, in_syllables
 from zhudag.store.decisions.words import words
 from zhudag.store.page_state import PageState, load_state
 from zhudag.store.store import Store
 from zhudag_events import text_sha256
+from zhudag_events.edit import line_breaks
 
 MAX_RETYPED = 2000  # code points
 _WEAK = 0.7  # a flag with less confidence is often a false alarm; OCR pages get none below about 0.5

@@ -6,9 +6,10 @@ from itertools import accumulate, groupby, pairwise
 from rapidfuzz.distance import Levenshtein
 
 from zhudag.store.decisions.actions import Action
-from zhudag.store.decisions.spans import Change, canonical, line_breaks, narrowed
+from zhudag.store.decisions.spans import Change, canonical, narrowed
 from zhudag.store.decisions.words import Word, pieces
 from zhudag.store.page_state import PageState
+from zhudag_events.edit import line_breaks
 
 Retyped = tuple[range, str]  # some words, by their numbers, and how they are to read
 

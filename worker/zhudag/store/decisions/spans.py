@@ -8,12 +8,10 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from zhudag.sequences import spliced
 from zhudag.text.alphabet import CONSONANTS, SIGNS, TSHEGS
-from zhudag_events import LINE_BREAKS
 
 _FAR = 32  # code points: no syllable is longer, and looking further would make a page of one letter quadratic
 LETTER = f"[\u0f00\u0f35\u0f37{CONSONANTS}{SIGNS}]"
 is_letter = re.compile(LETTER).match
-line_breaks = re.compile(f"[{LINE_BREAKS}]").findall
 _is_syllable = re.compile(f"{LETTER}+").fullmatch
 _letters = re.compile(f"{LETTER}{{0,{_FAR}}}").match
 _neighbour = re.compile(f"[{TSHEGS}]({LETTER}{{1,{_FAR}}})").match

@@ -19,7 +19,7 @@ from zhudag.store.decisions.actions import Action, ConflictError, describe_chang
 from zhudag.store.decisions.reconcile import Decision, rule_change
 from zhudag.store.decisions.retype import Retyped, retype_words
 from zhudag.store.decisions.rules import add_rule
-from zhudag.store.decisions.spans import Change, line_breaks
+from zhudag.store.decisions.spans import Change
 from zhudag.store.decisions.words import context_of, words
 from zhudag.store.keys import key_of, number_of
 from zhudag.store.page_state import PageState, decision_of, load_states, standing_decisions
@@ -28,6 +28,7 @@ from zhudag.store.search.index import pages_that_may_match
 from zhudag.store.search.matching import Phrase
 from zhudag.store.store import Store
 from zhudag.text.alphabet import TSHEGS
+from zhudag_events.edit import line_breaks
 
 MAX_PHRASE = 500  # code points, of a search and of its replacement
 MAX_PAGES = 2000  # that one search looks into
