@@ -1,3 +1,4 @@
+import gc
 import gzip
 import json
 import socket
@@ -12,9 +13,10 @@ from alembic.migration import MigrationContext
 from sqlalchemy import MetaData, create_engine, make_url
 
 from zhudag.errors import ZhudagError
-from zhudag.store import Store, migrations, tables
+from zhudag.store import Store, database, migrations, tables
 from zhudag.store.database import open_engine
 from zhudag.store.decisions.undo import undo
+from zhudag_events import Page
 
 RELEASED = Path(__file__).with_name("released")
 VERSIONS = Path(migrations.__file__).with_name("versions")
@@ -30,6 +32,19 @@ def test_the_migrations_make_the_tables_that_the_code_uses(any_desk):
             },
         )
         assert compare_metadata(context, tables.metadata) == []
+
+
+def test_a_store_that_had_to_wait_for_its_log_can_be_written_to(tmp_path, monkeypatch, request):
+    path = tmp_path / "store.sqlite"
+    Store(str(path)).close()
+    gc.disable()  # which would end a statement that was left running
+    request.addfinalizer(gc.enable)
+    with closing(sqlite3.connect(path, isolation_level=None)) as other:
+        other.executescript("PRAGMA journal_mode = DELETE; BEGIN IMMEDIATE")
+        monkeypatch.setattr(database, "wait_fixed", lambda _: lambda _: other.commit() or 0)
+        with Store(str(path)) as store:
+            assert not other.in_transaction, "the store did not have to wait"
+            store.add([Page(id="a", source="ocr", text="ཀ")])
 
 
 @pytest.mark.parametrize("version", sorted(path.name[:4] for path in VERSIONS.glob("[0-9]*.py")))

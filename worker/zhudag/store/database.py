@@ -119,16 +119,21 @@ def enable_wal(connection: Connection) -> None:
 
 def _retry_while_locked(connection: Connection, statement: str) -> None:
     """SQLite's own waiting looks only ten times a second, and would miss every pause of a long job."""
-    connection.exec_driver_sql("PRAGMA busy_timeout = 0")
+    _run(connection, "PRAGMA busy_timeout = 0")
     try:
         Retrying(
             retry=retry_if_exception(lambda error: "database is locked" in str(error)),
             stop=stop_after_delay(LOCK_SECONDS),
             wait=wait_fixed(PAUSE_SECONDS / 4),
             reraise=True,
-        )(connection.exec_driver_sql, statement)
+        )(_run, connection, statement)
     finally:
-        connection.exec_driver_sql(f"PRAGMA busy_timeout = {1000 * LOCK_SECONDS}")
+        _run(connection, f"PRAGMA busy_timeout = {1000 * LOCK_SECONDS}")
+
+
+def _run(connection: Connection, statement: str) -> None:
+    """A pragma answers with a row. Until that is read or closed it is still running, and SQLite refuses to commit."""
+    connection.exec_driver_sql(statement).close()
 
 
 def upsert(
