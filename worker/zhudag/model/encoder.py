@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad, relu
+from torch.nn.functional import relu
 
 from zhudag.model.candidates import Op
 from zhudag.model.config import TOKEN_FEATURES, ModelConfig
 from zhudag.model.features.blocks import FeatureLayer
 from zhudag.model.features.tokens import TOKEN, EncoderInput
 from zhudag.model.lexicon import SPELLING_FEATURES, UNKNOWN, Lexicon, spelling
-from zhudag.model.tensors import CachingModule, on_rows, segment_sum, spare_rows
+from zhudag.model.tensors import CachingModule, convolve, on_rows, segment_sum, spare_rows
 from zhudag.text import windows
 
 _POOLED_AFTER = 1  # the block after which each row learns of its whole window
@@ -44,9 +44,8 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor, real: Tensor) -> Tensor:
         """`x` is [N, D], and `real` [N, 1] is 0 for padding."""
-        y = pad(self.norm(x) * real, (0, 0, self.step, self.step))
-        y = torch.cat([y[: len(x)], y[self.step : self.step + len(x)], y[2 * self.step :]], 1)
-        out: Tensor = x + self.write(relu(self.read(y), inplace=True))
+        y = convolve(self.norm(x) * real, self.read, self.step)
+        out: Tensor = x + self.write(relu(y, inplace=True))
         return out
 
 

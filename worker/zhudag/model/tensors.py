@@ -7,6 +7,7 @@ from typing import Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import conv2d
 
 
 def take(values: Tensor, index: Tensor) -> Tensor:
@@ -50,6 +51,17 @@ def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
     columns = (best[:, None] + torch.arange(0, size * groups, groups, device=best.device)[:, None]).flatten(1)
     top, place = scores.gather(1, columns).topk(k, sorted=False)
     return top, columns.gather(1, place)
+
+
+def convolve(x: Tensor, layer: nn.Linear, step: int = 1) -> Tensor:
+    """[N, out] `layer` on each row of `x` [N, D] with its neighbours `step` apart, as many as the layer's input holds.
+
+    Both are viewed as images one pixel high with the channels last, so that nothing is copied.
+    """
+    kernel = layer.weight.view(layer.out_features, 1, -1, x.shape[1]).permute(0, 3, 1, 2)
+    image = x.view(1, 1, *x.shape).permute(0, 3, 1, 2)
+    out = conv2d(image, kernel, layer.bias, padding=(0, step * (kernel.shape[3] // 2)), dilation=(1, step))
+    return out.permute(0, 2, 3, 1).flatten(0, 2)
 
 
 def spare_rows(rows: int, device: torch.device) -> int:
