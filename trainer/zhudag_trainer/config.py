@@ -64,6 +64,7 @@ class Stage(_Table, frozen=True):
     batch: PositiveInt = 4096  # syllables
     learning_rate: PositiveFloat = 2e-3
     shares: dict[str, Share] = {}  # for this stage, by the name of the pairs
+    imitated: Share = 0  # of the synthetic pages: those damaged just as one source of pairs is, instead of by a mix
     patience: PositiveInt | None = None  # checks without a better validation loss, after which the stage stops early
 
 
@@ -114,6 +115,7 @@ class TrainingConfig(_Table, frozen=True):
     encoder: Stage | None = None
     ranker: Stage | None = None
     joint: Stage | None = None
+    refinement: Stage | None = None
     negatives: Stage | None = None
     witnesses: WitnessTraining | None = None
     rewriter: RewriterStage | None = None
@@ -135,7 +137,7 @@ class TrainingConfig(_Table, frozen=True):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        stages = [self.cutter, self.pretraining, self.encoder, self.ranker, self.joint, self.negatives]
+        stages = [self.cutter, self.pretraining, self.encoder, self.ranker, self.joint, self.refinement, self.negatives]
         if self.rewriter and any([*stages, self.base, self.backbone, self.model, self.confidences, self.witnesses]):
             raise ValueError("[rewriter] trains a model of its own; put the settings of a release in another file")
         if not (self.base or self.rewriter) and not (self.clean and self.cutter and self.encoder and self.ranker):

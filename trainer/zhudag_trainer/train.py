@@ -68,12 +68,14 @@ def _fit_stages(trainee: TrainingModel, data: TrainingData, progress: Progress) 
     with progress.tracking("Counting confusions"):
         pool = PairPool(config, data.corpus, data.splits)
     validation = [HostBatch.of(*batch) for batch in trainee.batches(data.checked)]
+    whole = nn.ModuleList([model.cutter, model.encoder, model.judge])
     for name, part, loss in (
         ("cutter", model.cutter, cutter_loss),
         ("pretraining", model.encoder, encoder_loss),
         ("encoder", model.encoder, encoder_loss),
         ("ranker", model.judge, ranker_loss),
-        ("joint", nn.ModuleList([model.cutter, model.encoder, model.judge]), joint_loss),
+        ("joint", whole, joint_loss),
+        ("refinement", whole, joint_loss),
         ("negatives", model.judge, ranker_loss),
     ):
         if stage := getattr(config, name):

@@ -32,7 +32,7 @@ def size(pair: Pair) -> int:
 
 def shares(config: TrainingConfig, splits: Sequence[Split]) -> list[float]:
     """Of the pages drawn. Unless the configuration says, the encoder sees each real pair about three times."""
-    stages = config.encoder, config.ranker, config.joint, config.rewriter
+    stages = config.encoder, config.ranker, config.joint, config.refinement, config.rewriter
     budget = max((stage.syllables for stage in stages if stage), default=1)
     trained = [s.train if s.source.share is None and len(s.train) >= FEWEST_TO_TRAIN else [] for s in splits]
     syllables = _EPOCHS * sum(size(pair) for pairs in trained for pair in pairs)
@@ -107,6 +107,6 @@ class BatchSampler:
             elif source := rng.choices([*pool.real[fold], None], [*real, max(1 - real.sum(), 0)])[0]:
                 pairs.append(rng.choice(source))
             else:
-                pairs.append(pool.corrupter.noisy(*pool.clean_page(fold, rng), rng))
+                pairs.append(pool.corrupter.noisy(*pool.clean_page(fold, rng), rng, self.stage.imitated))
             left -= size(pairs[-1])
         return fold, pairs

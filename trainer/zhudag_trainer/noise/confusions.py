@@ -12,7 +12,7 @@ from zhudag.text.view import segment
 from zhudag_trainer.data.alignment import counterparts, spelt_out
 from zhudag_trainer.pairs import Pair
 
-_PAGES = 4000  # enough to count from
+_PAGES = 10_000  # enough to count from
 _LONGEST = 4  # letters that a misreading may add; more is a stray line, not a misreading
 
 

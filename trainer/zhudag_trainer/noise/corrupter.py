@@ -13,7 +13,7 @@ from zhudag_events.edit import ProfileName
 from zhudag_trainer.data.corpus import Corpus
 from zhudag_trainer.noise.confusions import Confusions
 from zhudag_trainer.noise.operators import OPERATORS, WHOLE_SYLLABLES, Operator
-from zhudag_trainer.noise.random_tables import log_uniform, misread_by_random_table
+from zhudag_trainer.noise.random_tables import log_uniform, misread_by_random_table, misread_here_and_there
 from zhudag_trainer.pairs import Pair
 
 _ENDINGS = {Gap.NONE: "", Gap.SPACE: " ", Gap.FOREIGN: " (1) "}  # the other gaps are written as a tsheg
@@ -24,6 +24,12 @@ _RANDOM_TABLE_SHARE = 0.35  # of the damaged pages of OCR
 _MASKED_SHARE = 0.12
 _PATCH = 6  # tokens, on average
 _RATES: dict[ProfileName, tuple[float, float]] = {"ocr": (0.004, 0.45), "typed": (0.002, 0.04)}  # of wrong tokens
+# When a page imitates one source: factors on its rate. A typist errs too seldom to learn from at the true one.
+_IMITATED_RATES: dict[ProfileName, tuple[float, float]] = {"ocr": (0.3, 1.3), "typed": (1, 8)}
+_OWN_ERRORS = 0.92  # of such a page's; the rest are the operators'
+_GOOD_ENGINE_SHARE = 0.12  # of such pages of OCR
+
+_Mix = NDArray[np.float64]  # each channel's share of a page's errors, and last the operators'
 
 
 class Corrupter:
@@ -53,7 +59,8 @@ class Corrupter:
         noisy = (unit for at, unit in enumerate(units) if at == 0 or rng.random() > _MASKED_SHARE)
         return Pair(noisy="".join(noisy), clean="".join(units), source=profile)
 
-    def noisy(self, page: int, profile: ProfileName, rng: random.Random) -> Pair:
+    def noisy(self, page: int, profile: ProfileName, rng: random.Random, imitated: float = 0) -> Pair:
+        """`imitated` is the chance that the errors are those of one source, at about its rate."""
         tokens, units = self._passage(page, rng)
         breaks = self._lines(len(units), profile, rng)
         if breaks and rng.random() < 0.3:  # the engine lost a line, which is no fault of the syllables around it
@@ -62,10 +69,12 @@ class Corrupter:
             tokens = np.delete(tokens, slice(lost + 1, lost + 1 + len(tokens) - len(units)))
         noisy = units.copy()
         draws, lot = np.random.default_rng(rng.getrandbits(64)), rng.random()
-        if lot < _WHOLE_SHARE:
+        if imitated and rng.random() < imitated:
+            self._imitate(noisy, tokens, profile, draws, rng)
+        elif lot < _WHOLE_SHARE:
             self._apply_operators(noisy, tokens, WHOLE_SYLLABLES, log_uniform(*_WHOLE_RATES, rng), draws, rng)
         elif lot < 1 - _CLEAN_SHARE:
-            self._damage(noisy, tokens, profile, draws, rng)
+            self._damage(noisy, tokens, *self._any_mix(len(noisy), profile, draws, rng), draws, rng)
             if profile == "ocr" and rng.random() < _RANDOM_TABLE_SHARE:
                 noisy = misread_by_random_table(noisy, rng)
         for at in breaks:
@@ -80,13 +89,31 @@ class Corrupter:
         width = int(log_uniform(12, 70, rng))
         return list(range(rng.randrange(width), size, width))
 
-    def _damage(
+    def _any_mix(self, size: int, profile: ProfileName, draws: Generator, rng: random.Random) -> tuple[float, _Mix]:
+        """Each page has a rate and a mix of its own, so that the model learns to judge a page by the page."""
+        rate = log_uniform(*_RATES[profile], rng) * (1 + 8 / max(size, 1))
+        # An unknown engine may well err like a typist, so every channel has some chance.
+        return rate, draws.dirichlet([*(0.5 if own == profile else 0.1 for own, _, _ in self._channels), 0.9])
+
+    def _imitate(
         self, units: list[str], tokens: NDArray[np.int32], profile: ProfileName, draws: Generator, rng: random.Random
     ) -> None:
-        """Each page has a rate and a mix of its own, so that the model learns to judge a page by the page."""
-        rate = log_uniform(*_RATES[profile], rng) * (1 + 8 / max(len(units), 1)) * patches(len(units), draws)
-        # The operators come last. An unknown engine may well err like a typist, so every channel has some chance.
-        mix = draws.dirichlet([*(0.5 if own == profile else 0.1 for own, _, _ in self._channels), 0.9])
+        """Real pairs are few and mostly canon. This gives each source's errors on any text, and never twice alike."""
+        own = [number for number, channel in enumerate(self._channels) if channel[0] == profile]
+        if not own or (profile == "ocr" and rng.random() < _GOOD_ENGINE_SHARE):
+            units[:] = misread_here_and_there("\0".join(units), rng).split("\0") if units else []
+            return
+        # A source with more errors has more to teach.
+        number = rng.choices(own, [self._channels[each][1].rate ** 0.5 + 1e-3 for each in own])[0]
+        mix = np.zeros(len(self._channels) + 1)
+        mix[[number, -1]] = _OWN_ERRORS, 1 - _OWN_ERRORS
+        rate = self._channels[number][1].rate * log_uniform(*_IMITATED_RATES[profile], rng)
+        self._damage(units, tokens, rate, mix, draws, rng)
+
+    def _damage(
+        self, units: list[str], tokens: NDArray[np.int32], mean: float, mix: _Mix, draws: Generator, rng: random.Random
+    ) -> None:
+        rate = mean * patches(len(units), draws)
         for share, (_, confusions, relative_error_rate) in zip(mix, self._channels, strict=False):
             chance = rate * share
             for at in np.flatnonzero(draws.random(len(units)) < chance * relative_error_rate[tokens]).tolist():
