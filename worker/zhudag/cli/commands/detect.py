@@ -33,7 +33,7 @@ def detect(
     from zhudag.settings import load_settings
 
     reading = InputSet(inputs, source, wylie=wylie, id_prefix=id_prefix, keyed=False)
-    corrector = loading.load_releases(load_settings(model=model))
+    corrector = loading.load_releases(load_settings(model=model).model_copy(update={"witnesses": None}))
     with input_pages(reading, "Detecting") as pages:
         if as_json:
             for estimate in corrector.estimate_pages(pages):
