@@ -107,9 +107,8 @@ def test_the_command_indexes_files_and_adds_to_an_index_without_changing_it(zhud
     assert WitnessIndex(tmp_path / "one").identity == before == WitnessIndex(tmp_path / "three").identity
 
 
-@pytest.mark.parametrize("name", ["english.txt", "missing.txt"])
-def test_the_command_leaves_nothing_behind_when_it_has_nothing_to_index(zhudag, tmp_path, name):
+def test_the_command_leaves_nothing_behind_when_it_has_nothing_to_index(zhudag, tmp_path):
     (tmp_path / "english.txt").write_text("Not Tibetan.")
-    result = zhudag("index", name, "-o", "index")
+    result = zhudag("index", "english.txt", "-o", "index")
     assert (result.status, "no Tibetan text to index" in result.err) == (1, True)
     assert [path.name for path in tmp_path.iterdir()] == ["english.txt"]

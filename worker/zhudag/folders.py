@@ -1,6 +1,7 @@
 """What a release and an index have in common: each is a folder that never changes, described by a JSON file."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,19 @@ from pydantic import ValidationError
 
 from zhudag.errors import ZhudagError
 from zhudag_events import describe_invalid
+
+LISTING = "index.json"  # of an index's shards
+_LISTING_OPENS = re.compile(rb'\{\s*"format": \d+,\s*"shards"')
+
+
+def is_index(path: Path) -> bool:
+    """Whether the folder is meant as an index, whole or not. Other programs also write files named index.json."""
+    if any(path.glob("*/name_starts.npy")):
+        return True
+    if not (path / LISTING).is_file():
+        return False
+    with (path / LISTING).open("rb") as file:
+        return bool(_LISTING_OPENS.match(file.read(100)))
 
 
 def is_taken(folder: Path) -> bool:

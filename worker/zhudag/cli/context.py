@@ -1,7 +1,7 @@
 """What commands share as they run: settings, inputs, the connection to Kafka, and stopping on a signal."""
 
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
@@ -12,6 +12,7 @@ import typer
 from zhudag.errors import ZhudagError
 
 if TYPE_CHECKING:
+    from zhudag.ingest import InputPage
     from zhudag.offline.inputs import InputSet
     from zhudag.settings import Settings
     from zhudag.stream.cluster import Cluster
@@ -60,14 +61,16 @@ def _start(config: Path | None, flags: dict[str, object]) -> "Settings":
 
 
 @contextmanager
-def input_pages(inputs: "InputSet", action: str) -> Iterator[Iterator["Page"]]:
+def input_pages(
+    inputs: "InputSet", action: str, page_of: Callable[["InputPage"], "Page"] = lambda entry: entry.page
+) -> Iterator[Iterator["Page"]]:
     """Yield the inputs' pages, with progress. If any input was bad, the command fails after the block has finished."""
     from zhudag.cli.terminal import progress
     from zhudag.offline.inputs import check_faults
 
     def pages() -> Iterator["Page"]:
         for each in inputs.read():
-            yield each.page
+            yield page_of(each)
             advance(each.size)
 
     with progress(action, inputs.size()) as advance:

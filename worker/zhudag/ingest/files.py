@@ -17,6 +17,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
+from zhudag.folders import is_index
 from zhudag.ingest.document import CHUNK_BYTES, NOT_UTF8, STANDARD_INPUT, Document, InputError
 from zhudag.sequences import natural_order
 from zhudag_events import Source
@@ -26,6 +27,8 @@ _NEVER_TEXT = (".tif", ".tiff", ".jpg", ".jpeg", ".jp2", ".png", "thumbs.db", "d
 _LISTS = ("mets.xml", "metadata.xml", "success.json", "checksum.md5", "__macosx")
 _BESIDE_PARQUET = re.compile(r"(.+?)(?:-errors\.jsonl|(?:-errors|-gv)?\.jsonl\.(?:gz|zst))")
 _NO_TEXT = "this folder has no text in it. Page images need OCR first"
+_INDEX = "this is an index of witnesses, and not a text. Give it after --witnesses"
+_INDEXES = "this folder has no text in it, only indexes of witnesses. To use or join them, name the indexes themselves"
 _BESIDE_PAGE_XML = ("alto", "txt")  # folders in which Transkribus repeats the pages of its folder `page`
 
 DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {".gz": gzip.open, ".xz": lzma.open}
@@ -60,7 +63,7 @@ def find_files(paths: Iterable[str | Path]) -> Iterator[Path | InputError]:
                     yield path
                 elif not stat.S_ISDIR(mode):  # a pipe would wait for ever for a writer
                     yield InputError(str(path), "it is a pipe, a socket or a device. To read it, name it by itself")
-                elif not is_read_elsewhere(path):
+                elif not (is_index(path) or is_read_elsewhere(path)):
                     yield from walk(path)
             except OSError as error:
                 yield unreadable(path, error)
@@ -68,9 +71,15 @@ def find_files(paths: Iterable[str | Path]) -> Iterator[Path | InputError]:
     for path in given:
         try:
             entered.add(Path(os.path.realpath(path)))
-            files = walk(path) if path != STANDARD_INPUT and path.is_dir() else iter([path])
-            yield next(files, None) or InputError(str(path), _NO_TEXT)
-            yield from files
+            if path == STANDARD_INPUT or not path.is_dir():
+                yield path
+            elif is_index(path):
+                yield InputError(str(path), _INDEX)
+            elif first := next(files := walk(path), None):
+                yield first
+                yield from files
+            else:
+                yield InputError(str(path), _INDEXES if any(map(is_index, path.iterdir())) else _NO_TEXT)
         except OSError as error:
             yield unreadable(path, error)
 

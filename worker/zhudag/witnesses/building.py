@@ -3,7 +3,8 @@
 import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +12,12 @@ from numpy.typing import NDArray
 
 from zhudag.errors import ZhudagError
 from zhudag.files import atomic_path
-from zhudag.folders import is_taken
+from zhudag.folders import LISTING, is_taken
+from zhudag.ingest.document import InputPage
+from zhudag.messages import printable
 from zhudag.sequences import chunks
 from zhudag.text.sections import with_changes
 from zhudag.witnesses.index import (
-    LISTING,
     MOST_PLACES,
     OFFSET_BITS,
     Listing,
@@ -30,6 +32,10 @@ from zhudag_events import Page
 SHARD_BYTES = (1 << OFFSET_BITS) - (1 << 21)  # a shard ends with the batch that takes its text past this
 _BATCH = 100_000  # characters, or seeds: few enough to stay in the processor's cache
 _SEEDS_A_BUCKET = 4
+
+
+class NothingToIndexError(ZhudagError):
+    pass
 
 
 def build_index(pages: Iterable[Page], folder: str | Path, include: Iterable[WitnessIndex] = ()) -> WitnessIndex:
@@ -52,10 +58,34 @@ def build_index(pages: Iterable[Page], folder: str | Path, include: Iterable[Wit
                     shutil.copytree(index.folder / record.checksum, draft / record.checksum, copy_function=_link)
                     records[record.checksum] = record
         if not records:
-            raise ZhudagError("The input has no Tibetan text to index. For Wylie, add --wylie.")
+            raise NothingToIndexError("The input has no Tibetan text to index. For Wylie, add --wylie.")
         listing = Listing(shards=tuple(records[name] for name in sorted(records)))
         (draft / LISTING).write_text(listing.model_dump_json(indent=2) + "\n", "utf-8")
     return WitnessIndex(folder)
+
+
+def named_by_file(inputs: Iterable[Path]) -> Callable[[InputPage], Page]:
+    """Gives each page of these inputs the volume and label by which an editor can find it, as in `lhasa/v1.txt`, 12.
+
+    Editions are told apart by their folders, which a volume's usual name leaves out. A record keeps the names it has.
+    """
+    given = set(inputs)
+
+    @lru_cache(1)
+    def shortened(name: str) -> str:
+        """From the last two parts of the input's path on."""
+        file = Path(name)
+        root = next((path for path in (file, *file.parents) if path in given), file)
+        parts = file.parts[max(len(root.parts) - 2, 0) :]
+        return printable("/".join(part for part in parts if part not in (file.anchor, "..")))
+
+    def named(entry: InputPage) -> Page:
+        page, file = entry.page, shortened(entry.name)
+        if entry.is_record:
+            return page if page.volume else page.model_copy(update={"volume": file})
+        return page.model_copy(update={"volume": file, "label": page.label or str(page.position)})
+
+    return named
 
 
 def _write_shards(pages: Iterable[Page], folder: Path) -> Iterator[ShardRecord]:

@@ -13,13 +13,12 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from zhudag.errors import ZhudagError
-from zhudag.folders import read_description, reporting_damage
+from zhudag.folders import LISTING, read_description, reporting_damage
 from zhudag.text.view import Indices
 from zhudag.witnesses.seeds import SEED_BITS, Packed, ranges
 from zhudag_events import text_sha256
 
 FORMAT = 1
-LISTING = "index.json"
 OFFSET_BITS = 64 - SEED_BITS  # a *position* is a shard's number, and then an offset in its text
 MOST_PLACES = 32  # that a shard records for one seed
 
@@ -66,16 +65,6 @@ def checksum(shard: Path) -> str:
         with path.open("rb") as file:
             hashlib.file_digest(file, lambda: digest)
     return digest.hexdigest()
-
-
-def is_index(path: Path) -> bool:
-    """Whether the folder is meant as an index, whole or not. Other programs also write files named index.json."""
-    if any(path.glob("*/name_starts.npy")):
-        return True
-    if not (path / LISTING).is_file():
-        return False
-    with (path / LISTING).open("rb") as file:
-        return b'"shards"' in file.read(100)
 
 
 class WitnessIndex:
