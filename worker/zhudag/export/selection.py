@@ -72,6 +72,7 @@ def provenance_record(selected: SelectedPage) -> dict[str, Any]:
             | {"state": annotation.state, "applied": annotation.change in made}
             | {"model": decision.release if decision else event and event.model}
             | (edit.model_dump(include={"kind", "confidence", "tier"}) if edit else {})
+            | (edit.model_dump(include={"alternatives", "evidence"}, exclude_defaults=True) if edit else {})
             | ({"reviewer": decision.reviewer, "at": decision.at} if decision else {})
             | ({"note": decision.note} if decision and decision.note else {})
         )
