@@ -77,6 +77,8 @@ def evaluate(
 
     with progress("Evaluating", len(pairs)) as advance:
         found = results.evaluate(every_case(), system.unseen, seed)
+    if system.witnesses:
+        found.models.append(f"witnesses {system.witnesses[:8]}")
     found.warnings[:0] = [*notes, str(stats)] if stats.asked else notes
     report.write_results(found, out)
     print(report.summary(found), flush=True)

@@ -17,6 +17,7 @@ class SystemUnderTest:
     corrector: PageCorrector
     unseen: dict[ProfileName, Unseen]
     trained_on: set[str]  # the hashes of its training data
+    witnesses: str | None  # the identity of its index
 
 
 def load_system(settings: Settings, report: Report | None = None) -> SystemUnderTest:
@@ -27,6 +28,7 @@ def load_system(settings: Settings, report: Report | None = None) -> SystemUnder
         loading.add_rewriter(corrector, settings, report),
         {profile: unseen_by(release.model.ngrams) for profile, release in releases.items()},
         training_hashes(release.manifest for release in releases.values()),
+        corrector.witnesses.identity if corrector.witnesses else None,
     )
 
 
