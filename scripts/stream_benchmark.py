@@ -79,8 +79,7 @@ def rate(settings: Settings, workload: Workload) -> None:
     """The worker's characters a second, beside the library's before and after it, with the same corrector."""
     corrector = load_releases(settings)
     before = library_rate(corrector.correct_pages, workload)
-    if not (worker := worker_rate(settings, corrector, workload)):
-        sys.exit("One batch took all the pages. Raise --pages.")
+    worker = worker_rate(settings, corrector, workload)
     after = library_rate(corrector.correct_pages, workload)
     print(f"library {before:,.0f} and {after:,.0f}, worker {worker:,.0f}: {worker / max(before, after):.0%}")
 

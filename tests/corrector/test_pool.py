@@ -81,6 +81,23 @@ list(ProcessPool(pipeline, None, 2).map(dies, [[1], [2], [3]]))
     )
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_once_started_the_pool_takes_even_lone_batches_from_several_threads():
+    assert (
+        run_with_a_pool("""
+from concurrent.futures import ThreadPoolExecutor
+both = multiprocessing.Barrier(2, timeout=120)
+def meet(pipeline, batch):
+    both.wait()
+    return [os.getpid()]
+(pool := ProcessPool(pipeline, None, 2)).start()
+found = ThreadPoolExecutor().map(lambda batch: next(pool.map(meet, [batch])), [[1], [2]])
+print(len(set(found) - {os.getpid()}))
+""").stdout
+        == "2\n"
+    )
+
+
 def run_with_a_pool(script):
     start = """
 import multiprocessing.connection, os, signal, types

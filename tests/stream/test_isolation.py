@@ -1,3 +1,4 @@
+from threading import Event
 from types import SimpleNamespace
 
 import pytest
@@ -33,9 +34,9 @@ def test_running_out_of_memory_shrinks_the_batch_and_blames_only_a_huge_page(fak
         if len(batch) > 3:
             raise error
 
-    engine = FaultIsolator(fake(on_batch=room_for_three))
-    assert [result.page for result in engine.correct(pages(20))] == pages(20)
-    assert engine.ran_out_of_memory
+    engine, ran_out = FaultIsolator(fake(on_batch=room_for_three)), Event()
+    assert [result.page for result in engine.correct(pages(20), ran_out.set)] == pages(20)
+    assert ran_out.is_set()
     with pytest.raises(EngineFaultError):
         FaultIsolator(fake(faults={pages(20)[4].text: error})).correct(pages(20))
     huge = Page(id="huge", source="ocr", text="ཀ" * 100_000)

@@ -55,15 +55,24 @@ def test_a_full_topic_stays_paused_until_most_of_it_is_taken():
 def test_batches_settle_at_what_the_engine_does_in_time(bytes_a_second, expected):
     sizer = BatchSizer(2**19)
     for _ in range(5):
-        sizer.took(sizer.bytes, sizer.bytes / bytes_a_second)
+        sizer.took(sizer.bytes, sizer.bytes / bytes_a_second, records=100)
     assert sizer.bytes == pytest.approx(expected, abs=1)
+
+
+def test_a_batch_of_slow_pages_has_one_for_each_process_unless_memory_ran_out():
+    sizer = BatchSizer(10**7, processes=8)
+    sizer.took(600_000, 3 * BATCH_SECONDS, records=1)
+    assert sizer.bytes == 8 * 600_000
+    sizer.ran_out_of_memory(sizer.bytes)
+    sizer.took(600_000, 3 * BATCH_SECONDS, records=1)
+    assert sizer.bytes < 5 * 600_000
 
 
 def test_batches_grow_back_slowly_after_memory_ran_out():
     sizer, sizes = BatchSizer(2**19), []
     sizer.ran_out_of_memory(10_000)
     for _ in range(500):
-        sizer.took(sizer.bytes, 0.001)
+        sizer.took(sizer.bytes, 0.001, records=100)
         sizes.append(sizer.bytes)
     assert sizes[50] < 10_000 and sizes[-1] == 2**19
 

@@ -6,6 +6,7 @@ from threading import Condition, Event
 import pytest
 from confluent_kafka import KafkaError, KafkaException
 
+from zhudag import Corrector
 from zhudag.errors import EngineFaultError, ZhudagError
 from zhudag.stream import worker
 from zhudag.stream.client import fetcher
@@ -227,3 +228,21 @@ def test_the_next_batch_is_corrected_while_one_is_committed(stream, fake, pages,
     stream.work(fake(on_batch=begin))
     assert overlapped == [True]
     assert stream.ids() == ids(pages(1000))
+
+
+def test_a_pool_starts_on_the_next_batch_before_it_has_finished_one_and_they_commit_in_order(stream, fake, pages):
+    sent, overtaken, waits = pages(3000), Event(), []
+    stream.put(stream.topics.ocr, [(page.id, encode(page)) for page in sent])
+
+    def let_the_second_batch_end_first(batch):
+        yield from fake().correct_pages(batch)
+        if batch[0] == sent[0]:
+            waits.append(overtaken.wait(60))
+        elif batch[0] in sent:
+            overtaken.set()
+
+    pool = Corrector.__new__(Corrector)
+    pool.processes, pool.releases, pool.start_processes = 2, fake().releases, lambda: None
+    pool.correct_pages = let_the_second_batch_end_first
+    assert [each.page for commit in stream.work(pool) for each in commit.corrected] == sent
+    assert (waits, stream.ids()) == ([True], ids(sent))

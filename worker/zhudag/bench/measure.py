@@ -63,16 +63,13 @@ def command_seconds(settings: Settings, pages: Sequence[Page]) -> float:
         return time.perf_counter() - start
 
 
-def worker_rate(settings: Settings, corrector: Corrector, workload: Workload) -> float | None:
-    """From the first commit to the last, which leaves out joining the group. None if one commit took it all."""
+def worker_rate(settings: Settings, corrector: Corrector, workload: Workload) -> float:
+    """From taking the first batch to committing the last, which leaves out joining the group."""
     with temporary_topics(settings) as cluster:
         Publisher(cluster).publish(workload.pages)
-        commits = [
-            (time.perf_counter(), sum(len(corrected.page.text) for corrected in commit.corrected))
-            for commit in run_worker(cluster, corrector, cluster.settings.worker_group, until_idle=True)
-        ]
-    times, characters = zip(*commits, strict=True)
-    return sum(characters[1:]) / (times[-1] - times[0]) if len(commits) > 1 else None
+        commits = run_worker(cluster, corrector, cluster.settings.worker_group, until_idle=True)
+        times = [(time.perf_counter(), commit.seconds) for commit in commits if commit.events]
+    return workload.characters / (times[-1][0] - min(end - seconds for end, seconds in times))
 
 
 def phases(corrector: Corrector, model: Network, workload: Workload) -> dict[str, float]:

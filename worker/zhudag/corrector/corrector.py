@@ -82,7 +82,7 @@ class Corrector:
         return self._router.pipelines[profile].release
 
     def start_processes(self) -> None:
-        """Where processes cannot be forked, they otherwise start only when the input proves longer than a batch."""
+        """Start them now, and give them even the shortest input. If there are several, threads may then share them."""
         self._pool.start()
 
     def correct(self, text: str, source: Source = "ocr") -> EditEvent:

@@ -25,20 +25,17 @@ class FaultIsolator:
 
     def __init__(self, corrector: PageCorrector, encoder: Callable[[EditEvent], bytes] = encode) -> None:
         self._corrector, self._encoder = corrector, encoder
-        self.ran_out_of_memory = False  # in the latest call of `correct`
         try:
             self._correct(_PLAIN_PAGES)
         except Exception as error:
             raise _fault(_in_words(error)) from error
 
-    def correct(self, pages: list[Page]) -> Sequence[Corrected | str]:
+    def correct(
+        self, pages: list[Page], on_out_of_memory: Callable[[], None] = lambda: None
+    ) -> Sequence[Corrected | str]:
         """Each page's result, or why it broke the engine. A batch that fails is halved until the culprit is alone."""
-        self.ran_out_of_memory = False
-        return self._isolating(pages) if pages else []
-
-    def _isolating(self, pages: list[Page]) -> Sequence[Corrected | str]:
         try:
-            return self._correct(pages)
+            return self._correct(pages) if pages else []
         except EngineFaultError:
             raise
         except Exception as error:
@@ -46,10 +43,11 @@ class FaultIsolator:
             failure, out_of_memory = _in_words(error), _is_out_of_memory(error)
             if not out_of_memory and _is_device_fault(error):
                 raise _fault(failure) from error
-        self.ran_out_of_memory |= out_of_memory
+        if out_of_memory:
+            on_out_of_memory()
         if len(pages) > 1:
             half = len(pages) // 2
-            return [*self._isolating(pages[:half]), *self._isolating(pages[half:])]
+            return [*self.correct(pages[:half], on_out_of_memory), *self.correct(pages[half:], on_out_of_memory)]
         if out_of_memory and len(pages[0].text) <= ORDINARY_CHARACTERS:
             raise _fault(failure)
         try:

@@ -36,6 +36,7 @@ class ProcessPool:
 
     def __init__(self, router: ProfileRouter, make: Callable[[], ProfileRouter], processes: int) -> None:
         self._router, self._processes, self._pool = router, processes, None
+        self._serving = False
         if processes > 1 and can_fork(router.device):
             self._pool = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _start, (lambda: router,))
             self._pool.submit(int).result()  # fork now, before the caller has threads and connections
@@ -46,15 +47,17 @@ class ProcessPool:
             weakref.finalize(self, self._pool.shutdown, cancel_futures=True)
 
     def start(self) -> None:
-        """The executor spawns a process for each task that finds none idle."""
-        if self._pool:
+        """From now on the pool takes every batch, so several threads may call `map` at once."""
+        if self._pool and not self._serving:
+            self._serving = True
+            # The executor spawns a process for each task that finds none idle.
             wait([self._pool.submit(int) for _ in range(self._processes)])
 
     def map(self, task: Task[Result], batches: Iterable[list[Page]]) -> Iterator[Result]:
-        """The results in order. A lone batch stays in this process, which answers it sooner."""
+        """The results in order. Until `start`, a lone batch stays in this process, which answers it sooner."""
         batches = iter(batches)
         first = list(islice(batches, 2)) if self._pool else []
-        if self._pool and len(first) > 1:
+        if self._pool and (self._serving or len(first) > 1):
             yield from self._spread(self._pool, task, chain(first, batches))
         else:
             for batch in chain(first, batches):
@@ -88,6 +91,7 @@ def _result(pool: ProcessPoolExecutor, future: Future[list[Result]]) -> list[Res
             for process in processes:
                 process.kill()
             _close_result_pipe(pool)
+            raise BrokenProcessPool  # the pool may never fail this future, if another call has cancelled one
     return future.result()
 
 

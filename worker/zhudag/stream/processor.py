@@ -4,6 +4,7 @@ import hashlib
 import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from threading import Event
 from typing import NamedTuple, get_args
 
 from zhudag.corrector import PageCorrector
@@ -64,11 +65,12 @@ class BatchProcessor:
         return [(record, self._read(record)) for record in records]
 
     def process(self, decoded: Decoded) -> ProcessedBatch:
-        """Runs the model, and uses no Kafka client. One thread may call it while another decodes."""
-        start = time.monotonic()
-        corrected = iter(self._isolator.correct([page for _, page in decoded if isinstance(page, Page)]))
+        """Runs the model, and uses no Kafka client. It keeps no state, so any thread may call it."""
+        start, out_of_memory = time.monotonic(), Event()
+        pages = [page for _, page in decoded if isinstance(page, Page)]
+        corrected = iter(self._isolator.correct(pages, out_of_memory.set))
         results = [self._judge(record, next(corrected)) if isinstance(read, Page) else read for record, read in decoded]
-        return ProcessedBatch(results, time.monotonic() - start, self._isolator.ran_out_of_memory)
+        return ProcessedBatch(results, time.monotonic() - start, out_of_memory.is_set())
 
     def _read(self, record: ConsumerRecord) -> Page | RecordResult:
         if record.value is None:

@@ -1,9 +1,11 @@
 """The worker's loop: take a batch, correct it, commit the results with its offsets.
 
 The corrector runs in a thread of its own. While it works on one batch, the caller's thread commits the batch before,
-decodes the batch after, and polls. Only the caller's thread uses the consumer and the producer.
+decodes the batch after, and polls. Only the caller's thread uses the consumer and the producer. A pool of processes
+gets two batches at once, from two threads, so that no process is idle while the others finish a batch.
 """
 
+import gc
 from collections import deque
 from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -12,7 +14,7 @@ from threading import Event
 from time import monotonic
 from typing import NamedTuple
 
-from zhudag.corrector import PageCorrector
+from zhudag.corrector import Corrector, PageCorrector
 from zhudag.corrector.isolation import Corrected
 from zhudag.errors import ZhudagError
 from zhudag.sequences import chunks
@@ -27,16 +29,19 @@ from zhudag.stream.transactions import Transactions
 from zhudag_events import DeadLetter, ProfileName
 
 BATCH_SECONDS = 2  # what a signal, or a page on the other topic, should have to wait
-FIRST_BYTES = 2**14
-OPEN_BATCHES = 2  # one with the corrector, and one ready for it
+FIRST_BYTES = 2**14  # little, as a rewriter may be very slow
+FIRST_BYTES_A_PROCESS = 2**16  # of a pool, which has no rewriter
 
 
 class BatchSizer:
-    """Sizes batches by how fast the last one went, and keeps them below a size at which memory ran out."""
+    """Sizes batches by how fast the last one went, and keeps them below a size at which memory ran out.
 
-    def __init__(self, most_bytes: int) -> None:
-        self.bytes = min(FIRST_BYTES, most_bytes)
-        self._most = most_bytes
+    However long its pages take, a batch has room for one page for each process.
+    """
+
+    def __init__(self, most_bytes: int, processes: int = 1) -> None:
+        self.bytes = min(FIRST_BYTES if processes == 1 else FIRST_BYTES_A_PROCESS * processes, most_bytes)
+        self._most, self._processes = most_bytes, processes
         self._fits = float(most_bytes)
 
     def observe(self, batch: ProcessedBatch) -> None:
@@ -45,12 +50,12 @@ class BatchSizer:
             log.warning("Out of memory; shrinking the batch", records=len(batch.results))
             self.ran_out_of_memory(size)
         elif any(result.record.value for result in batch.results):  # steps over markers say nothing of the speed
-            self.took(size, batch.seconds)
+            self.took(size, batch.seconds, len(batch.results))
 
-    def took(self, size: int, seconds: float) -> None:
+    def took(self, size: int, seconds: float, records: int) -> None:
         self._fits = min(self._fits * 1.01, self._most)  # the memory may have been another program's
-        in_time = size * BATCH_SECONDS / max(seconds, 1e-6)
-        self.bytes = max(int(min(in_time, 4 * self.bytes, self._fits)), 1)
+        in_time = min(size * BATCH_SECONDS / max(seconds, 1e-6), 4 * self.bytes)
+        self.bytes = max(int(min(max(in_time, size / records * self._processes), self._fits)), 1)
 
     def ran_out_of_memory(self, size: int) -> None:
         self._fits = max(min(self._fits, size / 2), 1)
@@ -87,17 +92,21 @@ def run_worker(
 ) -> Generator[Commit, None, None]:
     """Correct the pages of both input topics, yielding after each transaction. It goes on only while it is iterated.
 
-    Setting `stop` ends the loop after the batch that is being corrected. With no `group`, it starts from the beginning
-    and saves no offsets.
+    Setting `stop` ends the loop after the batches that are being corrected. With no `group`, it starts from the
+    beginning and saves no offsets.
     """
     scope, health = scope or Scope(cluster.topics.edits), health or Health(cluster.settings.stall_seconds)
-    stop, sizer, release = stop or Event(), BatchSizer(BATCH_BYTES), release_label(corrector.releases)
+    processes = _start_processes(corrector)
+    stop, sizer, release = stop or Event(), BatchSizer(BATCH_BYTES, processes), release_label(corrector.releases)
+    threads = min(processes, 2)
     recent: deque[bool] = deque(maxlen=DEAD_LETTER_WINDOW)
     jobs: deque[_Job] = deque()
     with cluster.translate_errors("go on correcting"), ExitStack() as stack:
+        gc.freeze()  # or the batches in hand would keep setting off collections that go through all of torch
+        stack.callback(gc.unfreeze)
         transactions = Transactions(cluster, [scope.edits_topic, cluster.topics.dead], group, stop, health)
         processor = BatchProcessor(cluster, corrector, scope, transactions.size_error)
-        correcting = ThreadPoolExecutor(1, "corrector")
+        correcting = ThreadPoolExecutor(threads, "corrector")
         stack.callback(correcting.shutdown, cancel_futures=True)
         consumer = BatchConsumer(cluster, cluster.topics.pages, group, scope.spans, health, stop)
         stack.callback(consumer.close)
@@ -105,7 +114,7 @@ def run_worker(
             if stop.is_set():
                 while jobs and jobs[-1].processed.cancel():  # one that has not begun is left to the next worker
                     jobs.pop()
-            elif len(jobs) < OPEN_BATCHES and (records := consumer.take(sizer.bytes)):
+            elif len(jobs) <= threads and (records := consumer.take(sizer.bytes)):  # one more, to stand ready
                 jobs.append(_Job(records, correcting.submit(processor.process, processor.decode(records)), monotonic()))
                 continue
             if not jobs:
@@ -132,6 +141,14 @@ def run_worker(
 def release_label(releases: Mapping[ProfileName, str]) -> str:
     """The release's version; or, where each profile has its own, OCR's and then the other."""
     return "+".join(dict.fromkeys(releases.values()))
+
+
+def _start_processes(corrector: PageCorrector) -> int:
+    """How many share the work. Any other corrector, such as one with a rewriter, takes one call at a time."""
+    if not isinstance(corrector, Corrector):
+        return 1
+    corrector.start_processes()
+    return corrector.processes
 
 
 def _is_done(job: _Job, consumer: BatchConsumer, health: Health) -> bool:

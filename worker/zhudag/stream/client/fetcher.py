@@ -63,15 +63,18 @@ class PrefetchQueue:
     def take(self, most_records: int, most_bytes: int) -> list[ConsumerRecord]:
         """Topics that have records get equal shares of bytes. The batch ends with the record that reaches a limit."""
         batch: list[ConsumerRecord] = []
-        while self and len(batch) < most_records and most_bytes > 0:
-            topic = min((name for name, queue in self._queues.items() if queue), key=self._served.__getitem__)
+        waiting, least = [topic for topic, queue in self._queues.items() if queue], 0
+        while waiting and len(batch) < most_records and most_bytes > 0:
+            topic = min(waiting, key=self._served.__getitem__)
             batch.append(record := self._queues[topic].popleft())
-            least = self._served[topic]
-            for name in self._served:  # an idle topic saves up no turns
-                self._served[name] = max(self._served[name] - least, 0)
-            self._served[topic] += record.size
-            self._bytes[topic] -= record.size
-            most_bytes -= record.size
+            least, size = self._served[topic], record.size
+            self._served[topic] += size
+            self._bytes[topic] -= size
+            most_bytes -= size
+            if not self._queues[topic]:
+                waiting.remove(topic)
+        for topic in self._served:  # an idle topic saves up no turns
+            self._served[topic] = max(self._served[topic] - least, 0)
         return batch
 
     def full_topics(self) -> set[str]:

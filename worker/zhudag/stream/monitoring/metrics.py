@@ -1,5 +1,6 @@
 """Every Prometheus metric, with its meaning. Only committed work is counted."""
 
+import collections
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from threading import Event, Thread
@@ -60,14 +61,17 @@ class Metrics:
                 self._edits.labels(profile, tier)
 
     def count(self, commit: Commit) -> None:
-        for page, event, _ in commit.corrected:
-            profile = event.profile.name
-            self._pages.labels(profile, event.status).inc()
-            self._characters.labels(profile).inc(len(page.text))
-            if event.error_rate is not None:
-                self._error_rate.labels(profile).observe(event.error_rate)
-            for tier in get_args(Tier):
-                self._edits.labels(profile, tier).inc(sum(edit.tier == tier for edit in event.edits))
+        for profile in get_args(ProfileName):  # looking a series up for each page would cost as much as decoding it
+            ours = [each for each in commit.corrected if each.event.profile.name == profile]
+            events, error_rate = [each.event for each in ours], self._error_rate.labels(profile)
+            self._characters.labels(profile).inc(sum(len(each.page.text) for each in ours))
+            for status, pages in collections.Counter(event.status for event in events).items():
+                self._pages.labels(profile, status).inc(pages)
+            for tier, edits in collections.Counter(edit.tier for event in events for edit in event.edits).items():
+                self._edits.labels(profile, tier).inc(edits)
+            for event in events:
+                if event.error_rate is not None:
+                    error_rate.observe(event.error_rate)
         for letter in commit.dead_letters:
             self._dead_letters.labels(letter.cause).inc()
         if commit.corrected:
