@@ -16,6 +16,8 @@ class Handler(BaseHTTPRequestHandler):
         if refused := self.server.refuses & request.keys():
             error = {"message": f"Unsupported parameter: '{min(refused)}'", "code": "unsupported_parameter"}
             status, answer = 400, json.dumps({"error": error}).encode()
+        if refusal := self.server.refusal(request):
+            status, answer = 400, refusal
         if answer is None:
             self.server.closing.wait()
             return
@@ -43,6 +45,7 @@ def serving():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.closing, server.answer = [], Event(), lambda passage: passage
         server.refuses = set()  # parameters of a request
+        server.refusal = lambda request: None  # or the body of a 400
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         server.characters = lambda: sum(len(m["content"]) for request in server.requests for m in request["messages"])
         Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

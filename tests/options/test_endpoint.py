@@ -10,7 +10,7 @@ from zhudag.corrector import loading
 from zhudag.rewriter import endpoint
 from zhudag.rewriter.endpoint import ATTEMPTS, INSTRUCTION, Endpoint
 from zhudag.rewriter.opinion import RewriterStats, SecondOpinion
-from zhudag.rewriter.protocol import OUT_OF_TIME
+from zhudag.rewriter.protocol import CUT_SHORT, OUT_OF_TIME
 from zhudag.rules.terms import Terms
 from zhudag_events import Page
 
@@ -106,6 +106,15 @@ def test_a_model_that_thinks_gets_room_for_it(server, unfinished):
     server.answer = lambda passage: passage if server.requests[-1]["max_tokens"] > 3000 else (unfinished, "length")
     assert connect(server).rewrite([TEXT, TEXT], math.inf) == [TEXT, TEXT]
     assert len(server.requests) == 3
+
+
+def test_room_for_thinking_that_the_server_refuses_is_taken_back(server):
+    """Or one passage on which the model thinks for ever would make every later request fail."""
+    too_many = b'{"message": "This model\'s maximum context length is 8192 tokens."}'
+    server.answer = lambda passage: (None, "length") if passage != TEXT else passage
+    server.refusal = lambda request: request.get("max_tokens", math.inf) > 8192 and too_many
+    assert connect(server).rewrite(["ཀ", TEXT, "ཁ"], math.inf) == [CUT_SHORT, TEXT, CUT_SHORT]
+    assert [request["max_tokens"] // 4096 for request in server.requests] == [0, 1, 4, 1, 1, 1]
 
 
 def test_a_failing_endpoint_is_given_a_rest_and_a_late_batch_asks_nothing(server):

@@ -21,7 +21,7 @@ REST_SECONDS = 60  # after a passage has failed, so that a dead endpoint does no
 _LONGEST_WAIT = 20  # seconds before another attempt, whatever Retry-After asks
 _MOST_BYTES = 1 << 20  # of a reply
 # A model that thinks first spends tokens on that too. It gets the next of these each time that thinking cuts it short.
-_THINKING_TOKENS = (0, 4096, 16_384)
+_THINKING_TOKENS = (4096, 16_384)
 _WHOLE = (None, "", "stop", "eos", "eos_token", "stop_sequence", "end_turn")  # servers' names for a normal end
 _CAPPED = ("length", "model_length", "max_tokens")
 
@@ -58,14 +58,18 @@ class _Dialect:
     """
 
     def __init__(self) -> None:
-        self._cap, self._sampling, self._thinking = "max_tokens", {"temperature": 0}, list(_THINKING_TOKENS)
+        self._cap, self._sampling, self._thinking = "max_tokens", {"temperature": 0}, [0]
+        self._untried = list(_THINKING_TOKENS)
 
     def options(self, passage: str) -> dict[str, int]:
         longest = len(passage.encode()) * 5 // 4 + 16  # no token is under a byte
-        return {self._cap: longest + self._thinking[0], **self._sampling}
+        return {self._cap: longest + self._thinking[-1], **self._sampling}
 
     def give_way(self, complaint: bytes) -> bool:
         """Change the options that a refusal names. False if it names none that can be changed."""
+        if self._thinking[-1] and b"token" in complaint.lower():  # vLLM and OpenAI refuse more than the model can give
+            self._thinking, self._untried = self._thinking[:-1], []
+            return True
         before = self.options("")
         self._cap = "max_completion_tokens" if b"max_tokens" in complaint else self._cap
         self._sampling = {} if b"temperature" in complaint.lower() else self._sampling
@@ -73,8 +77,9 @@ class _Dialect:
 
     def allow_thinking(self) -> bool:
         """False if it already has the most."""
-        before, self._thinking = self._thinking, self._thinking[1:] or self._thinking
-        return self._thinking != before
+        more, self._untried = self._untried[:1], self._untried[1:]
+        self._thinking += more
+        return bool(more)
 
 
 class _FailedError(Exception):
