@@ -1,9 +1,31 @@
+import os
+import shutil
+import signal
+import socket
+import subprocess
 import sys
+from contextlib import ExitStack, suppress
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from zhudag import cli
+
+PASSWORD = "tsheg-and-shad"
+BROKER = """
+listeners=PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller_port},SASL_SSL://127.0.0.1:{secure_port}
+advertised.listeners=PLAINTEXT://127.0.0.1:{port},SASL_SSL://127.0.0.1:{secure_port}
+listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL
+ssl.keystore.type=PEM
+ssl.keystore.location={keystore}
+sasl.enabled.mechanisms=PLAIN,OAUTHBEARER
+listener.name.sasl_ssl.oauthbearer.sasl.jaas.config=\
+org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker";
+listener.name.sasl_ssl.plain.sasl.jaas.config=\
+org.apache.kafka.common.security.plain.PlainLoginModule required user_editor="{password}";
+group.min.session.timeout.ms=1000
+"""
 
 
 def pytest_addoption(parser):
@@ -34,3 +56,37 @@ def zhudag(monkeypatch, tmp_path, capfdbinary):
         return SimpleNamespace(status=end.value.code, out=out.decode(), err=err.decode())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def local_kafka():
+    return Path(__file__).parents[1] / "deploy" / "local-kafka"
+
+
+@pytest.fixture(scope="session")
+def kafka(local_kafka, tmp_path_factory):
+    """Apache Kafka, on ports and in a folder of its own, with a second listener for TLS and SASL."""
+    if missing := [program for program in ("java", "mvn", "openssl") if not shutil.which(program)]:
+        refuse = pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip
+        refuse(f"The broker tests need Java 17, Maven and OpenSSL to run Apache Kafka; not found: {', '.join(missing)}")
+    with ExitStack() as stack:
+        servers = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(3)]
+        port, controller_port, secure_port = (str(server.getsockname()[1]) for server in servers)
+    data = tmp_path_factory.mktemp("kafka")
+    key, certificate, keystore, properties = (data / name for name in ("key.pem", "ca.pem", "both.pem", "more"))
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=broker -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    keystore.write_text(key.read_text() + certificate.read_text())
+    properties.write_text(BROKER.format(**locals(), password=PASSWORD))
+    where = ["--port", port, "--controller-port", controller_port, "--data", data, "--properties", properties]
+
+    def run(action):
+        subprocess.run([local_kafka, action, *where], check=True)
+
+    try:
+        run("start")
+        secure = SimpleNamespace(address=f"127.0.0.1:{secure_port}", certificate=certificate, password=PASSWORD)
+        yield SimpleNamespace(address=f"127.0.0.1:{port}", secure=secure, run=run)
+    finally:
+        with suppress(FileNotFoundError, ProcessLookupError):  # an orderly stop would flush every test's partitions
+            os.kill(int((data / "kafka.pid").read_text()), signal.SIGKILL)

@@ -88,13 +88,16 @@ def behave_as_asked(pages):
 
 def arm_faults():
     """After SIGUSR1 the process is killed, and after SIGUSR2 frozen, at the worst moment: its events sent, its
-    offsets not."""
+    offsets not. It is also killed in the transaction whose events bring its total to KILLED_AT_EVENT."""
     from zhudag.stream.transactions import Transactions
 
-    deliver, armed = Transactions._deliver, []
+    deliver, armed, left = Transactions._deliver, [], float(os.environ.get("KILLED_AT_EVENT", "inf"))
 
     def deliver_and_fail(self, outcomes):
+        nonlocal left
         deliver(self, outcomes)
+        if (left := left - sum(outcome.output is not None for outcome in outcomes)) <= 0:
+            armed.append(signal.SIGKILL)
         if armed and any(outcome.output for outcome in outcomes):
             os.kill(os.getpid(), armed.pop())
 

@@ -1,12 +1,8 @@
-import runpy
 from pathlib import Path
 from uuid import uuid4
 
 from zhudag.settings import load_settings
 from zhudag.stream.cluster import Cluster
-
-_stream = runpy.run_path(str(Path(__file__).parents[1] / "stream" / "conftest.py"))
-local_kafka, kafka = _stream["local_kafka"], _stream["kafka"]
 
 PAGES = [f"{first}་ཀ་བྱད་ཆུབ་{first}་སེམས་དཔའ་ཆེན་པོ་{first}།" for first in "ཁགངཅ"]
 

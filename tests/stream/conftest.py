@@ -1,15 +1,13 @@
+import itertools
 import json
 import logging
 import os
 import runpy
-import shutil
 import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
 from pathlib import Path
-from types import SimpleNamespace
 from uuid import uuid4
 
 import pytest
@@ -28,59 +26,11 @@ from zhudag_events import Page
 FAKE_CORRECTOR = str(Path(__file__).parents[1] / "fake_corrector.py")
 FakeCorrector = runpy.run_path(FAKE_CORRECTOR)["FakeCorrector"]
 
-PASSWORD = "tsheg-and-shad"
-BROKER = """
-listeners=PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller_port},SASL_SSL://127.0.0.1:{secure_port}
-advertised.listeners=PLAINTEXT://127.0.0.1:{port},SASL_SSL://127.0.0.1:{secure_port}
-listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL
-ssl.keystore.type=PEM
-ssl.keystore.location={keystore}
-sasl.enabled.mechanisms=PLAIN,OAUTHBEARER
-listener.name.sasl_ssl.oauthbearer.sasl.jaas.config=\
-org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker";
-listener.name.sasl_ssl.plain.sasl.jaas.config=\
-org.apache.kafka.common.security.plain.PlainLoginModule required user_editor="{password}";
-group.min.session.timeout.ms=1000
-"""
-
 
 @pytest.fixture(autouse=True)
 def no_settings_from_outside(monkeypatch):
     for name in [name for name in os.environ if name.upper().startswith("ZHUDAG_") and name != "ZHUDAG_MODELS"]:
         monkeypatch.delenv(name)
-
-
-@pytest.fixture(scope="session")
-def local_kafka():
-    return Path(__file__).parents[2] / "deploy" / "local-kafka"
-
-
-@pytest.fixture(scope="session")
-def kafka(local_kafka, tmp_path_factory):
-    """Apache Kafka, on ports and in a folder of its own, with a second listener for TLS and SASL."""
-    if missing := [program for program in ("java", "mvn", "openssl") if not shutil.which(program)]:
-        refuse = pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip
-        refuse(f"The broker tests need Java 17, Maven and OpenSSL to run Apache Kafka; not found: {', '.join(missing)}")
-    with ExitStack() as stack:
-        servers = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(3)]
-        port, controller_port, secure_port = (str(server.getsockname()[1]) for server in servers)
-    data = tmp_path_factory.mktemp("kafka")
-    key, certificate, keystore, properties = (data / name for name in ("key.pem", "ca.pem", "both.pem", "more"))
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=broker -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
-    keystore.write_text(key.read_text() + certificate.read_text())
-    properties.write_text(BROKER.format(**locals(), password=PASSWORD))
-    where = ["--port", port, "--controller-port", controller_port, "--data", data, "--properties", properties]
-
-    def run(action):
-        subprocess.run([local_kafka, action, *where], check=True)
-
-    try:
-        run("start")
-        secure = SimpleNamespace(address=f"127.0.0.1:{secure_port}", certificate=certificate, password=PASSWORD)
-        yield SimpleNamespace(address=f"127.0.0.1:{port}", secure=secure, run=run)
-    finally:
-        run("stop")
 
 
 @pytest.fixture
@@ -153,12 +103,18 @@ def stream(bare_cluster):
 
 @pytest.fixture
 def configure_topic(bare_cluster, eventually):
-    def configure(topic, name, value):
+    def alter(topic, name, value):
         entry = ConfigEntry(name, str(value), incremental_operation=AlterConfigOpType.SET)
         resource = ConfigResource("topic", topic, incremental_configs=[entry])
         bare_cluster.admin.incremental_alter_configs([resource])[resource].result()
         eventually(lambda: bare_cluster.topic_config(topic)[name] == str(value))
 
+    def configure(topic, name, value):
+        alter(topic, name, value)
+        # The broker reports a change a moment before its logs obey it, but it finishes one change before the next.
+        alter(topic, "file.delete.delay.ms", next(delays))
+
+    delays = itertools.count(1000)
     return configure
 
 
@@ -199,11 +155,10 @@ def command(bare_cluster, zhudag, monkeypatch):
 
 @pytest.fixture
 def spawn(command, tmp_path, pytestconfig, monkeypatch):
-    """As `command`, but in a process of its own, whose `log()` gives its JSON entries. Time-outs are short."""
+    """As `command`, but in a process of its own, whose `log()` gives its JSON entries. It rebalances quickly."""
     monkeypatch.setenv("ZHUDAG_LOG_FORMAT", "json")
     if not pytestconfig.getoption("--full-size"):
-        for name, value in {"SESSION_TIMEOUT": 2500, "HEARTBEAT_INTERVAL": 250, "TRANSACTION_TIMEOUT": 3000}.items():
-            monkeypatch.setenv(f"ZHUDAG_LIBRDKAFKA_{name}_MS", str(value))
+        monkeypatch.setenv("ZHUDAG_LIBRDKAFKA_HEARTBEAT_INTERVAL_MS", "250")
     processes = []
 
     def start(*arguments):

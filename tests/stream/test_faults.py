@@ -33,6 +33,13 @@ from zhudag_events import Page, encode
 BAD = [b"\xff not a page", b'{"id": "cut short', encode(Page(id="breaks the engine", source="ocr", text="poison"))]
 
 
+@pytest.fixture(autouse=True)
+def short_time_outs(no_settings_from_outside, pytestconfig, monkeypatch):
+    if not pytestconfig.getoption("--full-size"):
+        monkeypatch.setenv("ZHUDAG_LIBRDKAFKA_SESSION_TIMEOUT_MS", "2500")
+        monkeypatch.setenv("ZHUDAG_LIBRDKAFKA_TRANSACTION_TIMEOUT_MS", "3000")
+
+
 @pytest.fixture
 def long_wait(pytestconfig):
     """The seconds that all the pages may take."""
@@ -193,15 +200,14 @@ def test_a_replay_that_is_killed_half_way_resumes_while_live_pages_keep_flowing(
 
     stream.publish(old)
     live = spawn("worker", "--model", "first")
-    with monkeypatch.context() as slowly:
-        slowly.setenv("FAKE_SECONDS_A_PAGE", str(8 / count))  # so that no batch holds over a quarter
+    with monkeypatch.context() as doomed:
+        doomed.setenv("KILLED_AT_EVENT", str(count // 2))
         replay = spawn("replay", "--model", "second")
     (started,) = eventually(lambda: replay.logged("Replay second"))
     name = started["event"].split()[1].rstrip(":")
-    eventually(lambda: left(f"{live_group}.replay.{name}") in range(count * 2 // 3), long_wait)
-    replay.send_signal(signal.SIGUSR1)
     stream.publish(during)
-    assert replay.wait(120) == -signal.SIGKILL
+    assert replay.wait(long_wait) == -signal.SIGKILL
+    assert count // 2 <= eventually(lambda: left(f"{live_group}.replay.{name}")) < count
     eventually(lambda: left(live_group) == 0, long_wait)
 
     resumed = [spawn("replay", "--model", "second") for _ in range(2)]

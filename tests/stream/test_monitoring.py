@@ -44,7 +44,7 @@ def test_a_worker_counts_its_work_answers_probes_and_logs_only_json(stream, spaw
         ("zhudag_release", "ocr", "fake"): 1,
         ("zhudag_ready",): 1,
     }
-    eventually(lambda: expected.items() <= samples(*address).items(), 30)
+    eventually(lambda: expected.items() <= samples(*address).items())
     assert samples(*address)[("zhudag_batch_seconds_count",)] >= 1
     assert [get(*address, path)[0] for path in ("/livez", "/readyz", "/")] == [200, 200, 404]
     worker.terminate()

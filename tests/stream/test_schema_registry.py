@@ -91,9 +91,10 @@ def test_every_form_of_page_is_read_and_confluent_s_deserializer_reads_the_event
 
 def test_a_registry_that_is_down_stops_the_worker_and_causes_no_dead_letter(framed, registry, fake, pages):
     def go_down(_):
-        framed.put(framed.topics.ocr, [from_a_stranger(registry, framed.topics.ocr)])
         registry.up = False
+        framed.put(framed.topics.ocr, [foreign])
 
+    foreign = from_a_stranger(registry, framed.topics.ocr)
     framed.publish(pages(1))
     with pytest.raises(ZhudagError, match=r"Schema registry: could not fetch schema.*editor:\[hidden\]@"):
         framed.work(fake(on_batch=go_down))

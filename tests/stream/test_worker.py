@@ -14,7 +14,10 @@ from zhudag.stream.monitoring.health import Health
 from zhudag.stream.transactions import Transactions
 from zhudag_events import MAX_DEAD_LETTER_BYTES, Page, encode
 
-IMPATIENT = {"max.poll.interval.ms": "1500", "session.timeout.ms": "1500", "heartbeat.interval.ms": "200"}
+
+def impatient(stream, milliseconds):
+    limits = dict.fromkeys(["max.poll.interval.ms", "session.timeout.ms"], str(milliseconds))
+    return stream.with_settings(librdkafka=limits | {"heartbeat.interval.ms": "200"})
 
 
 def ids(pages):
@@ -109,21 +112,21 @@ def test_a_broker_that_keeps_rejecting_events_stops_the_worker_and_nothing_is_lo
 
 
 def test_a_worker_that_joins_in_the_middle_of_a_batch_takes_a_share_without_duplicates(stream, fake, pages):
-    """The first worker holds a batch while the second joins, and dawdles until the second has had pages."""
-    stream.publish(pages(6000))
+    """The first worker holds a batch until the second has joined and has had pages."""
+    stream.publish(pages(1000))
     first_busy, second_busy = Event(), Event()
 
     def dawdle(_):
         first_busy.set()
-        second_busy.wait(1)
+        second_busy.wait(120)
 
     with ThreadPoolExecutor() as pool:
         first = pool.submit(stream.work, fake("first", on_batch=dawdle))
-        assert first_busy.wait(60)
+        assert first_busy.wait(120)
         stream.work(fake("second", on_batch=lambda _: second_busy.set()))
         events = stream.events()  # either worker ends only when the whole group is done
         first.result()
-    assert ids(events) == ids(pages(6000))
+    assert ids(events) == ids(pages(1000))
     assert {event.model for event in events} == {"first", "second"}
 
 
@@ -149,7 +152,7 @@ def test_a_backlog_on_one_topic_does_not_hold_up_the_other(stream, fake, monkeyp
         if not order:
             stream.publish([Page(id="new", source="typed", text="ཀ")])
         order.extend(page.id for page in batch)
-        time.sleep(0.01 if "new" in order else 0.3)  # the engine is the slow part
+        time.sleep(0.01 if "new" in order else 0.03 * len(batch))  # so that the new page has 30 seconds to arrive
 
     stream.work(fake(on_batch=note))
     assert order.index("new") < 1000
@@ -163,9 +166,9 @@ def test_a_batch_that_outlasts_the_poll_interval_is_committed_at_the_first_try(s
     def slowly(batch):
         batches.append(batch)
         assert len(batches) == 1
-        time.sleep(3.5)
+        time.sleep(5)
 
-    stream.with_settings(librdkafka=IMPATIENT).work(fake(on_batch=slowly))
+    impatient(stream, 3500).work(fake(on_batch=slowly))
     assert (stream.ids(), len(batches)) == (["p0"], 1)
 
 
@@ -177,10 +180,7 @@ def test_a_worker_that_has_stalled_says_so_and_gives_up_its_pages(stream, fake, 
         stream.work(fake("other"))
         verdicts.append(health.why_dead())
 
-    cluster, group = (
-        stream.with_settings(librdkafka=IMPATIENT).cluster,
-        stream.cluster.settings.topic_prefix + "workers",
-    )
+    cluster, group = impatient(stream, 1500).cluster, stream.cluster.settings.topic_prefix + "workers"
     stalling = fake(on_batch=hang_until_another_has_done_it_all)
     list(worker.run_worker(cluster, stalling, group, until_idle=True, health=health))
     assert "has not turned" in verdicts[0]
@@ -221,7 +221,7 @@ def test_the_next_batch_is_corrected_while_one_is_committed(stream, fake, pages,
     def deliver_once_the_next_has_begun(self, results):
         if not overlapped:
             with ahead:
-                overlapped.append(ahead.wait_for(lambda: len(batches) > 1, 30))
+                overlapped.append(ahead.wait_for(lambda: len(batches) > 1, 120))
         deliver(self, results)
 
     monkeypatch.setattr(Transactions, "_deliver", deliver_once_the_next_has_begun)

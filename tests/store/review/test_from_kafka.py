@@ -2,7 +2,6 @@
 
 import json
 import re
-import runpy
 import shutil
 from importlib.resources import files
 from pathlib import Path
@@ -22,9 +21,6 @@ from zhudag_events import encode
 
 ROOT = Path(__file__).parents[3]
 TEI = "{http://www.tei-c.org/ns/1.0}"
-
-_stream = runpy.run_path(str(ROOT / "tests" / "stream" / "conftest.py"))
-local_kafka, kafka = _stream["local_kafka"], _stream["kafka"]
 
 
 @pytest.fixture

@@ -28,10 +28,10 @@ def stages(stream):
 
 
 def test_a_slow_rewriter_does_not_cost_the_worker_its_partitions(stream, command, server, monkeypatch):
-    for name, value in {"MAX_POLL_INTERVAL": 1500, "SESSION_TIMEOUT": 1500, "HEARTBEAT_INTERVAL": 200}.items():
+    for name, value in {"MAX_POLL_INTERVAL": 3500, "SESSION_TIMEOUT": 3500, "HEARTBEAT_INTERVAL": 200}.items():
         monkeypatch.setenv(f"ZHUDAG_LIBRDKAFKA_{name}_MS", str(value))
     answer = server.answer
-    server.answer = lambda passage: time.sleep(2) or answer(passage)
+    server.answer = lambda passage: time.sleep(5 if len(server.requests) == 1 else 0) or answer(passage)
     stream.publish(PAGES)
     command("worker", "--until-idle", "--rewriter", server.url, "--rewriter-volumes", "v1")
     assert stages(stream) == [(page.id, ["model", "rewriter:some-llm"][: 1 + n % 2]) for n, page in enumerate(PAGES)]
