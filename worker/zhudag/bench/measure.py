@@ -49,7 +49,8 @@ def library_rate(work: Callable[[Sequence[Page]], Iterator[object]], workload: W
 
 def command_seconds(settings: Settings, pages: Sequence[Page]) -> float:
     """Of the whole process, from JSON Lines to JSON Lines."""
-    chosen = settings.model_dump(include={"models", "model", "device", "bf16", "processes"}, exclude_none=True)
+    names = {"models", "model", "device", "bf16", "processes", "witnesses"}
+    chosen = settings.model_dump(include=names, exclude_none=True)
     variables = os.environ | {f"ZHUDAG_{name.upper()}": str(value) for name, value in chosen.items()}
     with TemporaryDirectory() as folder:
         given, out = Path(folder, "pages.jsonl"), Path(folder, "out.jsonl")

@@ -61,12 +61,13 @@ def run(
     report: Callable[[float, str], None],
 ) -> Results:
     """`corrector` runs `release`."""
-    device, alone, timings = corrector.device, Corrector(release, device=str(corrector.device), bf16=settings.bf16), []
+    device, timings = corrector.device, []
+    alone = Corrector(release, device=str(device), bf16=settings.bf16, witnesses=corrector.witnesses)
     with measure.watching_memory() as sizes:
         for number, workload in enumerate(workloads):
             report(number / len(workloads) / 2, f"the library on {workload.name}")
             timings.append(_in_process(corrector, alone, release, workload))
-    reference = Corrector(settings.model, device="cpu", bf16=False)
+    reference = Corrector(settings.model, device="cpu", bf16=False, witnesses=corrector.witnesses)
     start = min(measure.command_seconds(settings, Workload.of("", workloads[0].pages, 1).pages) for _ in range(2))
     for number, (workload, timing) in enumerate(zip(workloads, timings, strict=True)):
         report((1 + number / len(workloads)) / 2, f"the commands on {workload.name}")
