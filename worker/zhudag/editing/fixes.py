@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
 from zhudag.editing.alternatives import LEAST_CONFIDENCE
 from zhudag.editing.builder import EditBuilder
+from zhudag.editing.runs import Choice, RunRepair, run_repairs
 from zhudag.editing.spans import Change, drops_old_ending
 from zhudag.model.candidates import Candidates, Op
 from zhudag.model.network import Prediction
@@ -36,6 +38,7 @@ _KINDS = {
 NEVER_CONFIDENT = {Op.DELETE, Op.SWAP, Op.INSERT}
 _LIKELY_GAP = 0.25
 _MOST_GROWTH = 2  # letters; a respelling into two syllables that adds more supplies one of them
+_MOST_MISREAD = 2  # letters of a run that a confident edit may change, when it changes the number of syllables
 
 
 class Fixes:
@@ -62,23 +65,26 @@ class Fixes:
         likely = (ranking.candidates.op != Op.KEEP) & (ranking.candidate_probability > LEAST_CONFIDENCE / 2)
         index = likely.nonzero()[:, 0]
         for candidate in self._calibrated(ranking.candidates[index], ranking.candidate_probability[index]):
-            if candidate[1] // 2 not in builder.left_alone:
+            if candidate.slot // 2 not in builder.left_alone:
                 self._offer(*candidate)
-        for candidate in self._calibrated(ranking.chosen, ranking.probability):
-            self.settled[candidate[1]] = self._fix(*candidate)
+        choices = list(self._calibrated(ranking.chosen, ranking.probability))
+        for repair in run_repairs(list(filter(self._may_join, choices)), builder.spans.tokens, builder.spans.page):
+            self.settled[[choice.slot for choice in repair.choices]] = self._fix_run(repair)
+        for choice in choices:
+            self.settled[choice.slot] = self.settled[choice.slot] or self._fix(*choice)
         for t, sure in self._cuts.items():
             place = builder.spans.start[t + 1]
             builder.fix(2 * t, (place, place, TSHEG), "tsheg", sure, safe=not self._is_guarded(t, t + 1))
 
-    def _calibrated(self, candidates: Candidates, probability: Tensor) -> Iterator[tuple[Op, int, int, str, float]]:
-        """The op, slot, place of a split, letters and confidence of each that is a change."""
+    def _calibrated(self, candidates: Candidates, probability: Tensor) -> Iterator[Choice]:
+        """Those that are changes."""
         slot, op, split, p = (t.cpu().numpy() for t in (candidates.slot, candidates.op, candidates.split, probability))
         written = np.array(candidates.written(), object)
         for kind, target in TARGETS.items():
             at = op == kind.value
             confidence = self._builder.calibrate(target, slot[at] // 2, p[at]).tolist()
             for each in zip(slot[at].tolist(), split[at].tolist(), written[at], confidence, strict=True):
-                yield kind, *each
+                yield Choice(kind, *each)
 
     def _offer(self, op: Op, slot: int, split: int, written: str, confidence: float) -> None:
         """Keep a candidate as an alternative to whatever edit its slot gets."""
@@ -86,6 +92,33 @@ class Fixes:
         barred = SHAD in written or (op != Op.INSERT and (has_old_achung(token) or drops_old_ending(token, written)))
         if op in (Op.RESPELL, Op.SPLIT, Op.INSERT) and not barred and (change := self._change(op, t, split, written)):
             self._builder.readings[slot].append((confidence, change))
+
+    def _may_join(self, choice: Choice) -> bool:
+        t, token = choice.slot // 2, self._builder.spans.tokens[choice.slot // 2]
+        if choice.confidence < _LIKELY_GAP or SHAD in choice.written or t in self._builder.left_alone:
+            return False
+        if choice.op == Op.INSERT:
+            return True
+        is_old = has_old_achung(token) or drops_old_ending(token, choice.written)
+        return choice.op in (Op.RESPELL, Op.DELETE) and token != SHAD and not is_old
+
+    def _fix_run(self, repair: RunRepair) -> bool:
+        """It is safe if the page has nearly all its letters, so that no syllable is supplied or dropped."""
+        (first, last, syllables, choices), spans = repair, self._builder.spans
+        if (change := spans.replace(first, last, syllables)) is None:
+            return False
+        seen, written = "".join(spans.tokens[first : last + 1]), "".join(syllables)
+        sure = [self._cuts.get(first - 1, 1), self._cuts.get(last, 1), *(choice.confidence for choice in choices)]
+        safe = Levenshtein.distance(seen, written) <= _MOST_MISREAD and abs(len(seen) - len(written)) <= 1
+        safe &= all(verdict(each) == Verdict.LEGAL for each in syllables)
+        safe &= not self._is_guarded(first - (first - 1 in self._cuts), last + (last in self._cuts))
+        is_as_written = spans.texts[spans.page[first]][change[0] : change[1]] == change[2]
+        kind = "tsheg" if seen == written else "spelling"
+        if not (is_as_written or self._builder.fix(2 * first, change, kind, min(sure), safe=safe)):
+            return False
+        for t in range(first, last):
+            self._cuts.pop(t, None)
+        return True
 
     def _fix(self, op: Op, slot: int, split: int, written: str, confidence: float) -> bool:
         """Whether the slot is settled."""

@@ -10,7 +10,7 @@ from zhudag.text.view import Gap, View
 Change = tuple[int, int, str]  # start, end, replacement
 
 _MARKS = re.compile(f"[{IGNORED}]+")
-_PLAIN_RUN = re.compile(f"(?:[{CONSONANTS}{SIGNS}][{TSHEGS}]?)+")
+_PLAIN_RUN = re.compile(f"(?:[{CONSONANTS}{SIGNS}][{TSHEGS}]? ?)+")
 _STACKS = re.compile(f".[^{CONSONANTS}{TSHEGS}]*")
 
 
@@ -42,7 +42,7 @@ class TokenSpans:
         return start, end, written
 
     def replace(self, first: int, last: int, syllables: Sequence[str]) -> Change | None:
-        """Any syllables for a run of tokens that has nothing but letters and single tshegs."""
+        """Any syllables for a run of tokens that has nothing but letters, and single tshegs and spaces."""
         start, end = self.start[first], self.end[last]
         if not _PLAIN_RUN.fullmatch(self._text(first), start, end):
             return None

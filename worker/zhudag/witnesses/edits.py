@@ -9,6 +9,7 @@ import torch
 
 from zhudag.editing.alternatives import LEAST_CONFIDENCE
 from zhudag.editing.builder import EditBuilder
+from zhudag.editing.differences import differences
 from zhudag.editing.spans import Change, drops_old_ending
 from zhudag.releases.manifest import CalibrationTarget
 from zhudag.rules.mantras import in_mantra
@@ -17,7 +18,6 @@ from zhudag.rules.spelling import Verdict, has_old_achung, verdict, verdicts
 from zhudag.text.alphabet import TSHEG
 from zhudag.text.view import Gap, Mask, View
 from zhudag.witnesses.base_text import Floats
-from zhudag.witnesses.differences import differences
 from zhudag.witnesses.evidence import Citations
 from zhudag.witnesses.judging.lattice import Lattice
 from zhudag.witnesses.judging.network import Head
