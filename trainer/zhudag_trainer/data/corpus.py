@@ -72,9 +72,12 @@ class Corpus:
         """[S]"""
         return keys_of(self.syllables.tolist())
 
+    @cached_property
+    def uses(self) -> dict[str, int]:
+        return dict(zip(self.syllables.tolist(), np.bincount(self.tokens).tolist(), strict=True))
+
     def doc_folds(self, folds: int) -> Indices:
         return np.array([fold_of(doc, folds) for doc in self.docs])
 
     def commonest_first(self) -> list[str]:
-        ranked: list[str] = self.syllables[np.argsort(-np.bincount(self.tokens), kind="stable")].tolist()
-        return ranked
+        return sorted(self.uses, key=self.uses.__getitem__, reverse=True)

@@ -101,7 +101,7 @@ class Corrupter:
         """Real pairs are few and mostly canon. This gives each source's errors on any text, and never twice alike."""
         own = [number for number, channel in enumerate(self._channels) if channel[0] == profile]
         if not own or (profile == "ocr" and rng.random() < _GOOD_ENGINE_SHARE):
-            units[:] = misread_here_and_there("\0".join(units), rng).split("\0") if units else []
+            units[:] = misread_here_and_there("\0".join(units), self._corpus.uses, rng).split("\0") if units else []
             return
         # A source with more errors has more to teach.
         number = rng.choices(own, [self._channels[each][1].rate ** 0.5 + 1e-3 for each in own])[0]

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -133,18 +133,18 @@ def synthetic_pairs(chosen: Sequence[Sequence[Pair]], count: int, rng: random.Ra
     return [
         corrupter.noisy(page, rng.choice(("ocr", "typed")), rng).model_copy(update={"doc": pairs[page].doc})
         for page in rng.choices(range(len(pairs)), k=count - round(count * _MISREAD))
-    ] + misread_pairs(pairs, round(count * _MISREAD), rng)
+    ] + misread_pairs(pairs, round(count * _MISREAD), corpus.uses, rng)
 
 
-def misread_pairs(pairs: Sequence[Pair], count: int, rng: random.Random) -> list[Pair]:
-    """As good engines read: they keep every syllable, and get a letter wrong here and there.
+def misread_pairs(pairs: Sequence[Pair], count: int, uses: Mapping[str, int], rng: random.Random) -> list[Pair]:
+    """As good engines read: they get a syllable wrong here and there.
 
     Pages with few errors teach most, as there a variant is the likeliest other cause of a difference.
     """
     by_ocr = [pair for pair in pairs if pair.source == "ocr"] or pairs
     weights = [Levenshtein.normalized_similarity(pair.noisy, pair.clean) ** 10 + 1e-3 for pair in by_ocr]
     return [
-        Pair(noisy=misread_here_and_there(pair.clean, rng), clean=pair.clean, doc=pair.doc, source="ocr")
+        Pair(noisy=misread_here_and_there(pair.clean, uses, rng), clean=pair.clean, doc=pair.doc, source="ocr")
         for pair in rng.choices(by_ocr, weights, k=count)
     ]
 
