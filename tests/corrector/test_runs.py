@@ -6,7 +6,7 @@ from zhudag.model.candidates import Op
 TOKENS = ["ལྡན", "འ", "ས", "དེད", "ག", "བྱད", "ལུགས"]
 
 
-def repairs(*choices, page=(0,) * len(TOKENS)):
+def repairs(*choices, page=(0,) * 7):
     found = run_repairs([Choice(op, slot, 0, written, 0.9) for op, slot, written in choices], TOKENS, page)
     return [(repair.first, repair.last, repair.syllables, len(repair.choices)) for repair in found]
 

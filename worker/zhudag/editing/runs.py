@@ -1,6 +1,6 @@
 """Joins the ranker's choices that are halves of one repair, so that neither is applied or reviewed without the other.
 
-The ranker mends འ་ས by respelling འ as འདས and deleting ས. That deletes no syllable of the print: it is one edit of both.
+The ranker mends འ་ས by respelling འ as འདས and deleting ས. That drops no syllable of the print, and is one edit.
 """
 
 from collections.abc import Iterator, Sequence
