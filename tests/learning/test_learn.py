@@ -8,7 +8,7 @@ from rapidfuzz.distance import Levenshtein
 
 from zhudag import Corrector, samples
 from zhudag.errors import ZhudagError
-from zhudag.releases.manifest import SHIPPED, read_manifest
+from zhudag.releases.manifest import SHIPPED, load_release, read_manifest
 from zhudag.store import Store
 from zhudag.store.decisions.actions import Action
 from zhudag.store.decisions.spans import Change
@@ -46,7 +46,8 @@ def run_printed(zhudag, result):
 
 def test_plain_ocr_shows_its_habit_and_the_printed_command_works(zhudag, book, monkeypatch):
     # The shipped release finds so plain a habit by itself, and its weights would be left alone.
-    monkeypatch.setattr(import_module("zhudag_trainer.learning.learn"), "_strength", lambda *_: 0.5)
+    monkeypatch.setattr(import_module("zhudag_trainer.learning.learn"), "choose_strength", lambda *_, **__: 0.5)
+    monkeypatch.setattr(import_module("zhudag_trainer.learning.learn"), "raised_thresholds", lambda *_: {"ocr": 0.97})
     Path("my book.txt").write_text("\f".join(page.text for page, _ in book), "utf-8")
     result = zhudag("learn", "my book.txt", "--source", "ocr", "-o", "mine")
     run_printed(zhudag, result)
@@ -54,7 +55,9 @@ def test_plain_ocr_shows_its_habit_and_the_printed_command_works(zhudag, book, m
     assert "སངས་རྒྱས" in Path("corrected.txt").read_text("utf-8")
     base, learnt = read_manifest(SHIPPED), read_manifest(Path("mine"))
     assert learnt.sha256 != base.sha256 and learnt.profiles["ocr"].figures is None
-    assert learnt.profiles["ocr"] == base.profiles["ocr"].model_copy(update={"figures": None})
+    assert learnt.profiles["typed"] == base.profiles["typed"].model_copy(update={"figures": None})
+    assert learnt.profiles["ocr"].calibration == base.profiles["ocr"].calibration
+    assert learnt.profiles["ocr"].thresholds.confident == 0.97 and "needs a confidence of 0.97" in result.err
     assert "པ read as ས" in Path("mine/README.md").read_text("utf-8")
 
 
@@ -83,11 +86,25 @@ def test_a_pinned_store_shows_the_new_edits_and_keeps_its_decisions(zhudag, book
     assert [state.decisions for state in after] == [state.decisions for state in before]
 
 
-def test_a_model_that_does_worse_on_held_out_pages_is_not_written(book, tmp_path, monkeypatch):
+def test_weights_that_do_worse_on_held_out_pages_are_dropped(book, tmp_path, monkeypatch):
     monkeypatch.setattr(import_module("zhudag_trainer.learning.learn"), "_LEARNING_RATE", 0.1)
     spoilt = [(page.model_copy(update={"text": clean.replace("ུ", "ི")}), clean) for page, clean in book]
+    base = load_release(SHIPPED).model
+    monkeypatch.setattr("zhudag_trainer.learning.adaptation.table_with_phrases", lambda table, _: table.buckets)
+    monkeypatch.setattr("zhudag_trainer.learning.adaptation.widen_lexicon", lambda *_: [])  # so the rest is no worse
     with Store(str(tmp_path / "store.sqlite")) as store:
         fill(store, spoilt, reviewed=5)
+        report = learn(tmp_path / "mine", store=store)
+    assert report.strength == 0 and not report.held_out.is_worse
+    learnt = load_release(tmp_path / "mine").model
+    assert all(own.equal(other) for own, other in zip(base.parameters(), learnt.parameters(), strict=True))
+
+
+def test_a_release_that_does_worse_even_so_is_not_written(book, tmp_path, monkeypatch):
+    monkeypatch.setattr(import_module("zhudag_trainer.learning.learn"), "_SYLLABLES", 4000)
+    monkeypatch.setattr(HeldOutScores, "is_worse", True)
+    with Store(str(tmp_path / "store.sqlite")) as store:
+        fill(store, book, reviewed=2)
         with pytest.raises(WorseReleaseError, match="no release was written"):
             learn(tmp_path / "mine", store=store)
     assert not (tmp_path / "mine").exists()
@@ -114,3 +131,11 @@ def test_too_little_text_and_a_taken_folder_are_refused(book, tmp_path):
         learn(tmp_path / "mine", [book[0][0]])
     with pytest.raises(ZhudagError, match="never overwritten"):
         learn(SHIPPED, [page for page, _ in book])
+    with pytest.raises(ZhudagError, match="No page is left"):
+        learn(tmp_path / "mine", [book[0][0].model_copy(update={"text": "Nothing Tibetan."})])
+
+
+def test_a_folder_that_cannot_be_made_is_refused_before_any_page_is_read(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(ZhudagError, match="not a folder that you can write to"):
+        learn(tmp_path / "file" / "releases" / "mine", [])

@@ -47,12 +47,16 @@ class Adaptation:
         self._text = TextSampler(base.lexicon, base.ngrams, seed=0).pages(max(syllables // _REUSE // _PAGE, 16), _PAGE)
         self.new_syllables: list[str] = []
 
+    def enter_wording(self, decided: Sequence[Example]) -> None:
+        """Into the n-gram table and the lexicon, which needs no training."""
+        widen_lexicon(self._base, decided)
+        self.new_syllables += widen_lexicon(self._model, decided)
+        self._book_table = table_with_phrases(self._base.ngrams, decided)
+
     def train(self, decided: Sequence[Example], stage: Stage, report: Callable[[float, str], None]) -> None:
         """On the book and on `decided`, whose wording is entered too. A second call goes on from the first."""
         model = self._model
-        widen_lexicon(self._base, decided)
-        self.new_syllables += widen_lexicon(model, decided)
-        self._book_table = table_with_phrases(self._base.ngrams, decided)
+        self.enter_wording(decided)
         self._settled = [*decided, *(each for each in self._examples if each.settled.any())]
         self._settled_share = min(_EPOCHS * sum(size(e.pair) for e in self._settled) / stage.syllables, _MOST_SETTLED)
         rounds, counted = max(stage.syllables // _ROUND, _FEWEST_ROUNDS), 1

@@ -1,10 +1,9 @@
 """`zhudag learn`, as a function: read the book, adapt the model, measure it, and write the release."""
 
-import random
 import time
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -23,8 +22,9 @@ from zhudag_trainer.config import Stage
 from zhudag_trainer.data.sampler import size
 from zhudag_trainer.learning.adaptation import BATCH, Adaptation
 from zhudag_trainer.learning.book import Book, read_book, until
-from zhudag_trainer.learning.examples import Example, confirmed, from_decisions, from_witnesses, some_of
+from zhudag_trainer.learning.examples import Example, confirmed, from_decisions, from_witnesses
 from zhudag_trainer.learning.report import HeldOutScores, LearningReport, Score, Sources, WorseReleaseError, commonest
+from zhudag_trainer.learning.restraint import choose_strength, raised_thresholds
 from zhudag_trainer.progress import Progress, Silent
 from zhudag_trainer.releases.writing import refuse_existing, write_release
 
@@ -34,10 +34,6 @@ _SYLLABLES = 900_000  # to train on, if the time allows; a third as many gain ne
 _PASSES = 150  # over a small book, at most
 _FEWEST = 200  # syllables, below which an engine's habits cannot be told from chance
 _LEARNING_RATE = 1.5e-3
-# The strength is the share of the way from the base's weights to the trained ones.
-_STRENGTH_PER_ERROR = 7  # times the share of wrong tokens: the fewer there are, the more a new false alarm costs
-_LEAST_WITH_LABELS, _GREATEST_STRENGTH = 0.4, 0.8
-_COMPARED = 50_000  # characters, on which the strength is chosen
 _READING_ENDS, _EXAMINING_ENDS, _TRAINING_ENDS = 0.15, 0.35, 0.8  # shares of the time; the rest is to start and write
 _LAST_STAGE = 0.12  # of the training, which also has the pages that were held out
 _LAST_RATE = 0.3  # of the learning rate
@@ -70,41 +66,55 @@ def learn(
         raise ZhudagError("There is no page to learn from. Name the book's files, or a store that holds it.")
     base = load_release(folders[profiles.most_common(1)[0][0]])
     undecided, sources = _examine(book, base, settings, examined_by, progress)
-    progress.say(str(sources))
+    if not sources.pages:
+        raise ZhudagError("No page is left to learn from.")
 
     held_out = _held_out(book)
     by_page = {state.key: from_decisions(state) for state in book.decided}
     decided = [example for examples in by_page.values() for example in examples]
     first = [example for key, examples in by_page.items() if key not in held_out for example in examples]
     tested = [example.pair for key in held_out for example in by_page[key]]
-    if (known := sum(size(example.pair) for example in [*undecided, *first])) < _FEWEST:
-        raise ZhudagError(
-            f"That is too little to learn from: about {known} syllables that are not held out for measuring, and it"
-            f" takes {_FEWEST}. Give more of the book's pages."
-        )
+    known = sum(size(example.pair) for example in [*undecided, *first])
+    _refuse_too_little(known, len(held_out))
+    progress.say(str(sources))
 
     syllables, scores = min(_SYLLABLES, _PASSES * known, round(_SYLLABLES * minutes / MINUTES * 2)), None
     adaptation = Adaptation(base.model, undecided, syllables)
     with progress.tracking("Learning") as report:
         adaptation.train(first, _stage(syllables, 1 - _LAST_STAGE * bool(tested), deadline, 1), report)
-    strength = _strength(adaptation, base, undecided or first, _LEAST_WITH_LABELS * sources.has_labels)
+    examples = undecided or first
+    strength = choose_strength(adaptation, base, examples, has_labels=sources.has_labels)
+    learnt, error_rate = _adapted(adaptation, strength, base, {}), adaptation.noise.confusions.rate
+    raised = raised_thresholds(base, learnt, examples, error_rate) if strength else {}
     if tested:
-        learnt = replace(base, model=adaptation.blended(strength))
-        scores = HeldOutScores(len(held_out), *(Score.of(Corrector(r, device="cpu"), tested) for r in (base, learnt)))
+        base_score = Score.of(Corrector(base, device="cpu"), tested)
+
+        def measured() -> HeldOutScores:
+            corrector = Corrector(_adapted(adaptation, strength, base, raised), device="cpu")
+            return HeldOutScores(len(held_out), base_score, Score.of(corrector, tested))
+
+        if (scores := measured()).is_worse and strength:
+            progress.say(f"{scores} That is worse than the base, so only the reviewed wording is tried.")
+            strength, raised = 0, {}
+            scores = measured()
         if scores.is_worse:
             raise WorseReleaseError(
                 f"{scores} That is worse than release {base.manifest.version}, so no release was written. Keep using"
                 " that one, or review more pages, and check that those marked as reviewed have no errors left."
             )
-        with progress.tracking("Learning from the held-out pages too") as report:
-            adaptation.train(decided, _stage(round(syllables * _LAST_STAGE), 1, deadline, _LAST_RATE), report)
+        if strength:
+            with progress.tracking("Learning from the held-out pages too") as report:
+                adaptation.train(decided, _stage(round(syllables * _LAST_STAGE), 1, deadline, _LAST_RATE), report)
+        else:
+            adaptation.enter_wording(decided)
 
     version, pinned = f"learnt-{datetime.now(UTC):%Y%m%d-%H%M%S}", _pinned(store, profiles)
     confusions = commonest(adaptation.noise.confusions)
     result = LearningReport(
-        version, sources, confusions, strength, adaptation.new_syllables, scores, book.volumes, pinned
+        version, sources, confusions, strength, raised, adaptation.new_syllables, scores, book.volumes, pinned
     )
-    write_release(adaptation.blended(strength), _manifest(base.manifest, result), Path(output), base.witnesses)
+    learnt = _adapted(adaptation, strength, base, raised)
+    write_release(learnt.model, _manifest(learnt.manifest, result), Path(output), learnt.witnesses)
     return result
 
 
@@ -137,20 +147,24 @@ def _examine(
     return examples, Sources(pages, reviewed, accepted, rejected, retyped, edits)
 
 
-def _strength(adaptation: Adaptation, base: Release, examples: Sequence[Example], least: float) -> float:
-    """Of three, the one that proposes most repairs.
+def _adapted(adaptation: Adaptation, strength: float, base: Release, raised: Mapping[ProfileName, float]) -> Release:
+    """The base's calibration stays, but its figures no longer hold."""
+    profiles = {}
+    for name, own in base.manifest.profiles.items():
+        thresholds = own.thresholds.model_copy(update={"confident": raised.get(name, own.thresholds.confident)})
+        profiles[name] = own.model_copy(update={"thresholds": thresholds, "figures": None})
+    return Release(
+        adaptation.blended(strength), base.manifest.model_copy(update={"profiles": profiles}), base.witnesses
+    )
 
-    Synthetic errors make a model warier than real ones do. So if the base has trained on this engine, and there is no
-    habit left to find, the repairs fall as the strength rises, and the base's weights are best left alone.
-    """
-    pages = [each.pair.page(each.pair.noisy) for each in some_of(examples, _COMPARED, random.Random(0))]
 
-    def repairs(strength: float) -> int:
-        events = Corrector(replace(base, model=adaptation.blended(strength)), device="cpu").correct_pages(pages)
-        return sum(edit.replacement is not None for event in events for edit in event.edits)
-
-    most = min(max(_STRENGTH_PER_ERROR * adaptation.noise.confusions.rate, least), _GREATEST_STRENGTH)
-    return max(sorted({round(each, 1) for each in (least, (least + most) / 2, most)}), key=repairs)
+def _refuse_too_little(syllables: int, held_out: int) -> None:
+    if syllables < _FEWEST:
+        apart = f", apart from {plural(held_out, 'reviewed page')} held out for measuring" * bool(held_out)
+        raise ZhudagError(
+            f"That is too little to learn from: about {plural(syllables, 'syllable')}{apart}, and it takes {_FEWEST}."
+            " Give more of the book's pages."
+        )
 
 
 def _held_out(book: Book) -> list[bytes]:
@@ -173,11 +187,9 @@ def _pinned(store: Store | None, profiles: Collection[ProfileName]) -> list[str]
 
 
 def _manifest(base: Manifest, report: LearningReport) -> Manifest:
-    """The base's thresholds and calibration stay, but its figures no longer hold."""
     record = {"base": base.version, **asdict(report.sources), "strength": report.strength}
     record["confusions"] = list(map(str, report.confusions))
     if scores := report.held_out:
         record["held_out"] = {"pages": scores.pages, "base": scores.base.metrics, "learnt": scores.learnt.metrics}
-    profiles = {name: tuning.model_copy(update={"figures": None}) for name, tuning in base.profiles.items()}
     training = base.training | {"learning": [*base.training.get("learning", []), record]}
-    return base.model_copy(update={"version": report.version, "profiles": profiles, "training": training})
+    return base.model_copy(update={"version": report.version, "training": training})

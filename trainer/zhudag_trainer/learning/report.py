@@ -10,7 +10,7 @@ from zhudag.corrector import PageCorrector
 from zhudag.errors import ZhudagError
 from zhudag.messages import plural
 from zhudag.text.alphabet import DOTTED_CIRCLE, SHAD, TSHEG
-from zhudag_events import ApplyTier, apply
+from zhudag_events import ApplyTier, ProfileName, apply
 from zhudag_trainer.evaluation.edit_distance import PageScorer
 from zhudag_trainer.evaluation.metrics import rates
 from zhudag_trainer.noise.confusions import Confusions
@@ -32,7 +32,8 @@ class Confusion(NamedTuple):
 
     def __str__(self) -> str:
         letter, reading = (_shown(each) for each in (self.letter, self.reading))
-        return f"{letter} {f'read as {reading}' if reading else 'lost'} ({self.share:.1%})"
+        share = f"{self.share:.1%}" if self.share else "under 0.1%"
+        return f"{letter} {f'read as {reading}' if reading else 'lost'} ({share})"
 
 
 def _shown(letters: str) -> str:
@@ -140,6 +141,7 @@ class LearningReport:
     sources: Sources
     confusions: list[Confusion]
     strength: float  # the share of the way from the base's weights to the trained ones
+    raised: dict[ProfileName, float]  # the thresholds for confident edits that are above the base's
     new_syllables: list[str]
     held_out: HeldOutScores | None
     volumes: list[str]  # of the store that were learnt from; empty for all of them
@@ -148,8 +150,15 @@ class LearningReport:
     def lines(self) -> Iterator[str]:
         if self.confusions:
             yield f"The commonest confusions: {', '.join(map(str, self.confusions))}."
-        if not self.strength:
-            yield "The base finds as many of these errors already, so its weights are left as they were."
+        if not self.strength and self.sources.has_labels:
+            yield "The release has the reviewed wording, and the base's weights."
+        elif not self.strength:
+            yield "The base finds as many of these errors already, or they are very few, so its weights stay the same."
+        for profile, threshold in self.raised.items():
+            yield (
+                f"The book has few errors, so a confident edit on its {profile} pages now needs a confidence of"
+                f" {threshold:.2f}. The others are suggested."
+            )
         if self.new_syllables:
             some = " ".join(self.new_syllables[:_SHOWN]) + " …" * (len(self.new_syllables) > _SHOWN)
             yield f"It can now write {plural(len(self.new_syllables), 'more syllable')}: {some}"

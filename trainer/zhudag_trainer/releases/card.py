@@ -56,7 +56,7 @@ def _learning(manifest: Manifest) -> Iterable[str]:
         yield f"## Adapted from {run['base']}"
         yield (
             f"`zhudag learn` adapted it to {run['pages']:,} pages, {run['reviewed_pages']:,} of them fully reviewed."
-            " It is meant for that book, and may do worse than its base on others. The thresholds are the base's."
+            " It is meant for that book, and may do worse than its base on others. The calibration is the base's."
             f" The commonest confusions: {_cell(', '.join(run['confusions'])) or 'none'}."
         )
         if held := run.get("held_out"):

@@ -1,5 +1,6 @@
 """Writes a release's folder: whole or not at all, and never over another."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -57,9 +58,12 @@ def copy_release(release: Path, folder: Path) -> None:
 
 
 def refuse_existing(folder: Path) -> None:
-    """For a run to call before it starts, as well."""
+    """Or one that cannot be made. For a run to call before it starts, as well."""
     if is_taken(folder):
-        raise ZhudagError(f"{folder} already exists, and a release is never overwritten. Choose another version.")
+        raise ZhudagError(f"{folder} already exists, and a release is never overwritten. Choose another name.")
+    above = next(parent for parent in folder.resolve().parents if parent.exists())
+    if not (above.is_dir() and os.access(above, os.W_OK)):
+        raise ZhudagError(f"Cannot write {folder}, as {above} is not a folder that you can write to.")
 
 
 @contextmanager
