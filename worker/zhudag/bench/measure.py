@@ -27,7 +27,7 @@ from zhudag.model.network import Network
 from zhudag.settings import Settings
 from zhudag.stream.client.topics import temporary_topics
 from zhudag.stream.publishing import Publisher
-from zhudag.stream.worker import run_worker
+from zhudag.stream.worker import frozen_heap, run_worker
 from zhudag_events import Page
 
 _LATENCY_PAGES = 40
@@ -66,7 +66,7 @@ def command_seconds(settings: Settings, pages: Sequence[Page]) -> float:
 
 def worker_rate(settings: Settings, corrector: Corrector, workload: Workload) -> float:
     """From taking the first batch to committing the last, which leaves out joining the group."""
-    with temporary_topics(settings) as cluster:
+    with temporary_topics(settings) as cluster, frozen_heap():
         Publisher(cluster).publish(workload.pages)
         commits = run_worker(cluster, corrector, cluster.settings.worker_group, until_idle=True)
         times = [(time.perf_counter(), commit.seconds) for commit in commits if commit.events]

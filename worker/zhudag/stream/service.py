@@ -16,7 +16,7 @@ from zhudag.stream.monitoring.log import log
 from zhudag.stream.monitoring.metrics import Metrics, monitor_lag
 from zhudag.stream.replay.plan import ReplayPlan, ReplayRequest, plan_replay
 from zhudag.stream.replay.runner import Replay
-from zhudag.stream.worker import Commit, run_worker
+from zhudag.stream.worker import Commit, frozen_heap, run_worker
 from zhudag_events import Page
 
 
@@ -84,7 +84,7 @@ class WorkerService:
     def _monitored(
         self, group: str, spans: OffsetRanges | None, on_lag: Callable[[dict[str, int]], None]
     ) -> Iterator[None]:
-        with ExitStack() as stack:
+        with frozen_heap(), ExitStack() as stack:
             if address := self._cluster.settings.listen:
                 host, port = stack.enter_context(serve_http(address, self._health, self._metrics.registry))
                 log.info("Serving /metrics, /livez and /readyz", host=host, port=port)

@@ -7,9 +7,9 @@ gets two batches at once, from two threads, so that no process is idle while the
 
 import gc
 from collections import deque
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from threading import Event
 from time import monotonic
 from typing import NamedTuple
@@ -102,8 +102,6 @@ def run_worker(
     recent: deque[bool] = deque(maxlen=DEAD_LETTER_WINDOW)
     jobs: deque[_Job] = deque()
     with cluster.translate_errors("go on correcting"), ExitStack() as stack:
-        gc.freeze()  # or the batches in hand would keep setting off collections that go through all of torch
-        stack.callback(gc.unfreeze)
         transactions = Transactions(cluster, [scope.edits_topic, cluster.topics.dead], group, stop, health)
         processor = BatchProcessor(cluster, corrector, scope, transactions.size_error)
         correcting = ThreadPoolExecutor(threads, "corrector")
@@ -136,6 +134,16 @@ def run_worker(
                     recent = updated
                     yield _report(part, monotonic() - job.taken)
                 consumer.release()
+
+
+@contextmanager
+def frozen_heap() -> Iterator[None]:
+    """For a long run. Otherwise the batches in hand keep setting off garbage collections that walk all of torch."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def release_label(releases: Mapping[ProfileName, str]) -> str:
