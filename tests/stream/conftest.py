@@ -20,11 +20,14 @@ from zhudag.stream.cluster import Cluster
 from zhudag.stream.dead_letters import read_dead_letters
 from zhudag.stream.edits import read_edits
 from zhudag.stream.publishing import Publisher
-from zhudag.stream.worker import run_worker
+from zhudag.stream.worker import frozen_heap, run_worker
 from zhudag_events import Page
 
 FAKE_CORRECTOR = str(Path(__file__).parents[1] / "fake_corrector.py")
 FakeCorrector = runpy.run_path(FAKE_CORRECTOR)["FakeCorrector"]
+
+# A test makes dozens of clients, and with the usual values each waits 50 ms to connect and 100 ms to see a topic's end.
+BRISK = {"reconnect.backoff.ms": "20", "fetch.wait.max.ms": "20"}
 
 
 @pytest.fixture(autouse=True)
@@ -92,7 +95,7 @@ class Stream:
 
 @pytest.fixture
 def bare_cluster(kafka):
-    return Cluster(Settings(brokers=kafka.address, topic_prefix=f"{uuid4().hex[:8]}.", partitions=2))
+    return Cluster(Settings(brokers=kafka.address, topic_prefix=f"{uuid4().hex[:8]}.", partitions=2, librdkafka=BRISK))
 
 
 @pytest.fixture
@@ -142,11 +145,14 @@ def command(bare_cluster, zhudag, monkeypatch):
     """The `zhudag` command in this process, on the test's topics. `--model M` gives a fake corrector of version M."""
     monkeypatch.setenv("ZHUDAG_BROKERS", bare_cluster.settings.brokers)
     monkeypatch.setenv("ZHUDAG_TOPIC_PREFIX", bare_cluster.settings.topic_prefix)
+    for name, value in BRISK.items():
+        monkeypatch.setenv(f"ZHUDAG_LIBRDKAFKA_{name.replace('.', '_').upper()}", value)
     monkeypatch.setattr("zhudag.corrector.loading.load_releases", FakeCorrector.load)
     monkeypatch.setattr(logging.getLogger(), "handlers", [])
 
     def run(*arguments, status=0):
-        result = zhudag(*arguments)
+        with frozen_heap():  # or the collection before a worker forks would walk all that the tests have loaded
+            result = zhudag(*arguments)
         assert result.status == status, result.err
         return result
 

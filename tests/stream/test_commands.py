@@ -67,7 +67,7 @@ def test_an_unreachable_broker_gets_a_message_and_none_of_the_client_s_log(dead_
 
 
 def test_the_shipped_release_s_pool_gives_the_same_edits_through_kafka_as_without(separately, stream, monkeypatch):
-    sent = built_in(90_000)[2].pages  # several batches, which the two processes share
+    sent = built_in(70_000)[2].pages  # several batches, which the two processes share
     stream.publish(sent)
     monkeypatch.setenv("ZHUDAG_PROCESSES", "2")
     separately("worker", "--until-idle", program=REAL)

@@ -34,7 +34,10 @@ BAD = [b"\xff not a page", b'{"id": "cut short', encode(Page(id="breaks the engi
 
 
 @pytest.fixture(autouse=True)
-def short_time_outs(no_settings_from_outside, pytestconfig, monkeypatch):
+def time_outs(spawn, pytestconfig, monkeypatch):
+    """The workers fetch and reconnect as they do in production. The short form ends their sessions sooner."""
+    monkeypatch.delenv("ZHUDAG_LIBRDKAFKA_RECONNECT_BACKOFF_MS")
+    monkeypatch.delenv("ZHUDAG_LIBRDKAFKA_FETCH_WAIT_MAX_MS")
     if not pytestconfig.getoption("--full-size"):
         monkeypatch.setenv("ZHUDAG_LIBRDKAFKA_SESSION_TIMEOUT_MS", "2500")
         monkeypatch.setenv("ZHUDAG_LIBRDKAFKA_TRANSACTION_TIMEOUT_MS", "3000")

@@ -20,6 +20,14 @@ def impatient(stream, milliseconds):
     return stream.with_settings(librdkafka=limits | {"heartbeat.interval.ms": "200"})
 
 
+def as_a_pool(correct_pages):
+    """What the worker takes for a corrector with two processes."""
+    pool = Corrector.__new__(Corrector)
+    pool.processes, pool.releases, pool.start_processes = 2, {"ocr": "fake", "typed": "fake"}, lambda: None
+    pool.correct_pages = correct_pages
+    return pool
+
+
 def ids(pages):
     return sorted(page.id for page in pages)
 
@@ -85,7 +93,9 @@ def test_a_flood_of_dead_letters_stops_the_worker_until_it_is_allowed(stream):
     assert sorted(letter.offset for letter in stream.dead_letters()) == list(range(300))
 
 
-def test_after_an_abort_the_worker_reads_the_pages_again_and_readers_see_each_once(stream, pages, monkeypatch):
+@pytest.mark.parametrize("pooled", [False, True])
+def test_after_an_abort_the_pages_are_read_again_and_readers_see_each_once(stream, fake, pages, monkeypatch, pooled):
+    monkeypatch.setattr(worker, "FIRST_BYTES_A_PROCESS", 2**13)  # so that other batches are open at the aborts
     deliver, calls = Transactions._deliver, []
 
     def fail_after_sending(self, outcomes):
@@ -97,7 +107,7 @@ def test_after_an_abort_the_worker_reads_the_pages_again_and_readers_see_each_on
     monkeypatch.setattr(Transactions, "_deliver", fail_after_sending)
     stream.cluster.transaction_bytes = 5000  # so that one abort falls in the middle of a batch
     stream.publish(pages(300))
-    stream.work()
+    stream.work(as_a_pool(fake().correct_pages) if pooled else fake())
     assert sum(calls) > 300
     assert stream.ids() == ids(pages(300))
 
@@ -241,8 +251,6 @@ def test_a_pool_starts_on_the_next_batch_before_it_has_finished_one_and_they_com
         elif batch[0] in sent:
             overtaken.set()
 
-    pool = Corrector.__new__(Corrector)
-    pool.processes, pool.releases, pool.start_processes = 2, fake().releases, lambda: None
-    pool.correct_pages = let_the_second_batch_end_first
+    pool = as_a_pool(let_the_second_batch_end_first)
     assert [each.page for commit in stream.work(pool) for each in commit.corrected] == sent
     assert (waits, stream.ids()) == ([True], ids(sent))
