@@ -1,14 +1,17 @@
 import os
+import random
 import shutil
 import signal
 import socket
 import subprocess
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from xdist import is_xdist_worker
 
 from zhudag import cli
 
@@ -33,6 +36,27 @@ def pytest_addoption(parser):
     parser.addoption("--real-model", metavar="PAGES", help="Run the fault tests with the shipped release on this file.")
     parser.addoption("--witnesses", metavar="INDEX", help="With --real-model, give the workers this index.")
     parser.addoption("--record-golden", action="store_true", help="Record the shipped release's events anew.")
+
+
+def pytest_xdist_auto_num_workers(config):
+    """The whole suite runs in two processes. Tests that are named run in this one, where `-s` works."""
+    return 2 if config.args_source != pytest.Config.ArgsSource.ARGS and os.cpu_count() > 1 else 0
+
+
+def pytest_xdist_setupnodes():
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # or one process's threads would spin on the other's core
+
+
+@pytest.hookimpl(tryfirst=True)  # xdist reads the groups in the same hook
+def pytest_collection_modifyitems(session, items):
+    """One process takes all the tests that need the broker, and starts at once, as they take longest.
+
+    The others go a folder at a time to whichever process is free, so that a folder's fixtures are made once.
+    """
+    if is_xdist_worker(session):
+        items.sort(key=lambda item: "kafka" not in item.fixturenames)
+        for item in items:
+            item.add_marker(pytest.mark.xdist_group("kafka" if "kafka" in item.fixturenames else item.path.parent.name))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -69,9 +93,7 @@ def kafka(local_kafka, tmp_path_factory):
     if missing := [program for program in ("java", "mvn", "openssl") if not shutil.which(program)]:
         refuse = pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip
         refuse(f"The broker tests need Java 17, Maven and OpenSSL to run Apache Kafka; not found: {', '.join(missing)}")
-    with ExitStack() as stack:
-        servers = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(3)]
-        port, controller_port, secure_port = (str(server.getsockname()[1]) for server in servers)
+    port, controller_port, secure_port = islice(_free_ports(), 3)
     data = tmp_path_factory.mktemp("kafka")
     key, certificate, keystore, properties = (data / name for name in ("key.pem", "ca.pem", "both.pem", "more"))
     request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=broker -addext subjectAltName=IP:127.0.0.1"
@@ -90,3 +112,11 @@ def kafka(local_kafka, tmp_path_factory):
     finally:
         with suppress(FileNotFoundError, ProcessLookupError):  # an orderly stop would flush every test's partitions
             os.kill(int((data / "kafka.pid").read_text()), signal.SIGKILL)
+
+
+def _free_ports():
+    """Below those that the system hands out, which another test could be given while the broker starts or restarts."""
+    for port in random.SystemRandom().sample(range(20_000, 32_000), 100):
+        with suppress(OSError):
+            socket.create_server(("127.0.0.1", port)).close()
+            yield str(port)
