@@ -108,6 +108,18 @@ def test_a_model_that_thinks_gets_room_for_it(server, unfinished):
     assert len(server.requests) == 3
 
 
+def test_a_refusal_that_says_the_cap_was_reached_gets_more_room_and_not_less(server):
+    reached = b'{"error": {"message": "Could not finish because max_tokens or model output limit was reached."}}'
+
+    def refusal(request):
+        needed = 5000 if request["messages"][-1]["content"] == TEXT else math.inf
+        return request.get("max_completion_tokens", math.inf) < needed and reached
+
+    server.refuses, server.refusal = {"max_tokens"}, refusal
+    assert connect(server).rewrite([TEXT, "ཀ", TEXT], math.inf) == [TEXT, CUT_SHORT, TEXT]
+    assert [request["max_completion_tokens"] // 4096 for request in server.requests[1:]] == [0, 1, 4, 4, 4]
+
+
 def test_room_for_thinking_that_the_server_refuses_is_taken_back(server):
     """Or one passage on which the model thinks for ever would make every later request fail."""
     too_many = b'{"message": "This model\'s maximum context length is 8192 tokens."}'

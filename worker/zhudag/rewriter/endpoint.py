@@ -24,6 +24,7 @@ _MOST_BYTES = 1 << 20  # of a reply
 _THINKING_TOKENS = (4096, 16_384)
 _WHOLE = (None, "", "stop", "eos", "eos_token", "stop_sequence", "end_turn")  # servers' names for a normal end
 _CAPPED = ("length", "model_length", "max_tokens")
+_CAPPED_ERROR = b"model output limit was reached"  # OpenAI's 400, in place of a reply that thinking left empty
 
 
 class _ContentPart(BaseModel):
@@ -145,6 +146,8 @@ class Endpoint:
         }
         try:
             status, body = self._post(request, seconds)
+            if status == HTTPStatus.BAD_REQUEST and _CAPPED_ERROR in body:
+                return self._attempt(passage, deadline) if self._dialect.allow_thinking() else CUT_SHORT
             if status in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY) and self._dialect.give_way(body):
                 return self._attempt(passage, deadline)
             if status != HTTPStatus.OK:
