@@ -82,7 +82,7 @@ def test_topics_are_made_without_a_property_that_the_broker_refuses(bare_cluster
     monkeypatch.setattr(AdminClient, "create_topics", refusing)
     reports = create_topics(bare_cluster)
     assert all(report.created for report in reports)
-    assert reports[0].differences == ["min.compaction.lag.ms is 0, not 604800000"]
+    assert reports[0].differences[0].startswith("min.compaction.lag.ms is 0, not 604800000.")
     assert bare_cluster.topic_config(bare_cluster.topics.ocr)["cleanup.policy"] == "compact"
 
 
@@ -96,7 +96,7 @@ def test_a_broker_that_reports_no_properties_can_be_used(stream, pages, monkeypa
 def test_min_insync_replicas_is_set_unless_no_write_could_meet_it(command, bare_cluster):
     options = ["topics", "create", "--min-insync-replicas", "2"]
     assert "nothing could be written" in command(*options, "--replication-factor", "1", status=1).err
-    command(*options)
+    assert "its replication factor is 1, below the 2" in command(*options).err  # the broker's default
     assert {bare_cluster.topic_config(topic)["min.insync.replicas"] for topic in bare_cluster.topics} == {"2"}
 
 

@@ -21,9 +21,15 @@ def test_creating_again_changes_nothing_and_reports_what_differs(stream, limit_t
     limit_topic(stream.topics.edits, 5000)
     reports = create_topics(stream.cluster)
     assert not any(report.created for report in reports)
-    assert [(report.name, report.differences) for report in reports if report.differences] == [
-        (stream.topics.edits, ["max.message.bytes is 5000, not 8388608"])
-    ]
+    ((name, _, (difference,)),) = [report for report in reports if report.differences]
+    assert name == stream.topics.edits and difference.startswith("max.message.bytes is 5000, not 8388608.")
+
+
+def test_topics_with_other_partitions_or_fewer_replicas_than_were_asked_for_are_reported(stream, command):
+    assert command("topics", "create").err == ""
+    warnings = command("topics", "create", "--partitions", "12", "--replication-factor", "3").err
+    assert warnings.count("it has 2 partitions, not 12") == 4  # the replays' topic always has one
+    assert warnings.count("its replication factor is 1, below the 3") == 5
 
 
 def test_pages_go_to_the_topic_of_their_source_keyed_by_id(stream, pages):

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
-from confluent_kafka.admin import AdminClient, ConfigResource  # type: ignore[attr-defined]
+from confluent_kafka.admin import AdminClient, ConfigResource, PartitionMetadata  # type: ignore[attr-defined]
 from tenacity import Retrying, retry_if_exception, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from zhudag.errors import ZhudagError
@@ -109,7 +109,11 @@ class Cluster:
                 f"Missing topics on {self.settings.brokers}: {', '.join(missing)}."
                 " Run `zhudag topics create`, or check --topic-prefix."
             )
-        return [(topic, number) for topic in topics for number in found[topic]]
+        return [(topic, number) for topic in topics for number in sorted(found[topic])]
+
+    def replication_factor(self, topic: str) -> int:
+        """The fewest replicas that any of its partitions has."""
+        return min(len(partition.replicas) for partition in self._layout()[topic].values())
 
     def topic_config(self, topic: str) -> dict[str, str]:
         """Only the properties that the broker reports: managed services leave some out."""
@@ -127,11 +131,11 @@ class Cluster:
         """Why the broker would acknowledge a record within its limit and then lose it. A real one never does."""
         return None
 
-    def _layout(self) -> dict[str, list[int]]:
+    def _layout(self) -> dict[str, dict[int, PartitionMetadata]]:
         with self.translate_errors("list the topics"):
             self.admin.poll(0)  # or its errors and log lines would pile up
             found = self.admin.list_topics(timeout=REQUEST_SECONDS).topics  # asking by name could create them
-        return {name: sorted(topic.partitions) for name, topic in found.items()}
+        return {name: topic.partitions for name, topic in found.items()}
 
     def _connect(self) -> None:
         errors: dict[int, str] = {}  # the latest of each kind

@@ -67,8 +67,7 @@ def create(
     for topic in create_topics(connect(config, brokers=brokers, topic_prefix=topic_prefix, **sizes)):
         print(f"{topic.name}: {'created' if topic.created else 'already there'}", flush=True)
         for difference in topic.differences:
-            remedy = "If the broker allows it, change that with Kafka's kafka-configs.sh."
-            say(f"{topic.name}: {difference}. {remedy}", "yellow")
+            say(f"{topic.name}: {difference}", "yellow")
 
 
 @app.command()

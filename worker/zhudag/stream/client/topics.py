@@ -10,6 +10,7 @@ from confluent_kafka.cimpl import NewTopic
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from zhudag.errors import ZhudagError
+from zhudag.messages import plural
 from zhudag.settings import Settings
 from zhudag.stream.client.config import REQUEST_SECONDS
 from zhudag.stream.client.offsets import Offsets
@@ -32,7 +33,7 @@ _COMPACTED = _KEPT | {"cleanup.policy": "compact", _COMPACTION_LAG: str(7 * 24 *
 class TopicReport(NamedTuple):
     name: str
     created: bool
-    differences: list[str]  # from the configuration that we ask for
+    differences: list[str]  # from what we ask for, each with its remedy
 
 
 def create_topics(cluster: Cluster) -> list[TopicReport]:
@@ -69,12 +70,25 @@ def _create(cluster: Cluster, wanted: dict[str, dict[str, str]]) -> list[TopicRe
             " Lower the first, or raise the second."
         )
     wanted = {name: config | ({"min.insync.replicas": str(least)} if least else {}) for name, config in wanted.items()}
-    created, reports = {name: _create_one(cluster, name, config) for name, config in wanted.items()}, []
-    for name, config in wanted.items():
-        actual = config | _config_once_usable(cluster, name)  # what the broker does not report cannot be checked
-        differences = [f"{key} is {actual[key]}, not {value}" for key, value in config.items() if actual[key] != value]
-        reports.append(TopicReport(name, created[name], differences))
-    return reports
+    created = {name: _create_one(cluster, name, config) for name, config in wanted.items()}
+    return [TopicReport(name, created[name], list(_differences(cluster, name, wanted[name]))) for name in wanted]
+
+
+def _differences(cluster: Cluster, topic: str, config: dict[str, str]) -> Iterator[str]:
+    settings = cluster.settings
+    actual = config | _config_once_usable(cluster, topic)  # what the broker does not report cannot be checked
+    if unlike := [f"{key} is {actual[key]}, not {value}" for key, value in config.items() if actual[key] != value]:
+        yield f"{'; '.join(unlike)}. If the broker allows it, change that with Kafka's kafka-configs.sh."
+    # Even a new topic can fall short: the broker's default replication factor may be below `min_insync_replicas`.
+    copies = settings.replication_factor or settings.min_insync_replicas
+    if copies and (found := cluster.replication_factor(topic)) < copies:
+        yield (
+            f"its replication factor is {found}, below the {copies} that you asked for. Add replicas with Kafka's"
+            " kafka-reassign-partitions.sh, or delete it while it is empty and create it with --replication-factor."
+        )
+    asked = "partitions" in settings.model_fields_set and topic != cluster.replays_topic
+    if asked and (found := len(cluster.partitions([topic]))) != settings.partitions:
+        yield f"it has {plural(found, 'partition')}, not {settings.partitions}. --partitions only sizes new topics."
 
 
 def _create_one(cluster: Cluster, name: str, config: dict[str, str]) -> bool:
