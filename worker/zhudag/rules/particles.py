@@ -50,16 +50,17 @@ _ENDS_PHRASE = {"ནས", "ལས", "པས", "བས", "དེས", "འདི�
 _GENITIVES = set(_FAMILIES[0])  # before one, ལས is karma and not "from"
 _PAGE_END = ""  # the clause may go on, or not
 _YI_GE = {stem + ending for stem in ("གེ", "ག") for ending in ("", "ར", "ས", "འི", "འོ", "འམ", "འང")}
-# The same spellings are also words: གི་ཝང is a medicine, གྱིས is "do!", and དུ is "how many" or smoke.
+# The same spellings are also words: གི་ཝང is a medicine, གྱིས is "do!", and དུ is "how many", smoke or a Turk.
 _A_WORD_BEFORE = {
     "གི": {"ཝང", "ཝཾ", "ཝམ", "ཧང", "གུ", "ལིང"},
     "ཡི": {_PAGE_END, "ཆད", "མུག", "ཤུ", "ཤུའི", "འཕྲུལ", "དྭགས", "དགས", "དྭཊ", "རང", "རངས", "རེ", "དམ", *_YI_GE},
     "གྱི": {"ན", "ནར", "ལིང"},
     "གྱིས": {SHAD, _PAGE_END, "ཤིག", "ལ", "དང", "ཤིང", "ཞེས", "ཨང"},
-    "དུ": {"མ", "མའི", "མས", "མར", "མའོ", "བ", "བའི", "བས", "ཙམ", "ཞིག", "ཡོད", "ཡིན", "ཞེ"},
+    "དུ": {"མ", "མའི", "མས", "མར", "མའོ", "བ", "བའི", "བས", "ཙམ", "ཞིག", "ཡོད", "ཡིན", "ཞེ", "རུ"},
 }
 # These are more often words (again, field, face), and surely particles only before a negation or at a clause's end.
 _A_PARTICLE_BEFORE = {"ཡང": {"མ", "མི", "མེད", "མིན"}, "ཞིང": {SHAD}} | {form: {SHAD} for form in _FAMILIES[-1]}
+_FIELDS = {("སངས", "རྒྱས", "ཞིང"), ("མཁའ", "སྤྱོད", "ཞིང"), ("རབ", "འབྱམས", "ཞིང")}  # these often end a line of verse
 
 
 def wrong_particles(checked: Checked) -> Iterator[tuple[int, str, float]]:
@@ -71,7 +72,7 @@ def wrong_particles(checked: Checked) -> Iterator[tuple[int, str, float]]:
         host, written, after = tokens[t - 1], tokens[t], _PAGE_END if gap[t] == Gap.END else tokens[t + 1]
         form = _RIGHT_FORM.get((written, host[-1]))
         is_word = after in _A_WORD_BEFORE.get(written, ()) or after not in _A_PARTICLE_BEFORE.get(written, (after,))
-        if form and not is_word and _decides(host, written):
+        if form and not is_word and tuple(tokens[t - 2 : t + 1]) not in _FIELDS and _decides(host, written):
             yield t, form, _CONFIDENCE.get(written, _OTHER_CONFIDENCE)
 
 
