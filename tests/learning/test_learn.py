@@ -15,7 +15,7 @@ from zhudag.store.decisions.spans import Change
 from zhudag.store.page_state import load_state
 from zhudag.store.releases import use_release
 from zhudag_trainer.learning import WorseReleaseError, learn
-from zhudag_trainer.learning.report import HeldOutScores, Score
+from zhudag_trainer.learning.report import Confusion, HeldOutScores, Score
 
 
 @pytest.fixture(autouse=True)
@@ -122,6 +122,19 @@ def test_worse_means_more_errors_or_more_harm(confident, suggested, harmful, wor
         )
 
     assert HeldOutScores(3, score(80, 60, 1), score(confident, suggested, harmful)).is_worse == worse
+
+
+@pytest.mark.parametrize(
+    ("letter", "reading", "shown"),
+    [
+        ("་", "", "tsheg lost"),
+        ("་", "ང", "tsheg read as ང"),
+        ("་", "་ས་", "a stray syllable ས"),
+        ("་", "་ས", "a stray ས"),
+    ],
+)
+def test_confusions_are_named_plainly(letter, reading, shown):
+    assert str(Confusion(letter, reading, 0.01)) == f"{shown} (1.0%)"
 
 
 def test_too_little_text_and_a_taken_folder_are_refused(book, tmp_path):

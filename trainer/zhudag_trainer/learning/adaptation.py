@@ -2,6 +2,7 @@
 
 import copy
 import random
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -29,6 +30,7 @@ BATCH = 4096  # syllables
 
 _ROUND = 150_000  # syllables of training between two counts of the errors
 _FEWEST_ROUNDS = 2
+_FEWEST_SECONDS = 5
 _COUNTED = 70_000  # characters that one count reads of the pages with something settled, and of the others
 _AT_ONCE = 25_000  # characters
 _PAGE = 256  # tokens of sampled text
@@ -53,8 +55,13 @@ class Adaptation:
         self.new_syllables += widen_lexicon(self._model, decided)
         self._book_table = table_with_phrases(self._base.ngrams, decided)
 
-    def train(self, decided: Sequence[Example], stage: Stage, report: Callable[[float, str], None]) -> None:
-        """On the book and on `decided`, whose wording is entered too. A second call goes on from the first."""
+    def train(
+        self, decided: Sequence[Example], stage: Stage, deadline: float, report: Callable[[float, str], None]
+    ) -> None:
+        """On the book and on `decided`, whose wording is entered too. A second call goes on from the first.
+
+        It ends by `deadline` on the monotonic clock, but gets a few seconds even if that has passed.
+        """
         model = self._model
         self.enter_wording(decided)
         self._settled = [*decided, *(each for each in self._examples if each.settled.any())]
@@ -69,6 +76,7 @@ class Adaptation:
                 self._count()
 
         self._count()
+        stage = stage.model_copy(update={"minutes": max(deadline - time.monotonic(), _FEWEST_SECONDS) / 60})
         part = nn.ModuleList([model.cutter, model.encoder, model.judge])
         with TemporaryDirectory() as folder:
             spec = StageSpec(part, self._loss, self._batch, stage, f"learn {len(decided)}", (), self._bf16)

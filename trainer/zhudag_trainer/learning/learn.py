@@ -24,7 +24,7 @@ from zhudag_trainer.learning.adaptation import BATCH, Adaptation
 from zhudag_trainer.learning.book import Book, read_book, until
 from zhudag_trainer.learning.examples import Example, confirmed, from_decisions, from_witnesses
 from zhudag_trainer.learning.report import HeldOutScores, LearningReport, Score, Sources, WorseReleaseError, commonest
-from zhudag_trainer.learning.restraint import choose_strength, raised_thresholds
+from zhudag_trainer.learning.restraint import choose_strength, raised_thresholds, with_thresholds
 from zhudag_trainer.progress import Progress, Silent
 from zhudag_trainer.releases.writing import refuse_existing, write_release
 
@@ -38,6 +38,7 @@ _READING_ENDS, _EXAMINING_ENDS, _TRAINING_ENDS = 0.15, 0.35, 0.8  # shares of th
 _LAST_STAGE = 0.12  # of the training, which also has the pages that were held out
 _LAST_RATE = 0.3  # of the learning rate
 _HELD_OUT_EVERY, _MOST_HELD_OUT = 3, 60_000  # reviewed pages; characters
+_REASONS_SHOWN = 3  # for leaving pages out
 
 
 @one_thread()
@@ -80,10 +81,12 @@ def learn(
 
     syllables, scores = min(_SYLLABLES, _PASSES * known, round(_SYLLABLES * minutes / MINUTES * 2)), None
     adaptation = Adaptation(base.model, undecided, syllables)
+    kept = _LAST_STAGE * bool(tested)  # of the syllables, and of the time that is left
     with progress.tracking("Learning") as report:
-        adaptation.train(first, _stage(syllables, 1 - _LAST_STAGE * bool(tested), deadline, 1), report)
+        first_ends = deadline - kept * (deadline - time.monotonic())
+        adaptation.train(first, _stage(syllables * (1 - kept), 1), first_ends, report)
     examples = undecided or first
-    strength = choose_strength(adaptation, base, examples, has_labels=sources.has_labels)
+    strength = choose_strength(adaptation, base, examples, sources)
     learnt, error_rate = _adapted(adaptation, strength, base, {}), adaptation.noise.confusions.rate
     raised = raised_thresholds(base, learnt, examples, error_rate) if strength else {}
     if tested:
@@ -104,7 +107,7 @@ def learn(
             )
         if strength:
             with progress.tracking("Learning from the held-out pages too") as report:
-                adaptation.train(decided, _stage(round(syllables * _LAST_STAGE), 1, deadline, _LAST_RATE), report)
+                adaptation.train(decided, _stage(syllables * kept, _LAST_RATE), deadline, report)
         else:
             adaptation.enter_wording(decided)
 
@@ -135,8 +138,10 @@ def _examine(
                 examples += from_witnesses(page, event)
                 edits += len(confirmed(event))
             report(done / len(book.undecided), "")
-    for reason, count in reasons.most_common(3):
+    for reason, count in reasons.most_common(_REASONS_SHOWN):
         progress.say(f"Left out {plural(count, 'page')}: {reason}")
+    if others := sum(count for _, count in reasons.most_common()[_REASONS_SHOWN:]):
+        progress.say(f"Left out {plural(others, 'page')} for other reasons, which `zhudag correct` gives.")
     verdicts = Counter(
         "retyped" if each.verdict == "accepted" and each.release is None else each.verdict
         for state in book.decided
@@ -149,13 +154,9 @@ def _examine(
 
 def _adapted(adaptation: Adaptation, strength: float, base: Release, raised: Mapping[ProfileName, float]) -> Release:
     """The base's calibration stays, but its figures no longer hold."""
-    profiles = {}
-    for name, own in base.manifest.profiles.items():
-        thresholds = own.thresholds.model_copy(update={"confident": raised.get(name, own.thresholds.confident)})
-        profiles[name] = own.model_copy(update={"thresholds": thresholds, "figures": None})
-    return Release(
-        adaptation.blended(strength), base.manifest.model_copy(update={"profiles": profiles}), base.witnesses
-    )
+    manifest = with_thresholds(base.manifest, raised)
+    profiles = {name: own.model_copy(update={"figures": None}) for name, own in manifest.profiles.items()}
+    return Release(adaptation.blended(strength), manifest.model_copy(update={"profiles": profiles}), base.witnesses)
 
 
 def _refuse_too_little(syllables: int, held_out: int) -> None:
@@ -173,10 +174,8 @@ def _held_out(book: Book) -> list[bytes]:
     return next(chunks(sorted(lengths)[::_HELD_OUT_EVERY], _MOST_HELD_OUT, lengths.__getitem__), [])
 
 
-def _stage(syllables: int, share: float, deadline: float, rate: float) -> Stage:
-    """For `share` of the syllables, or of the time that is left. It gets a few seconds even if none is."""
-    minutes = max((deadline - time.monotonic()) * share, 5) / 60
-    return Stage(syllables=round(syllables * share), minutes=minutes, batch=BATCH, learning_rate=_LEARNING_RATE * rate)
+def _stage(syllables: float, rate: float) -> Stage:
+    return Stage(syllables=round(syllables), batch=BATCH, learning_rate=_LEARNING_RATE * rate)
 
 
 def _pinned(store: Store | None, profiles: Collection[ProfileName]) -> list[str]:

@@ -33,6 +33,8 @@ class Confusion(NamedTuple):
     def __str__(self) -> str:
         letter, reading = (_shown(each) for each in (self.letter, self.reading))
         share = f"{self.share:.1%}" if self.share else "under 0.1%"
+        if self.letter == TSHEG and self.reading.startswith(TSHEG) and (stray := self.reading.strip(TSHEG)):
+            return f"a stray {'syllable ' * self.reading.endswith(TSHEG)}{_shown(stray)} ({share})"
         return f"{letter} {f'read as {reading}' if reading else 'lost'} ({share})"
 
 
