@@ -71,6 +71,24 @@ def test_a_variant_of_a_typed_text_is_left_alone(corrector):
     assert apply(variant, corrector.correct(variant, "typed"), "suggested") == variant
 
 
+@pytest.mark.parametrize("source", ["typed", "ocr"])
+@pytest.mark.parametrize("note", ["<«པེ་»«སྣར་»དགའ་>", "(ཞེས་པ་ནི་ཚིག་གི་དོན་ཏེ་)", "ཞེས་པ་ནི་ཚིག་གི་དོན་ཏེ་"])
+def test_witnesses_add_no_edit_to_a_note_that_they_lack(alone, corrector, source, note):
+    text = SUTRA.replace("དགེ་སློང་", f"དགེ་སློང་{note}").replace("ཟབ་མོ་", f"ཟབ་མོ་{note}")
+    without, with_them = (
+        {(edit.start, edit.end, edit.replacement) for edit in c.correct(text, source).edits if edit.tier != "flagged"}
+        for c in (alone, corrector)
+    )
+    assert with_them <= without
+
+
+@pytest.mark.parametrize(("right", "slip"), [("ཆོས་ཀྱི་རྣམ", "ཆོས་ཀྱིང་རྣམ"), ("དེ་དག་ལ", "དེང་དག་ལམས")])
+def test_no_confident_tsheg_parts_letters_that_are_to_go(corrector, right, slip):
+    assert right in SUTRA
+    text = SUTRA.replace(right, slip)
+    assert apply(text, corrector.correct(text, "typed")) in (text, SUTRA)
+
+
 def test_an_index_of_other_text_or_of_the_input_changes_only_the_event_id(release, alone, index_of, work):
     text = PAGES[3].text
     for index in (index_of(other=work(1)), index_of(own=text)):

@@ -20,7 +20,7 @@ _TRIES = 10  # at misreading one
 _SLIPS = (12, 5, 2)  # the weights of one, two and three wrong letters in it
 _HABITUAL = 0.3  # of its wrong letters are wrong in the same way all over the page
 _FLUENCY = (0.15, 0.7)  # the power of a syllable's count by which an engine favours it
-_LOST, _PARTED, _RUN_ON = 0.06, 0.04, 0.04  # of its errors are a lost syllable, a stray tsheg, and a lost one
+_LOST, _PARTED, _RUN_ON = 0.015, 0.04, 0.04  # of its errors are a lost syllable, a stray tsheg, and a lost one
 _MOST = 7  # confusions on a page
 
 

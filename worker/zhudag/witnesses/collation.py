@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from zhudag.model.features.ngrams import NgramTable
-from zhudag.text.view import Indices, Mask
+from zhudag.text.view import Gap, Indices, Mask
 from zhudag.witnesses.alignment import align
 from zhudag.witnesses.base_text import BaseText, Floats
 from zhudag.witnesses.packed import PackedTexts
@@ -27,6 +27,9 @@ _LONG, _IDENTICAL = 48, 0.995
 _CLOSE, _SHARED, _SEVERAL = 0.75, 0.65, 4
 _REVISED = 0.97  # of the cells of a light revision are unchanged
 _CORRECTED = 0.93  # of the cells of a corrected copy are the page's or the ranker's
+_NEAR = 2  # cells on each side, within which a note is measured, and beyond which witnesses speak again
+_NOTE, _MARKED_NOTE = 8, 3  # the fewest letters and tshegs of a note: unmarked, and beside a bracket or the like
+_NOISY = 0.15  # where OCR is more doubtful than this on average, what the witnesses lack is taken for junk
 
 
 @dataclass(frozen=True)
@@ -120,7 +123,8 @@ def collate(base: BaseText, passages: Sequence[Passage], ngrams: NgramTable) -> 
         aligned.total(matches) < _FEWEST_MATCHES
     )
     parallel = aligned.without(dropped[aligned.passage] | (beyond > _REACH) | (near < _LEAST_MATCH))
-    return parallel.without(_copies_of_witnesses(parallel))
+    independent = parallel.without(_copies_of_witnesses(parallel))
+    return independent.without(_notes(independent))
 
 
 def _distance_from_matches(aligned: Collation, matches: Mask) -> Indices:
@@ -170,6 +174,23 @@ def _copies_of_witnesses(c: Collation) -> Mask:
         sums = [_totals(pair, values, len(pairs)) for values in (pair >= 0, alike, flawed, flawed & alike)]
         repeats[lower, both] |= ((sums[0] >= _LONG) & _is_copy(*sums))[pair]
     return repeats
+
+
+def _notes(c: Collation) -> Mask:
+    """[N] the cells in and around text that most witnesses lack, such as a gloss or a critical edition's variants.
+
+    Alignment would scatter their letters over it, and each cell would seem a misreading.
+    """
+    base = c.base
+
+    def around(values: Mask | Indices) -> Floats:
+        return base.mean_near(values, _NEAR, _NEAR + 1)
+
+    marked = around(base.gap == Gap.FOREIGN) > 0
+    surplus = around((np.diff(base.drafted.bounds) - (c.end - c.start)) * c.covered) * (2 * _NEAR + 1)
+    lacking = c.covered & (surplus.round() >= np.where(marked, _MARKED_NOTE, _NOTE))
+    is_junk = base.is_ocr[base.page] & (base.mean_near(base.doubt, _WINDOW, _WINDOW + 1) > _NOISY)
+    return around((2 * lacking.sum(0) > c.covered.sum(0)) & ~is_junk) > 0
 
 
 def _is_copy(cells: Floats, alike: Floats, errors: Floats, shared: Floats) -> Mask:

@@ -114,9 +114,11 @@ class WitnessFixes:
 
         for at in np.flatnonzero(readings.chosen & ~readings.keeps).tolist():
             self._fix(at)
+        attested = ((lattice.collation.parted & lattice.collation.covered).any(0) | base.is_ocr[base.page]).tolist()
         for cell, sure_of_it in self._cuts.items():
             place, safe = builder.spans.start[self._token[cell + 1]], not any(self._guarded[cell : cell + 2])
-            safe &= sure_of_it >= 1 - MOST_RISK
+            # It is half of a repair if the letters on one side are to go, or if no witness of a typed text has it.
+            safe &= sure_of_it >= 1 - MOST_RISK and min(self._growth[cell : cell + 2]) >= 0 and attested[cell]
             self._cite_next(cell, cell + 2)
             builder.fix(2 * self._token[cell] + 1, (place, place, TSHEG), "tsheg", sure_of_it, safe=safe)
         for cell in np.flatnonzero((self.doubt * ~self.settled)[2 * base.token] >= LEAST_CONFIDENCE).tolist():
