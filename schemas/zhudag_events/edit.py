@@ -57,9 +57,11 @@ class Edit(BaseModel, frozen=True):
             raise ValueError(f"{self.start}-{self.end} does not span the original's {len(self.original)} code points")
         if (self.replacement is None) != (self.tier == "flagged"):
             raise ValueError("a flagged edit has no replacement, and every other edit has one")
-        for replacement in (self.replacement, *(other.replacement for other in self.alternatives)):
-            if replacement is not None and line_breaks(self.original) != line_breaks(replacement):
-                raise ValueError("an edit may not add or remove a line break")
+        readings = [other.replacement for other in self.alternatives]
+        readings += [self.original] if self.replacement is None else [self.original, self.replacement]
+        # No line break is printable, and that is far quicker to test.
+        if not "".join(readings).isprintable() and len({"".join(line_breaks(each)) for each in readings}) > 1:
+            raise ValueError("an edit may not add or remove a line break")
         return self
 
 

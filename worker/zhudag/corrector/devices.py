@@ -1,5 +1,6 @@
 """Where the model runs, and how many processes feed it."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -65,3 +66,19 @@ def one_thread() -> Iterator[None]:
             torch.set_num_threads(1)
             stack.callback(torch.set_num_threads, threads)
         yield
+
+
+@contextmanager
+def paused_collector() -> Iterator[None]:
+    """A noisy batch makes some 100,000 small objects, and Python would spend a tenth of its time seeking cycles."""
+    with ExitStack() as stack:
+        if gc.isenabled():
+            gc.disable()
+            stack.callback(gc.enable)
+        yield
+
+
+def keep_freed_memory() -> None:
+    """glibc returns large blocks to the system, so each batch would fault their pages in again. Once a block of up to
+    32 MiB has been freed, it keeps those that are smaller (see M_MMAP_THRESHOLD in mallopt(3))."""
+    torch.empty(31 << 20, dtype=torch.uint8)

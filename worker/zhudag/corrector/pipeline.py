@@ -9,7 +9,14 @@ from typing import TypeVar
 
 import torch
 
-from zhudag.corrector.devices import BATCH_CHARACTERS, batch_cost, has_bf16, one_thread
+from zhudag.corrector.devices import (
+    BATCH_CHARACTERS,
+    batch_cost,
+    has_bf16,
+    keep_freed_memory,
+    one_thread,
+    paused_collector,
+)
 from zhudag.corrector.page_work import PageWork
 from zhudag.editing.error_rate import estimates
 from zhudag.editing.flags import Findings, findings
@@ -58,6 +65,7 @@ class Pipeline:
         self.identity = f"{version('zhudag')} {manifest} {terms.sha256} {arithmetic}"
         self.identity += f" {index.identity}" if index else ""
         self._witnesses = WitnessStage(release, index) if index else None
+        keep_freed_memory()
         self.correct([Page(id="warm", source="ocr", text="སངསརྒྱས་ཆོས་དད་ཚོགས།")])  # so no real page is the slow one
 
     def correct(self, pages: list[Page]) -> list[EditEvent]:
@@ -135,6 +143,7 @@ class ProfileRouter:
         return self._route(Pipeline.estimate, pages)
 
     @one_thread()
+    @paused_collector()
     def _route(self, task: Callable[[Pipeline, list[Page]], list[Result]], pages: list[Page]) -> list[Result]:
         routes = [self.pipelines[profile_of(page.source)] for page in pages]
         results = {

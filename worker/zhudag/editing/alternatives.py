@@ -16,9 +16,10 @@ def alternatives(
     start, end, own = edit
     found: dict[str, float] = {}
     for confidence, (first, last, written) in sorted(readings, reverse=True):
-        replacement, confidence = text[start:first] + written + text[last:end], round(min(confidence, room), 2)
-        is_new = replacement not in (own, text[start:end], *found)
-        if start <= first <= last <= end and is_new and confidence >= LEAST_CONFIDENCE and len(found) < MOST:
+        if len(found) == MOST or (confidence := round(min(confidence, room), 2)) < LEAST_CONFIDENCE:
+            break
+        replacement = text[start:first] + written + text[last:end]
+        if start <= first <= last <= end and replacement not in (own, text[start:end], *found):
             found[replacement] = confidence
             room -= confidence
     return tuple(Alternative(replacement=reading, confidence=confidence) for reading, confidence in found.items())

@@ -65,7 +65,7 @@ class Fixes:
         likely = (ranking.candidates.op != Op.KEEP) & (ranking.candidate_probability > LEAST_CONFIDENCE / 2)
         index = likely.nonzero()[:, 0]
         for candidate in self._calibrated(ranking.candidates[index], ranking.candidate_probability[index]):
-            if candidate.slot // 2 not in builder.left_alone:
+            if candidate.confidence >= LEAST_CONFIDENCE and candidate.slot // 2 not in builder.left_alone:
                 self._offer(*candidate)
         choices = list(self._calibrated(ranking.chosen, ranking.probability))
         for repair in run_repairs(list(filter(self._may_join, choices)), builder.spans.tokens, builder.spans.page):

@@ -35,9 +35,9 @@ class TokenSpans:
     def respell(self, t: int, syllable: str) -> Change:
         text, start, end = self._text(t), self.start[t], self.end[t]
         written = _with_marks_of(text[start:end], syllable)
-        if _needs_tsheg(syllable) and not _needs_tsheg(self.tokens[t]) and text.startswith(SHAD, end):
+        if text.startswith(SHAD, end) and _needs_tsheg(syllable) and not _needs_tsheg(self.tokens[t]):
             return start, end, written + TSHEG
-        if _needs_tsheg(self.tokens[t]) and not _needs_tsheg(syllable) and text.startswith(TSHEG + SHAD, end):
+        if text.startswith(TSHEG + SHAD, end) and _needs_tsheg(self.tokens[t]) and not _needs_tsheg(syllable):
             return start, end + 1, written
         return start, end, written
 

@@ -17,6 +17,7 @@ from zhudag.model.tensors import CachingModule, convolve, on_rows, segment_sum, 
 from zhudag.text import windows
 
 _POOLED_AFTER = 1  # the block after which each row learns of its whole window
+_FEWEST_ROWS = 128  # on fewer, PyTorch convolves by another method, and a page's rounding would depend on its batch
 _RULED_OUT = -30  # added to the logit of respelling a token as itself
 
 
@@ -87,7 +88,7 @@ class Encoder(CachingModule):
             x = x + self.backbone(tokens.view).to(x.dtype)
 
         packed = windows.pack(tokens.view)
-        spare = 0, spare_rows(len(packed.token), x.device)
+        spare = 0, max(spare_rows(len(packed.token), x.device), _FEWEST_ROWS - len(packed.token))
         arrays = np.pad(packed.token, spare, constant_values=-1), np.pad(packed.window, spare, "edge"), packed.row
         token, window, row = (torch.from_numpy(array).to(x.device) for array in arrays)
         real = (token >= 0)[:, None].to(x.dtype)
@@ -123,7 +124,7 @@ class Encoder(CachingModule):
         x = torch.cat([each.index_select(0, token) for each in (encoding.state, encoding.token_embedding)], 1)
         logits = on_rows(lambda x: self.respell(x) @ encoding.output_embeddings.T, x)
         own = encoding.entry[token, None]
-        return logits.scatter_add_(1, own, (own != UNKNOWN).to(logits.dtype) * _RULED_OUT)
+        return logits.scatter_(1, own, logits.detach().gather(1, own) + (own != UNKNOWN) * _RULED_OUT)
 
     def fillings(self, encoding: Encoding, token: Tensor) -> Tensor:
         """[len(token), fill_size] logits for the syllable that is missing after these tokens."""

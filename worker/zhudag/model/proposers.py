@@ -21,6 +21,7 @@ from zhudag.text.view import Gap
 _LIKELY_ERROR = -5.3  # the log-probability of an error (0.005) from which a slot gets candidates
 _LIKELY_CANDIDATE = -8.0  # the log-probability (0.0003) from which a candidate is ranked
 _LEVEL_BONUS = 0.4  # log-probability for each level of a 4-gram that an insertion would complete
+_GREAT_BONUS = 3  # a syllable that would need more than this to be ranked is not looked up
 _MOST = 10  # syllables proposed for one slot
 _WIDE_GAP = -2.3  # the log-probability of a missing syllable (0.1) from which two are proposed
 _PHRASES = 3  # for one gap
@@ -60,11 +61,10 @@ class ProposerInput:
     @cached_property
     def fillings(self) -> "_Shortlist":
         """The likeliest syllables for each of `gaps`."""
-        around = self.tokens.padded_keys.unfold(0, 4, 1)  # two tokens on each side of each gap
         parts = []
         for token in self.chunks(self.gaps):
             log_p = self.encoder.fillings(self.encoding, token).float().log_softmax(1)
-            score, entry = top_k(_with_attested(self, log_p, around[take(self.tokens.place, token) - 1]), _MOST)
+            score, entry = top_k(_with_attested(self, token, log_p), _MOST)
             parts.append((score, log_p.gather(1, entry), entry))
         return _Shortlist(*map(torch.cat, zip(*parts, strict=True)))
 
@@ -78,14 +78,16 @@ class _Shortlist:
     entry: Tensor
 
 
-def _with_attested(x: ProposerInput, log_p: Tensor, around: Tensor) -> Tensor:
+def _with_attested(x: ProposerInput, token: Tensor, log_p: Tensor) -> Tensor:
     """A gap has no letters to go on, so favour the syllables that the corpus has between its neighbours."""
-    fills = x.lexicon.keys[: log_p.shape[1]]
-    row, entry = x.ngrams.level(extend_hash(extend_hash(around[:, 1:2], fills), around[:, 2:3])).nonzero().T
-    far_left, left, right, far_right = around[row].T
-    first, second, third, fourth = torch.stack([far_left, left, fills[entry], right, far_right]).unfold(0, 2, 1).mT
-    levels = x.ngrams.level(extend_hash(extend_hash(extend_hash(first, second), third), fourth))
-    return log_p.index_put((row, entry), 1 + levels.sum(0) * _LEVEL_BONUS, accumulate=True)
+    row, entry = (log_p > take(x.least - x.log_p_missing - _GREAT_BONUS, token)[:, None]).nonzero().T
+    place = take(take(x.tokens.place, token), row)
+    far_left, left, right, far_right = (take(x.tokens.padded_keys, place + step) for step in (-1, 0, 1, 2))
+    fill = take(x.lexicon.keys, entry)
+    triple = extend_hash(extend_hash(left, fill), right)
+    before = extend_hash(extend_hash(extend_hash(far_left, left), fill), right)
+    levels = x.ngrams.level(torch.stack([triple, before, extend_hash(triple, far_right)]))
+    return log_p.index_put((row, entry), (1 + levels[1:].sum(0) * _LEVEL_BONUS) * (levels[0] > 0), accumulate=True)
 
 
 def _from_lexicon(x: ProposerInput, op: Op, token: Tensor, log_p_op: Tensor, shortlist: _Shortlist) -> Candidates:

@@ -18,7 +18,7 @@ from zhudag.model.judge import CandidateScores, Judge
 from zhudag.model.tensors import take, where
 from zhudag.model.tokens import REACH
 
-_HOPELESS = 0.002  # a candidate once judged so unlikely is not judged again
+_HOPELESS = 0.01  # a candidate once judged so unlikely is not judged again
 
 
 @dataclass(frozen=True)

@@ -49,4 +49,6 @@ class FeatureLayer(nn.Linear, Generic[Input]):
         for (name, width), block in zip(self.widths.items(), blocks, strict=True):
             if block.shape[1:] != (width,):
                 raise ValueError(f"The feature '{name}' is {list(block.shape)}, but declares {width} columns.")
-        return on_rows(self, torch.cat([block.float() for block in blocks], 1))
+        device = self.weight.device.type
+        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else torch.float32
+        return on_rows(self, torch.cat([block.to(dtype) for block in blocks], 1))
