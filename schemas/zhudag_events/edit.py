@@ -51,8 +51,8 @@ class Edit(BaseModel, frozen=True):
         start, end, replacement = change
         return cls(start=start + shift, end=end + shift, original=text[start:end], replacement=replacement, **fields)
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
+    def model_post_init(self, context: Any, /) -> None:
+        """A validator would run again for each event that the edit is put in."""
         if self.end - self.start != len(self.original):
             raise ValueError(f"{self.start}-{self.end} does not span the original's {len(self.original)} code points")
         if (self.replacement is None) != (self.tier == "flagged"):
@@ -62,7 +62,6 @@ class Edit(BaseModel, frozen=True):
         # No line break is printable, and that is far quicker to test.
         if not "".join(readings).isprintable() and len({"".join(line_breaks(each)) for each in readings}) > 1:
             raise ValueError("an edit may not add or remove a line break")
-        return self
 
 
 class Figures(BaseModel, frozen=True):

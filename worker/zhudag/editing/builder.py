@@ -32,7 +32,7 @@ class EditBuilder:
         self.spans = TokenSpans.of(view, [section.text for section in sections])
         self.edits: list[list[Edit]] = [[] for _ in sections]
         self.readings: defaultdict[int, list[Reading]] = defaultdict(list)  # by slot, for its edit's alternatives
-        self.left_alone: set[int] = set()  # the tokens on whose slots nothing is written
+        self.left_alone = np.zeros(len(view), bool)  # the tokens on whose slots nothing is written
         self.cite: Callable[[int], tuple[Evidence, ...]] = lambda slot: ()  # what witnesses read at a slot
 
     def calibrate(
@@ -63,7 +63,7 @@ class EditBuilder:
         """Token t is slot 2t, and the gap after it is slot 2t + 1."""
         (start, _, replacement), number = change, self.spans.page[slot // 2]
         section = self.sections[number]
-        if section.start <= start < section.end and slot // 2 not in self.left_alone:
+        if section.start <= start < section.end and not self.left_alone[slot // 2]:
             # A flag's confidence is that any other reading is right, and a fix leaves the rest to the others.
             room, readings = confidence if replacement is None else 1 - confidence, self.readings.get(slot)
             others = alternatives(section.text, change, room, readings) if readings else ()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import torch
 from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
@@ -63,15 +64,17 @@ class Fixes:
         self._cuts: dict[int, float] = dict(zip(cuts.tolist(), self.cut[cuts].tolist(), strict=True))
 
         likely = (ranking.candidates.op != Op.KEEP) & (ranking.candidate_probability > LEAST_CONFIDENCE / 2)
-        index = likely.nonzero()[:, 0]
+        wanted = torch.from_numpy(~builder.left_alone).to(likely.device)
+        index = (likely & wanted[ranking.candidates.slot // 2]).nonzero()[:, 0]
         for candidate in self._calibrated(ranking.candidates[index], ranking.candidate_probability[index]):
-            if candidate.confidence >= LEAST_CONFIDENCE and candidate.slot // 2 not in builder.left_alone:
+            if candidate.confidence >= LEAST_CONFIDENCE:
                 self._offer(*candidate)
         choices = list(self._calibrated(ranking.chosen, ranking.probability))
         for repair in run_repairs(list(filter(self._may_join, choices)), builder.spans.tokens, builder.spans.page):
             self.settled[[choice.slot for choice in repair.choices]] = self._fix_run(repair)
         for choice in choices:
-            self.settled[choice.slot] = self.settled[choice.slot] or self._fix(*choice)
+            if not self.settled[choice.slot] and (choice.op == Op.JOIN or not builder.left_alone[choice.slot // 2]):
+                self.settled[choice.slot] = self._fix(*choice)
         for t, sure in self._cuts.items():
             place = builder.spans.start[t + 1]
             builder.fix(2 * t, (place, place, TSHEG), "tsheg", sure, safe=not self._is_guarded(t, t + 1))
@@ -95,7 +98,7 @@ class Fixes:
 
     def _may_join(self, choice: Choice) -> bool:
         t, token = choice.slot // 2, self._builder.spans.tokens[choice.slot // 2]
-        if choice.confidence < _LIKELY_GAP or SHAD in choice.written or t in self._builder.left_alone:
+        if choice.confidence < _LIKELY_GAP or SHAD in choice.written or self._builder.left_alone[t]:
             return False
         if choice.op == Op.INSERT:
             return True

@@ -23,7 +23,6 @@ from zhudag_events import Edit
 
 # Under these, at most one flag in five marks an error. An illegal syllable that the model trusts is a name or a loan.
 _LEAST_DOUBT, _LEAST_IF_ILLEGAL = 0.3, 0.1
-_SOUND_HOST = 0.2  # with more doubt on the syllable before a particle, the fault may well be there
 _SOUND_SHARE = 0.05  # of wrong syllables
 _TELLS_NOTHING = {SHAD, "པ", "བ", "པའི", "བའི", "པར", "བར", "དང", "ལ", "ནི", "དུ", "ན", "དེ", "ཀྱི", "གི", "གྱི", "མ", "མི"}
 
@@ -56,11 +55,11 @@ def findings(
 ) -> list[Findings]:
     pieces = prediction.pieces
     builder = EditBuilder(pieces.view, sections, calibrations, bias)
-    builder.left_alone = set(np.flatnonzero(revision.tokens(pieces.view)).tolist() if revision else ())
+    builder.left_alone[:] = revision.tokens(pieces.view) if revision else False
     fixes = Fixes(builder, prediction)
     counts = count(pieces.view, sections, fixes.doubt, fixes.cut)
     if revision:
-        builder.left_alone = set()
+        builder.left_alone[:] = False
         revision.write(builder, fixes.doubt, fixes.settled)
     _mend_particles(builder, fixes, prediction)
     illegal = (pieces.checked.verdict >= Verdict.ILLEGAL) & (pieces.checked.guard == Guard.NONE)
@@ -77,10 +76,12 @@ def _mend_particles(builder: EditBuilder, fixes: Fixes, prediction: Prediction) 
         if fixes.settled[2 * t - 2 : 2 * t + 1].any():
             continue
         change = builder.spans.respell(t, form)
-        if pages[builder.spans.page[t]].source != "ocr":
+        page = builder.spans.page[t]
+        host_is_flagged = fixes.doubt[2 * t - 2] >= max(builder.calibrations[page].thresholds.flagged, _LEAST_DOUBT)
+        if pages[page].source != "ocr":
             builder.add(2 * t, change, "particle", "rules", confidence, "suggested")
-            fixes.settled[2 * t - 1 : 2 * t + 1] = True
-        elif confidence >= _LEAST_DOUBT and fixes.doubt[2 * t - 2] < _SOUND_HOST:
+            fixes.settled[2 * t - 2 : 2 * t + 1] = True
+        elif confidence >= _LEAST_DOUBT and not host_is_flagged:
             builder.readings[2 * t].append((_LEAST_DOUBT, change))
             builder.flag(2 * t, change[:2], "particle", "rules", max(fixes.doubt[2 * t], _LEAST_DOUBT))
             fixes.settled[2 * t - 1 : 2 * t + 2] = True

@@ -19,7 +19,7 @@ Floats = NDArray[np.float32]
 Reading = tuple[int, int, bytes]  # for the cells from one up to another: packed syllables, each ending in a tsheg
 
 _SLIGHT = 0.015
-_UNLIKELY = 0.005  # the ranker's candidates below this count as not proposed
+_UNLIKELY = 0.02  # the ranker's candidates below this count as not proposed
 
 
 @dataclass(frozen=True)

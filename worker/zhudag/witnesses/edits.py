@@ -134,11 +134,13 @@ class WitnessFixes:
                 TSHEG.join(new[start + len(part.syllables) :]),
             )
             own = at
-            if len(parts) > 1:  # a part is at least as likely as the whole, and may have been judged by itself
+            if (
+                len(parts) > 1 and part.first < part.last
+            ):  # a part is at least as likely as the whole, and may have been judged by itself
                 alike = (
                     rival
                     for rival in self._rivals[part.first]
-                    if self._parts(rival)[1] == [(part._replace(follows=False), 0)]
+                    if self._last[rival] == part.last and unpack(self._text[rival]) == TSHEG.join(part.syllables)
                 )
                 own = max([at, *alike], key=self._confidence.__getitem__)
             if part.first == part.last:
@@ -231,7 +233,7 @@ class WitnessFixes:
             return False
         cell = part.first - (part.first == part.last and part.follows)
         slot, stage = 2 * self._token[cell], "witnesses" if self._by_witness[at] else "model"
-        if len(self._rivals[cell]) > 1:
+        if len(self._rivals[cell]) > 1 and round(1 - self._confidence[at], 2) >= LEAST_CONFIDENCE:
             self._offer(cell)
         written = self._builder.fix(slot, change, kind, self._confidence[at], safe=safe, stage=stage)
         if written:

@@ -104,11 +104,11 @@ class Lattice:
     @cached_property
     def confusions(self) -> Indices:
         """[C, MOST_CONFUSIONS]"""
-        return (
-            np.frombuffer(b"".join(map(confusions, self.letters, self.seen)), np.uint16)
-            .astype(np.int64)
-            .reshape(-1, MOST_CONFUSIONS)
-        )
+        changes = np.flatnonzero(~self.readings.keeps)
+        found = b"".join([confusions(self.letters[at], self.seen[at]) for at in changes.tolist()])
+        table = np.zeros((len(self.readings), MOST_CONFUSIONS), np.int64)
+        table[changes] = np.frombuffer(found, np.uint16).reshape(-1, MOST_CONFUSIONS)
+        return table
 
     @cached_property
     def current(self) -> PackedTexts:

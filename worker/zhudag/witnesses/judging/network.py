@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from zhudag.model.tensors import segment_sum
+from zhudag.model.tensors import on_rows, segment_sum
 from zhudag.releases.manifest import WitnessShape
 from zhudag.witnesses.base_text import Floats
 from zhudag.witnesses.judging.features import CONFUSION_BUCKETS, READING, SYLLABLE_BUCKETS, VOTE, symbols
@@ -16,7 +16,7 @@ from zhudag.witnesses.judging.lattice import MOST_CONFUSIONS, Lattice
 from zhudag.witnesses.judging.proposing import narrow
 from zhudag.witnesses.judging.readings import Readings
 
-_CHUNK = 512  # readings
+_CHUNK = 2048  # readings
 _EMBEDDING_SCALE = 0.05  # of the initial weights
 
 
@@ -68,15 +68,14 @@ class ReadingJudge(nn.Module):
         """[C, heads]"""
         embedded = self.symbols(given.symbols.int())
         confusions, syllables = embedded[:, :MOST_CONFUSIONS].sum(1), embedded[:, MOST_CONFUSIONS:].flatten(1)
-        x = self.reading(torch.cat([given.readings, confusions, syllables], 1))
+        x = on_rows(self.reading, torch.cat([given.readings, confusions, syllables], 1))
         reading = torch.repeat_interleave(given.counts, output_size=len(given.votes))
-        heard = self.vote(given.votes).add_(self.question(x.relu()).index_select(0, reading)).relu_()
-        total = segment_sum(self.weigh(heard).relu_(), reading, len(x))
-        x = x + self.pooled(torch.cat([total / 2, total / given.counts.clamp(min=1)[:, None]], 1))
+        heard = on_rows(self.vote, given.votes).add_(on_rows(self.question, x.relu()).index_select(0, reading)).relu_()
+        total = segment_sum(on_rows(self.weigh, heard).relu_().float(), reading, len(x))
+        x = x + on_rows(self.pooled, torch.cat([total / 2, total / given.counts.clamp(min=1)[:, None]], 1))
         for block in self.blocks:
-            x = x + block(x.relu()).relu_()
-        logits: Tensor = self.heads(x.relu_())
-        return logits
+            x = x + on_rows(block, x.relu()).relu_()
+        return on_rows(self.heads, x.relu_()).float()
 
     @torch.no_grad()
     def predict(self, given: JudgeInput) -> Floats:
@@ -84,8 +83,7 @@ class ReadingJudge(nn.Module):
         counts = given.counts.split(_CHUNK)
         votes = given.votes.split([int(some.sum()) for some in counts])
         chunks = zip(given.readings.split(_CHUNK), given.symbols.split(_CHUNK), votes, counts, strict=True)
-        with torch.autocast("cpu", enabled=False):
-            return torch.cat([self(JudgeInput(*chunk)) for chunk in chunks]).numpy()
+        return torch.cat([self(JudgeInput(*chunk)) for chunk in chunks]).numpy()
 
 
 class WitnessNetwork(nn.Module):

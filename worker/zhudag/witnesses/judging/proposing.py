@@ -16,13 +16,13 @@ from zhudag.witnesses.packed import END, PackedTexts
 from zhudag.witnesses.seeds import FIRST_SIGN, ranges
 
 _LONGEST, _MOST_CELLS = 160, 8  # bytes and cells of a reading
-_LIKELY = 0.07  # from this probability, a candidate of the ranker's competes without any witness
+_LIKELY = 0.12  # from this probability, a candidate of the ranker's competes without any witness
 _SUSPECT = 0.05  # from this doubt, a cell is examined whatever the witnesses read
 _FAINT = 0.004  # below this doubt, a noisy witness needs another to second it
 _SURE = 0.93
 _CLEAN = 0.03  # the share of flaws up to which a witness's rare syllables are taken seriously anywhere
 _MOST_TSHEGS = 3  # that are put back into one syllable of a witness
-_HOPELESS = 0.02  # a reading that one round finds so unlikely does not go on to the next
+_HOPELESS = 0.04  # a reading that one round finds so unlikely does not go on to the next
 _SETTLED = 0.9  # a chosen run that is less likely than this is crossed with the other witnesses' runs
 _CROSSINGS = 8  # the most for one run
 
