@@ -134,9 +134,8 @@ class WitnessFixes:
                 TSHEG.join(new[start + len(part.syllables) :]),
             )
             own = at
-            if (
-                len(parts) > 1 and part.first < part.last
-            ):  # a part is at least as likely as the whole, and may have been judged by itself
+            # A part is at least as likely as the whole, and may have been judged by itself.
+            if len(parts) > 1 and part.first < part.last:
                 alike = (
                     rival
                     for rival in self._rivals[part.first]
