@@ -45,8 +45,8 @@ def test_tesseracts_hocr_makes_it_slower_where_the_engine_was_sure(swayed, tmp_p
     assert fixes(swayed, read(96)) == []
 
 
-def test_a_span_sways_only_its_own_text_however_long_the_page(swayed):
-    text = (NOISY + "\n") * 400
+def test_a_span_sways_only_its_own_text_however_long_the_page(swayed, prayers):
+    text = "".join(f"{NOISY}\n{prayer}\n" for prayer in prayers * 10)
     spans = [{"start": 13_000, "end": 14_000, "confidence": 1}]
     page = Page(id="p", source="ocr", engine="Tesseract", text=text, before=NOISY)
     sure = Page(**dict(page) | {"confidences": spans})

@@ -57,11 +57,11 @@ def test_witnesses_remove_more_of_the_sample_s_errors(alone, corrector):
 
 
 def test_lost_syllables_are_suggested_with_their_evidence_and_never_confident(corrector):
-    text = SCANNED.replace("ཀྱི་རྣམ་གྲངས་ཀྱི་ཏིང་", "ཀྱི་ཏིང་")
+    text = SCANNED.replace("ཐབས་ཅིག་", "")
     event = corrector.correct(text)
-    assert "ཆོས་ཀྱི་རྣམ་གྲངས་ཀྱི་ཏིང་" in apply(text, event, "suggested")
-    assert "གྲངས" not in apply(text, event)
-    (edit,) = (edit for edit in event.edits if "གྲངས" in (edit.replacement or ""))
+    assert "དང་ཐབས་ཅིག་ཏུ་" in apply(text, event, "suggested")
+    assert "ཐབས" not in apply(text, event)
+    (edit,) = (edit for edit in event.edits if "ཐབས" in (edit.replacement or ""))
     assert (edit.kind, edit.stage) == ("missing", "witnesses")
     assert ("third-print", "4", edit.replacement.strip("་")) in {tuple(vars(each).values()) for each in edit.evidence}
 

@@ -17,6 +17,7 @@ from zhudag.witnesses.judging.proposing import narrow
 from zhudag.witnesses.judging.readings import Readings
 
 _CHUNK = 2048  # readings
+_RANKER_WEIGHTS = 0.15, 0.5  # in a choice, of its probability for the page's own reading and for a change
 _EMBEDDING_SCALE = 0.05  # of the initial weights
 
 
@@ -108,9 +109,13 @@ class WitnessNetwork(nn.Module):
 
 
 def choose(readings: Readings, logits: Floats) -> Readings:
-    """The choice that leaves the fewest wrong, missing and extra syllables to be expected."""
+    """The choice that leaves the fewest wrong, missing and extra syllables to be expected.
+
+    The ranker has learnt from far more errors than this network, so it has a say where the witnesses are undecided.
+    """
     p = torch.from_numpy(logits).sigmoid().numpy()
     value = readings.syllables * (p[:, Head.MATCHED] - p[:, Head.SURPLUS])
+    value += readings.ranked * (readings.last - readings.first) * np.where(readings.keeps, *_RANKER_WEIGHTS)
     return readings.judged(p[:, Head.RIGHT], value.astype(np.float32))
 
 
