@@ -3,8 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +12,6 @@ from numpy.typing import NDArray
 from zhudag.errors import ZhudagError
 from zhudag.files import atomic_path
 from zhudag.folders import LISTING, is_taken
-from zhudag.ingest.document import InputPage
-from zhudag.messages import printable
 from zhudag.sequences import chunks
 from zhudag.text.sections import with_changes
 from zhudag.witnesses.index import (
@@ -62,30 +59,6 @@ def build_index(pages: Iterable[Page], folder: str | Path, include: Iterable[Wit
         listing = Listing(shards=tuple(records[name] for name in sorted(records)))
         (draft / LISTING).write_text(listing.model_dump_json(indent=2) + "\n", "utf-8")
     return WitnessIndex(folder)
-
-
-def named_by_file(inputs: Iterable[Path]) -> Callable[[InputPage], Page]:
-    """Gives each page of these inputs the volume and label by which an editor can find it, as in `lhasa/v1.txt`, 12.
-
-    Editions are told apart by their folders, which a volume's usual name leaves out. A record keeps the names it has.
-    """
-    given = set(inputs)
-
-    @lru_cache(1)
-    def shortened(name: str) -> str:
-        """From the last two parts of the input's path on."""
-        file = Path(name)
-        root = next((path for path in (file, *file.parents) if path in given), file)
-        parts = file.parts[max(len(root.parts) - 2, 0) :]
-        return printable("/".join(part for part in parts if part not in (file.anchor, "..")))
-
-    def named(entry: InputPage) -> Page:
-        page, file = entry.page, shortened(entry.name)
-        if entry.is_record:
-            return page if page.volume else page.model_copy(update={"volume": file})
-        return page.model_copy(update={"volume": file, "label": page.label or str(page.position)})
-
-    return named
 
 
 def _write_shards(pages: Iterable[Page], folder: Path) -> Iterator[ShardRecord]:

@@ -23,9 +23,10 @@ def index(inputs: Inputs, out: IndexOut, source: SourceOption = None, wylie: Wyl
     from zhudag.cli.terminal import say
     from zhudag.folders import is_index
     from zhudag.ingest import STANDARD_INPUT
+    from zhudag.ingest.citations import named_by_file
     from zhudag.messages import plural
     from zhudag.offline.inputs import InputSet
-    from zhudag.witnesses.building import NothingToIndexError, build_index, named_by_file
+    from zhudag.witnesses.building import NothingToIndexError, build_index
     from zhudag.witnesses.index import WitnessIndex
 
     # An index cannot be added to in place, so a mistyped name must not leave one that lacks a part.
