@@ -72,7 +72,7 @@ class Fixes:
         choices = list(self._calibrated(ranking.chosen, ranking.probability))
         for repair in run_repairs(list(filter(self._may_join, choices)), builder.spans.tokens, builder.spans.page):
             self.settled[[choice.slot for choice in repair.choices]] = self._fix_run(repair)
-        for choice in choices:
+        for choice in choices:  # a join may undo a cut, which the page's count of errors needs even if it is left alone
             if not self.settled[choice.slot] and (choice.op == Op.JOIN or not builder.left_alone[choice.slot // 2]):
                 self.settled[choice.slot] = self._fix(*choice)
         for t, sure in self._cuts.items():

@@ -69,6 +69,10 @@ def findings(
     return [Findings(edits, *counted) for edits, counted in zip(builder.edits, counts, strict=True)]
 
 
+def _flag_threshold(calibration: ProfileCalibration) -> float:
+    return max(calibration.thresholds.flagged, _LEAST_DOUBT)
+
+
 def _mend_particles(builder: EditBuilder, fixes: Fixes, prediction: Prediction) -> None:
     """Where the model has changed neither syllable. In OCR the print is more often at fault, so it gets a flag."""
     pages = prediction.encoding.input.pages.pages
@@ -77,7 +81,7 @@ def _mend_particles(builder: EditBuilder, fixes: Fixes, prediction: Prediction) 
             continue
         change = builder.spans.respell(t, form)
         page = builder.spans.page[t]
-        host_is_flagged = fixes.doubt[2 * t - 2] >= max(builder.calibrations[page].thresholds.flagged, _LEAST_DOUBT)
+        host_is_flagged = fixes.doubt[2 * t - 2] >= _flag_threshold(builder.calibrations[page])
         if pages[page].source != "ocr":
             builder.add(2 * t, change, "particle", "rules", confidence, "suggested")
             fixes.settled[2 * t - 2 : 2 * t + 1] = True
@@ -90,7 +94,7 @@ def _mend_particles(builder: EditBuilder, fixes: Fixes, prediction: Prediction) 
 def _flag_doubts(builder: EditBuilder, doubt: NDArray[np.float64], illegal: Mask, is_sound: Sequence[bool]) -> None:
     """`doubt` is [2T]. The worst come first, and a syllable as it is written gets one flag, on it or beside it."""
     view, spans = builder.view, builder.spans
-    thresholds = np.array([max(each.thresholds.flagged, _LEAST_DOUBT) for each in builder.calibrations])
+    thresholds = np.array([_flag_threshold(each) for each in builder.calibrations])
     needed = thresholds[view.page].repeat(2)
     needed[::2][illegal] = _LEAST_IF_ILLEGAL
     syllable, flagged = np.cumsum(np.roll(view.gap, 1) != Gap.CUT).tolist(), set[int]()

@@ -80,7 +80,7 @@ class ReadingJudge(nn.Module):
 
     @torch.no_grad()
     def predict(self, given: JudgeInput) -> Floats:
-        """As `forward`, but a few readings at a time, which is twice as fast as they then stay in the cache."""
+        """As `forward`, but in chunks that are small enough to stay in the cache."""
         counts = given.counts.split(_CHUNK)
         votes = given.votes.split([int(some.sum()) for some in counts])
         chunks = zip(given.readings.split(_CHUNK), given.symbols.split(_CHUNK), votes, counts, strict=True)
